@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.25)
+project(nostos VERSION 0.1.0 DESCRIPTION "Continuous queries on multicore machines" LANGUAGES C CXX)
+
+option(NOSTOS_BUILD_APPS "Build the nostos command" ${PROJECT_IS_TOP_LEVEL})
+option(NOSTOS_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(NOSTOS_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(NOSTOS_WARNINGS_AS_ERRORS "Fail on a compiler warning" OFF)
+
+include(GNUInstallDirs)
+include(cmake/Targets.cmake)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(absl REQUIRED)
+find_package(fmt REQUIRED)
+
+add_subdirectory(runtime)
+add_subdirectory(operators)
+add_subdirectory(plans)
+if(NOSTOS_BUILD_APPS)
+  add_subdirectory(apps)
+endif()
+if(NOSTOS_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

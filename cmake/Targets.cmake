@@ -1,0 +1,32 @@
+# Settings that every target of this project shares, without leaking into a parent project.
+
+function(nostos_configure target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
+  target_include_directories(${target} PRIVATE ${nostos_SOURCE_DIR})
+  # A fused multiply-add rounds differently, so results would depend on the processor.
+  target_compile_options(${target} PRIVATE -ffp-contract=off -Wall -Wextra -Wshadow -Wno-missing-field-initializers
+                                           $<$<BOOL:${NOSTOS_WARNINGS_AS_ERRORS}>:-Werror>)
+  # GCC 12 reports overlaps and overruns in std::string code that cannot happen (its bug 105329).
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+endfunction()
+
+# Adds every source file of the given folders, which are relative to the current one.
+function(nostos_add_folders target)
+  foreach(folder IN LISTS ARGN)
+    file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/*.cpp)
+    target_sources(${target} PRIVATE ${sources})
+  endforeach()
+endfunction()
+
+# One of the three layers. Only its include/ folder is public.
+function(nostos_add_library target)
+  add_library(${target} STATIC)
+  nostos_configure(${target})
+  nostos_add_folders(${target} ${ARGN})
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+                                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_link_libraries(${target} PRIVATE fmt::fmt absl::strings absl::flat_hash_map absl::flat_hash_set absl::time)
+endfunction()

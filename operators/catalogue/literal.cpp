@@ -1,0 +1,72 @@
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_replace.h>
+#include <fmt/format.h>
+
+#include "nostos/call.h"
+#include "operators/catalogue/names.h"
+
+namespace nostos {
+
+const std::string& Literal::asString() const {
+  if (kind == Kind::List || kind == Kind::Map) fail("expected a single value, not a list");
+  return text.str();
+}
+
+bool Literal::asBoolean() const {
+  if (sameName(asString(), "true")) return true;
+  if (!sameName(asString(), "false")) fail(fmt::format("expected true or false, not {}", toString()));
+  return false;
+}
+
+std::int64_t Literal::asInteger() const {
+  std::int64_t value = 0;
+  if (!absl::SimpleAtoi(asString(), &value)) fail(fmt::format("expected a whole number, not {}", toString()));
+  return value;
+}
+
+double Literal::asNumber() const {
+  double value = 0;
+  if (!absl::SimpleAtod(asString(), &value)) fail(fmt::format("expected a number, not {}", toString()));
+  return value;
+}
+
+Duration Literal::asDuration(Duration unit) const {
+  const bool isPair = kind == Kind::List && items.size() == 2;
+  if (isPair) {
+    const std::optional<Duration> named = timeUnitNamed(items[1].asString());
+    if (!named) items[1].fail(unknownName("time unit", items[1].asString(), timeUnitNames()));
+    unit = *named;
+  }
+  const std::optional<Duration> duration = parseDuration(isPair ? items[0].asString() : text.str(), unit);
+  if (!duration) {
+    fail(fmt::format("expected a duration such as [5, 'SECONDS'], in whole nanoseconds and under 285 years, not {}",
+                     toString()));
+  }
+  return *duration;
+}
+
+std::size_t Literal::asChoice(const std::vector<std::string>& choices) const {
+  for (std::size_t i = 0; i < choices.size(); ++i) {
+    if (sameName(asString(), choices[i])) return i;
+  }
+  fail(unknownName("value", asString(), choices));
+}
+
+std::vector<Literal> Literal::asList() const {
+  return kind == Kind::List || kind == Kind::Map ? items : std::vector<Literal>{*this};
+}
+
+std::string Literal::toString() const {
+  if (kind == Kind::Number || kind == Kind::Boolean) return text.str();
+  if (kind == Kind::String) {
+    return "'" + absl::StrReplaceAll(text.str(), {{"\\", "\\\\"}, {"'", "\\'"}, {"\t", "\\t"}, {"\n", "\\n"}}) + "'";
+  }
+  std::vector<std::string> parts;
+  parts.reserve(items.size());
+  for (const Literal& item : items) parts.push_back(item.toString());
+  return fmt::format("[{}]", fmt::join(parts, ", "));
+}
+
+void Literal::fail(const std::string& cause) const { throw PlanError(place, cause); }
+
+}  // namespace nostos

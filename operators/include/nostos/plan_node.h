@@ -1,0 +1,122 @@
+// The logical plan: a graph of constant descriptions, apart from the operators that run it.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "nostos/operator.h"
+#include "nostos/plan_error.h"
+
+namespace nostos {
+
+struct Expression;
+struct PlanNode;
+class SinkDefinition;
+class SourceDefinition;
+class WindowGrid;
+
+using ExpressionPtr = std::shared_ptr<const Expression>;
+using PlanNodePtr = std::shared_ptr<const PlanNode>;
+
+/// What is known beforehand about the ends of a stream's rows. It picks physical forms, so it must never overstate.
+struct EndShape {
+  enum class Order : std::uint8_t {
+    Infinite,
+    /// Every row is valid for exactly one window of `grid`.
+    Tumbling,
+    /// Among rows that agree in the `partition` columns, a later row never ends earlier.
+    Ascending,
+    Any,
+  };
+  Order order = Order::Infinite;
+  /// Whether rows may be open.
+  bool open = false;
+  std::vector<std::size_t> partition{};
+  std::shared_ptr<const WindowGrid> grid{};
+};
+
+struct StreamInfo {
+  Schema schema;
+  /// The meaning of a bare number as a duration, and of a Timestamp in arithmetic.
+  Duration unit = kMillisecond;
+  EndShape ends{};
+  /// All rows start at kBeginning.
+  bool isTable = false;
+  /// What a pattern may call this stream: its source's name, or the `type` given by RENAME.
+  std::string typeName{};
+};
+
+/// An output port of a node, as one reader sees it.
+struct Stream {
+  PlanNodePtr node;
+  std::size_t port = 0;
+  /// The name under which the script refers to it, if any.
+  std::string name{};
+  /// The port's description, with `name` among the qualifiers of its columns.
+  StreamInfo info{};
+
+  static Stream of(const PlanNodePtr& node, std::size_t port = 0);
+  static Stream of(PlanNode node);
+  Stream named(const std::string& newName) const;
+};
+
+struct InputColumn {
+  std::size_t input;
+  std::size_t column;
+};
+
+/// Which columns matter to a running operator. The others may be null in its input, and need not be produced.
+struct ColumnUse {
+  std::vector<ColumnSet> inputs;
+  std::vector<ColumnSet> outputs;
+};
+
+struct PlanNode {
+  /// The operator's name in the catalogue.
+  std::string kind;
+  /// Its parameters, as `explain` shows them.
+  std::string detail;
+  /// Whatever else decides its output. Nodes that agree in kind, detail, identity, reads and inputs are shared.
+  std::string identity;
+  /// The `name` parameter, or else the name of the statement.
+  std::string label;
+  Place place;
+
+  std::vector<Stream> inputs;
+  /// One for each output port. None for a sink.
+  std::vector<StreamInfo> outputs;
+
+  /// Exactly one of these three is set. They must not refer to `inputs`, which the optimizer may replace.
+  std::function<std::unique_ptr<Operator>(const ColumnUse&)> makeOperator;
+  std::shared_ptr<SourceDefinition> source;
+  std::shared_ptr<SinkDefinition> sink;
+
+  EndHandling endHandling = EndHandling::Copies;
+  /// Each output row follows from one input row alone. Such a node is cheap, and a later query may share it.
+  bool stateless = false;
+  /// What to change when the operator's state passes the memory limit.
+  std::string growthHint;
+  /// Whether the state grows for as long as input comes, which `nostos check` warns about.
+  bool growsWithoutBound = false;
+
+  /// For each output column, the input columns that it is made from. If unset, the node uses every input column.
+  std::optional<std::vector<std::vector<InputColumn>>> lineage;
+  /// The input columns that it reads whichever outputs are used.
+  std::vector<InputColumn> reads;
+  /// For each output column, the input columns to which a filter on it can move without changing a byte. An operator
+  /// that depends on the order of rows leaves this empty, and so is a barrier.
+  std::vector<std::vector<InputColumn>> filterTargets;
+
+  /// Set for a plain selection or projection, which the optimizer takes apart and builds anew.
+  ExpressionPtr selection;
+  std::optional<std::vector<ExpressionPtr>> projection;
+
+  /// Appends the columns of an input to the lineage, for outputs that are copies of them.
+  void copiesColumnsOf(std::size_t input);
+  void readsColumns(std::size_t input, const std::vector<std::size_t>& columns);
+};
+
+}  // namespace nostos

@@ -1,0 +1,61 @@
+// What the planner knows about sources and sinks: descriptions that open nothing until a run starts.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "nostos/plan_node.h"
+#include "runtime/sink.h"
+#include "runtime/source.h"
+
+namespace nostos {
+
+class ReplayClock;
+
+/// Paces all file sources of one run at `speed` times real time.
+std::shared_ptr<ReplayClock> makeReplayClock(double speed);
+
+struct SourceSettings {
+  /// The columns to decode for each output port: rows, late rows, malformed records.
+  std::vector<ColumnSet> used;
+  /// Null to read flat out.
+  std::shared_ptr<ReplayClock> replayClock;
+};
+
+class SourceDefinition {
+ public:
+  virtual ~SourceDefinition() = default;
+  virtual const std::string& name() const = 0;
+  /// Whether input comes at its own pace, as from a pipe or the network.
+  virtual bool isLive() const = 0;
+  /// Opens the file or binds the port, so that a failure shows before any row flows.
+  virtual std::unique_ptr<Source> open(const SourceSettings& settings) = 0;
+};
+
+/// How values are spelt in text output.
+struct TextStyle {
+  bool intervals = false;
+  bool timesAsNumbers = false;
+  bool rawText = false;
+};
+
+struct SinkSettings {
+  /// The command line's choices, which a sink's own options override. `intervals` is for results alone.
+  TextStyle style;
+};
+
+class SinkDefinition {
+ public:
+  virtual ~SinkDefinition() = default;
+  virtual std::unique_ptr<Sink> open(const SinkSettings& settings) = 0;
+};
+
+enum class ResultFormat : std::uint8_t { Table, Csv, JsonLines };
+
+/// The sink nodes that write results, which are named streams. With a directory each goes to a file of its own.
+/// Otherwise all go to standard output: through one sink in merged order, or if `live` each as it comes.
+std::vector<PlanNode> resultSinks(const std::vector<Stream>& results, const std::string& directory, ResultFormat format,
+                                  const TextStyle& style, bool live);
+
+}  // namespace nostos

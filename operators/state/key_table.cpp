@@ -1,0 +1,201 @@
+#include "operators/state/key_table.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+namespace nostos {
+namespace {
+
+constexpr std::uint64_t kSignBit = std::uint64_t{1} << 63U;
+constexpr std::size_t kFewestSlots = 16;
+
+bool isOneNumber(std::size_t parts, Type first) { return parts == 1 && first != Type::String; }
+
+/// A word that, as an unsigned number, sorts as the value does. NaN comes last.
+std::uint64_t sortableWord(const Column& column, std::size_t row) {
+  if (column.type != Type::Double) return static_cast<std::uint64_t>(column.integer(row)) ^ kSignBit;
+  const double value = column.real(row);
+  const auto bits =
+      std::bit_cast<std::uint64_t>(std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value + 0.0);
+  return (bits & kSignBit) != 0 ? ~bits : bits | kSignBit;
+}
+
+void appendSortableWord(std::uint64_t word, Column& to) {
+  const bool wasNegativeReal = to.type == Type::Double && (word & kSignBit) == 0;
+  to.appendInteger(static_cast<std::int64_t>(wasNegativeReal ? ~word : word ^ kSignBit));
+}
+
+/// A null is one zero byte. A value is a one, then its big-endian word, or its text with each zero byte followed by a
+/// one and two zero bytes at the end.
+void encodePart(const Column& column, std::size_t row, Buffer<char>& to) {
+  const bool null = column.isNull(row);
+  to.push_back(null ? '\0' : '\1');
+  if (null) return;
+  if (column.type != Type::String) {
+    const std::uint64_t word = __builtin_bswap64(sortableWord(column, row));
+    return to.append(reinterpret_cast<const char*>(&word), sizeof word);
+  }
+  std::string_view text = column.text(row);
+  for (std::size_t zero = 0; (zero = text.find('\0')) != std::string_view::npos; text.remove_prefix(zero + 1)) {
+    to.append(text.data(), zero + 1);
+    to.push_back('\1');
+  }
+  to.append(text.data(), text.size());
+  to.append("\0", 2);
+}
+
+void decodePart(std::string_view& bytes, Type type, Column* to) {
+  const bool null = bytes[0] == '\0';
+  bytes.remove_prefix(1);
+  if (null) return to != nullptr ? to->appendNull() : void();
+  if (type != Type::String) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, bytes.data(), sizeof word);
+    bytes.remove_prefix(sizeof word);
+    return to != nullptr ? appendSortableWord(__builtin_bswap64(word), *to) : void();
+  }
+  for (bool more = true; more;) {
+    const std::size_t zero = bytes.find('\0');
+    more = bytes[zero + 1] != '\0';
+    if (to != nullptr) to->chars.append(bytes.data(), zero + (more ? 1 : 0));
+    bytes.remove_prefix(zero + 2);
+  }
+  if (to != nullptr) to->appendText({});
+}
+
+std::uint64_t hashOf(std::string_view bytes) { return std::hash<std::string_view>{}(bytes); }
+
+std::vector<Type> typesOf(const Schema& schema, std::span<const std::size_t> columns) {
+  std::vector<Type> types;
+  for (const std::size_t column : columns) types.push_back(schema[column].type);
+  return types;
+}
+
+}  // namespace
+
+void Keys::assign(std::span<const Column* const> columns, std::size_t rows) {
+  oneNumber_ = columns.empty() || isOneNumber(columns.size(), columns[0]->type);
+  anyNull_ = false;
+  unmatchable_.clear();
+  codes_.clear();
+  if (columns.empty()) return codes_.resize(rows, 0);
+  codes_.resize(rows);
+  for (const Column* column : columns) {
+    if (!column->hasNulls() && column->type != Type::Double) continue;
+    anyNull_ = anyNull_ || column->hasNulls();
+    unmatchable_.resize(rows, 0);
+    for (std::size_t row = 0; row < rows; ++row) {
+      if (column->type == Type::Double && std::isnan(column->real(row))) unmatchable_[row] = kNan;
+      if (column->isNull(row)) unmatchable_[row] = kNull;
+    }
+  }
+  if (oneNumber_ && unmatchable_.empty()) {
+    const std::int64_t* words = columns[0]->words.data();
+    std::transform(words, words + rows, codes_.data(), [](std::uint64_t word) { return word ^ kSignBit; });
+  } else if (oneNumber_) {
+    for (std::size_t row = 0; row < rows; ++row) codes_[row] = isWord(row) ? sortableWord(*columns[0], row) : 0;
+  } else {
+    bytes_.truncate(0);
+    for (std::size_t row = 0; row < rows; ++row) {
+      for (const Column* column : columns) encodePart(*column, row, bytes_.chars);
+      bytes_.appendText({});
+      codes_[row] = hashOf(bytes_.text(row));
+    }
+  }
+}
+
+void Keys::assign(const Batch& batch, std::span<const std::size_t> columns) {
+  if (batch.empty()) return;
+  std::vector<const Column*> parts;
+  parts.reserve(columns.size());
+  for (const std::size_t column : columns) parts.push_back(&batch.column(column));
+  assign(parts, batch.size());
+}
+
+KeyTable::KeyTable(std::vector<Type> types)
+    : types_(std::move(types)), oneNumber_(types_.empty() || isOneNumber(types_.size(), types_[0])) {
+  rebuild(kFewestSlots);
+}
+
+KeyTable::KeyTable(const Schema& schema, std::span<const std::size_t> columns) : KeyTable(typesOf(schema, columns)) {}
+
+KeyId KeyTable::add(std::size_t slot, const Keys& keys, std::size_t row) {
+  auto id = static_cast<KeyId>(codes_.size());
+  if (free_.empty()) {
+    codes_.emplace_back();
+    if (!oneNumber_) bytes_.emplace_back();
+  } else {
+    id = free_.back();
+    free_.pop_back();
+  }
+  codes_[id] = keys.codes_[row];
+  if (!oneNumber_) bytes_[id] = keys.bytes_.text(row);
+  if (oneNumber_ && !keys.isWord(row)) nullId_ = id;
+  slots_[slot] = {codes_[id], id, keys.isWord(row) ? 1U : 0U};
+  if (2 * size() > slots_.size()) rebuild(2 * slots_.size());
+  return id;
+}
+
+void KeyTable::erase(KeyId id) {
+  std::size_t hole = home(codes_[id]);
+  while (slots_[hole].id != id) hole = (hole + 1) & mask_;
+  // Later entries move up into the hole, so that no search ever has to step over a removed one.
+  for (std::size_t at = (hole + 1) & mask_; slots_[at].id != kNoKey; at = (at + 1) & mask_) {
+    if (((at - home(slots_[at].code)) & mask_) >= ((at - hole) & mask_)) slots_[std::exchange(hole, at)] = slots_[at];
+  }
+  slots_[hole] = {};
+  if (id == nullId_) nullId_ = kNoKey;
+  free_.push_back(id);
+}
+
+void KeyTable::clear() {
+  // Keeps room for as many keys as it held, so that clearing costs no more than filling did.
+  const std::size_t slotCount = std::max(kFewestSlots, std::bit_ceil(2 * size()));
+  codes_.clear();
+  bytes_.clear();
+  free_.clear();
+  nullId_ = kNoKey;
+  rebuild(slotCount);
+}
+
+void KeyTable::rebuild(std::size_t slotCount) {
+  slots_.assign(slotCount, {});
+  mask_ = slotCount - 1;
+  shift_ = 64 - std::countr_zero(slotCount);
+  std::vector<bool> isFree(free_.empty() ? 0 : codes_.size());
+  for (const KeyId id : free_) isFree.at(id) = true;
+  for (KeyId id = 0; id < codes_.size(); ++id) {
+    if (!isFree.empty() && isFree[id]) continue;
+    std::size_t at = home(codes_[id]);
+    while (slots_[at].id != kNoKey) at = (at + 1) & mask_;
+    slots_[at] = {codes_[id], id, oneNumber_ && id != nullId_ ? 1U : 0U};
+  }
+}
+
+void KeyTable::sort(std::span<KeyId> ids) const {
+  if (ids.size() < 2) return;
+  if (!oneNumber_) return void(std::ranges::sort(ids, {}, [&](KeyId id) -> const std::string& { return bytes_[id]; }));
+  std::ranges::sort(ids, {}, [&](KeyId id) { return std::pair(codes_[id], id != nullId_); });
+}
+
+void KeyTable::appendKey(KeyId id, std::span<Column* const> columns) const {
+  if (!oneNumber_) {
+    std::string_view bytes = bytes_[id];
+    for (std::size_t part = 0; part < types_.size(); ++part) decodePart(bytes, types_[part], columns[part]);
+  } else if (!types_.empty() && columns[0] != nullptr) {
+    id == nullId_ ? columns[0]->appendNull() : appendSortableWord(codes_[id], *columns[0]);
+  }
+}
+
+void KeyTable::persist(Archive& archive) {
+  archive(codes_, bytes_, nullId_, free_);
+  archive.addUnsaved(slots_.size() * sizeof(Slot));
+  if (!archive.loading()) return;
+  // The hash function may be another in the build that loads.
+  for (std::size_t id = 0; id < bytes_.size(); ++id) codes_.at(id) = hashOf(bytes_[id]);
+  rebuild(std::max(kFewestSlots, std::bit_ceil(2 * size())));
+}
+
+}  // namespace nostos

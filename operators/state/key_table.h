@@ -1,0 +1,105 @@
+// Gives each distinct key a small number, so that per-key state lives in plain arrays.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "nostos/archive.h"
+#include "nostos/batch.h"
+
+namespace nostos {
+
+using KeyId = std::uint32_t;
+inline constexpr KeyId kNoKey = ~KeyId{0};
+
+/// The keys of a batch's rows, hashed a column at a time. Nulls are equal, as are both zeros and all NaNs. With no
+/// columns every row has the same key.
+class Keys {
+ public:
+  void assign(std::span<const Column* const> columns, std::size_t rows);
+  void assign(const Batch& batch, std::span<const std::size_t> columns);
+
+  /// Whether a part of the row's key is null or NaN, so that `=` holds with no other.
+  bool unmatchable(std::size_t row) const { return !unmatchable_.empty() && unmatchable_[row] != 0; }
+
+ private:
+  friend class KeyTable;
+
+  bool isWord(std::size_t row) const { return oneNumber_ && (!anyNull_ || unmatchable_[row] != kNull); }
+
+  static constexpr std::uint8_t kNull = 1;
+  static constexpr std::uint8_t kNan = 2;
+  /// A key of one number is that number, and needs no bytes.
+  bool oneNumber_ = false;
+  bool anyNull_ = false;
+  Buffer<std::uint64_t> codes_;
+  /// Each row's key as bytes that sort as the values do.
+  Column bytes_{Type::String};
+  Buffer<std::uint8_t> unmatchable_;
+};
+
+/// Ids are dense and reused, and depend only on the order of insertions and removals.
+class KeyTable {
+ public:
+  explicit KeyTable(std::vector<Type> types);
+  KeyTable(const Schema& schema, std::span<const std::size_t> columns);
+
+  KeyId find(const Keys& keys, std::size_t row) const { return slots_[probe(keys, row)].id; }
+  /// Finds the key, or adds it.
+  KeyId insert(const Keys& keys, std::size_t row) {
+    const std::size_t slot = probe(keys, row);
+    return slots_[slot].id != kNoKey ? slots_[slot].id : add(slot, keys, row);
+  }
+  void erase(KeyId id);
+  void clear();
+
+  std::size_t size() const { return codes_.size() - free_.size(); }
+  /// Every id is below this.
+  std::size_t idLimit() const { return codes_.size(); }
+
+  /// Sorts ids into ascending key order, null first.
+  void sort(std::span<KeyId> ids) const;
+  /// Appends the key's values to one column for each part. A null pointer skips that part.
+  void appendKey(KeyId id, std::span<Column* const> columns) const;
+
+  void persist(Archive& archive);
+
+ private:
+  /// `code` is the number itself where `isWord`, and otherwise the hash of the key's bytes.
+  struct Slot {
+    std::uint64_t code = 0;
+    KeyId id = kNoKey;
+    std::uint32_t isWord = 0;
+  };
+
+  std::size_t home(std::uint64_t code) const { return ((code ^ (code >> 32U)) * 0x9E3779B97F4A7C15U) >> shift_; }
+  std::size_t probe(const Keys& keys, std::size_t row) const {
+    const std::uint64_t code = keys.codes_[row];
+    const bool isWord = keys.isWord(row);
+    for (std::size_t at = home(code);; at = (at + 1) & mask_) {
+      const Slot& slot = slots_[at];
+      if (slot.id == kNoKey) return at;
+      if (slot.code != code || (slot.isWord != 0) != isWord) continue;
+      if (keys.oneNumber_ || bytes_[slot.id] == keys.bytes_.text(row)) return at;
+    }
+  }
+  KeyId add(std::size_t slot, const Keys& keys, std::size_t row);
+  void rebuild(std::size_t slotCount);
+
+  std::vector<Type> types_;
+  bool oneNumber_;
+  std::vector<Slot> slots_;
+  std::size_t mask_ = 0;
+  unsigned shift_ = 0;
+  /// By id. `bytes_` stays empty for keys of one number, whose null is `nullId_`.
+  std::vector<std::uint64_t> codes_;
+  std::vector<std::string> bytes_;
+  KeyId nullId_ = kNoKey;
+  std::vector<KeyId> free_;
+};
+
+}  // namespace nostos

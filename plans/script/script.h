@@ -1,0 +1,53 @@
+// From the text of scripts to named logical streams.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "nostos/catalogue.h"
+
+namespace nostos {
+
+struct Declaration {
+  /// Named. For a sink it has no columns.
+  Stream stream;
+  /// Declared with `:=` or `::=`, so it runs only if something uses it.
+  bool isView = false;
+  /// Whether a later statement reads its port 0.
+  bool consumed = false;
+  /// The position of its query in Script::queries.
+  std::size_t query = 0;
+
+  bool isSink() const { return stream.node->outputs.empty(); }
+  bool isResult() const { return !isView && !consumed && !isSink(); }
+};
+
+struct ScriptQuery {
+  /// From #QNAME, or empty.
+  std::string name;
+  /// From #DOREWRITE and #DOQUERYSHARING.
+  bool rewrite = true;
+  bool share = true;
+};
+
+struct Script {
+  /// In the order written. A later query may declare a name again, and then the later declaration is the one in scope.
+  std::vector<Declaration> declarations;
+  std::vector<ScriptQuery> queries;
+};
+
+struct ScriptOptions {
+  /// These win over #DEFINE.
+  std::map<std::string, std::string> defines;
+  /// Named streams that are in scope from the start, such as those of a running engine.
+  std::vector<Stream> known;
+};
+
+/// Reads a file, or standard input for "-". Throws PlanError if it cannot be read or is too long.
+ScriptFile readScriptFile(const std::string& path);
+
+/// Reads the files as one script. Throws PlanError, or what a source throws when it looks at a header.
+Script compileScript(const std::vector<ScriptFile>& files, const ScriptOptions& options, const Catalogue& catalogue);
+
+}  // namespace nostos

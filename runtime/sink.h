@@ -1,0 +1,34 @@
+// How rows leave the graph. Encoding runs on the workers, and anything that can block on a thread of its own.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "nostos/operator.h"
+
+namespace nostos {
+
+/// All members but `interrupt`, `lane` and `undelivered` are called one at a time, though not from one thread.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+
+  /// Encodes or keeps the rows without blocking.
+  virtual void write(const Input& input) = 0;
+  /// Delivers what it can without blocking, and says whether that was everything.
+  virtual bool tryFlush() = 0;
+  /// Delivers the rest, on the sink's lane. While it blocks, the sources upstream run out of credit and pause.
+  virtual void flush() = 0;
+  /// The last call, after a flush, also when the run was stopped or has failed. It may block until interrupted.
+  virtual void close() {}
+  /// Any thread: makes `flush` and `close` give up from now on, counting the rows they could not deliver.
+  virtual void interrupt() {}
+
+  /// Sinks that name the same lane share one thread for `flush`. By default each has its own.
+  virtual std::string lane() const { return {}; }
+  virtual std::uint64_t undelivered() const { return 0; }
+  /// Called when flushed. Loading happens before the first `write`.
+  virtual void persist(Archive& /*archive*/) {}
+};
+
+}  // namespace nostos

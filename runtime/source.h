@@ -1,0 +1,79 @@
+// How input enters the graph. A source reads on a thread of its own and submits chunks, which are decoded in parallel
+// and then emitted in the order of submission.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "nostos/operator.h"
+
+namespace nostos {
+
+class Chunk {
+ public:
+  virtual ~Chunk() = default;
+  /// Runs on any thread, beside other chunks. An exception ends the source when this chunk's turn comes.
+  virtual void decode() {}
+  /// Runs in order of submission, never beside another `emit` or the source's ordered members, and must not block.
+  /// What it emits before throwing is still delivered.
+  virtual void emit(Output& output) = 0;
+  /// A small chunk is decoded and run down the plan on the submitting thread.
+  virtual bool small() const { return false; }
+};
+
+/// A source's door into the graph. Any thread may use it.
+class Feed {
+ public:
+  enum class Wait : std::uint8_t {
+    /// While too much is unprocessed, or the source is ahead of those it is merged with.
+    ForTurn,
+    /// Only while too much is unprocessed. For a host, which may feed the other source from the same thread.
+    ForRoom,
+    Never,
+  };
+  enum class Result : std::uint8_t { Accepted, Full, Stopped };
+
+  /// The chunk's arrival time is when it is accepted.
+  virtual Result submit(std::unique_ptr<Chunk> chunk, Wait wait) = 0;
+  /// Ends the input after the chunks so far, which closes all windows.
+  virtual void end() = 0;
+  virtual bool stopped() const = 0;
+
+ protected:
+  ~Feed() = default;
+};
+
+struct SourceCounts {
+  std::uint64_t rows = 0;
+  std::uint64_t late = 0;
+  std::uint64_t malformed = 0;
+  std::uint64_t bytesRead = 0;
+  /// Zero if unknown.
+  std::uint64_t bytesTotal = 0;
+};
+
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  /// Runs on the source's own thread until it has called `feed.end()` or the feed has stopped. It may return earlier
+  /// if other threads go on submitting. An exception ends the source after the chunks so far.
+  virtual void read(Feed& feed) = 0;
+  /// Any thread, once the feed has stopped: makes `read` return soon, even if it has not begun.
+  virtual void interrupt() {}
+  /// Any thread.
+  virtual SourceCounts counts() const = 0;
+
+  // The ordered members run in sequence with Chunk::emit.
+
+  /// Emits what was held back, at the end of input.
+  virtual void finish(Output& output) = 0;
+  /// No later row on any port starts before this.
+  virtual Time heartbeat() const = 0;
+  /// The greatest timestamp or heartbeat accepted.
+  virtual Time latest() const = 0;
+  /// The position after the last emitted chunk, and the rows held back. Loading happens before `read`.
+  virtual void persist(Archive& archive) = 0;
+};
+
+}  // namespace nostos
