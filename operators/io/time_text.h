@@ -1,0 +1,33 @@
+// Instants as ISO 8601 text.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "nostos/time.h"
+
+namespace nostos {
+
+/// A date and time as written, before a time zone makes it an instant.
+struct WallTime {
+  /// Since 1970, as if the text were UTC.
+  std::int64_t seconds = 0;
+  std::int64_t nanoseconds = 0;
+  /// Seconds east of UTC, if the text says.
+  std::optional<std::int64_t> offset{};
+};
+
+/// A date, then optionally `T` or a space, a time with up to nine fraction digits, and `Z` or an offset.
+std::optional<WallTime> parseIsoWallTime(std::string_view text);
+/// Nothing if that is no real instant.
+std::optional<Time> instantOf(std::int64_t seconds, std::int64_t nanoseconds);
+
+/// UTC unless the text says otherwise. Nothing if it is malformed or out of range.
+std::optional<Time> parseIsoTime(std::string_view text);
+/// UTC, with as many groups of three fraction digits as it needs: `2024-03-05T10:00:00.250Z`.
+std::string isoTimeText(Time time);
+void appendIsoTime(std::string& out, Time time);
+
+}  // namespace nostos
