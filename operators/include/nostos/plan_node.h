@@ -97,6 +97,8 @@ struct PlanNode {
   EndHandling endHandling = EndHandling::Copies;
   /// Each output row follows from one input row alone. Such a node is cheap, and a later query may share it.
   bool stateless = false;
+  /// Whether it must hear of every change of Input::sourceTime, even without new rows or a new heartbeat.
+  bool readsSourceTime = false;
   /// What to change when the operator's state passes the memory limit.
   std::string growthHint;
   /// Whether the state grows for as long as input comes, which `nostos check` warns about.

@@ -1,0 +1,144 @@
+// Aggregate functions. The window logic writes a program of steps over numbered partial results, and each function
+// runs it in one loop, so there is no call per value.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "nostos/archive.h"
+#include "nostos/column.h"
+
+namespace nostos {
+
+struct AggregateStep {
+  enum class Kind : std::uint8_t {
+    /// Empties `slot`.
+    Clear,
+    /// Adds the rows [first, second) to `slot`.
+    Add,
+    /// Sets `slot` to the merge of slot `first` with the later rows of slot `second`.
+    Merge,
+    /// The rows that were added to `slot` leave their group. Only for functions that do not merge.
+    Expire,
+    /// Appends the result of `slot`, which covers all valid rows of the group.
+    Emit,
+  };
+  Kind kind;
+  std::uint32_t group;
+  std::uint32_t slot;
+  std::uint32_t first = 0;
+  std::uint32_t second = 0;
+};
+
+struct AggregateProgram {
+  std::span<const AggregateStep> steps;
+  /// Every slot and group is below these. One that was not used before is empty.
+  std::size_t slots = 0;
+  std::size_t groups = 0;
+  /// The position in the stream of the batch's row 0. Slots are not always merged in order of their rows.
+  std::uint64_t firstPosition = 0;
+};
+
+class Accumulator {
+ public:
+  virtual ~Accumulator() = default;
+  /// `arguments` are null if the program adds no rows. Returns the number of results that overflowed.
+  virtual std::size_t run(const AggregateProgram& program, std::span<const Column* const> arguments,
+                          Column& results) = 0;
+  virtual void persist(Archive& archive) = 0;
+};
+
+/// Runs a State, whose default value is the empty one, with these members:
+///
+///     void add(const Column& values, std::size_t row);  // never given a null
+///     void merge(const State& other);
+///     void finish(Column& results) const;               // appends one value
+///
+/// `add` may also take `(values, row, position)` or, for two arguments, `(x, y, row)`. `finish` may return false for
+/// an overflow. An `addAll(values, begin, end)` is used for a range of rows without nulls.
+template <class State>
+class MergingAccumulator final : public Accumulator {
+ public:
+  std::size_t run(const AggregateProgram& program, std::span<const Column* const> arguments, Column& results) override {
+    if (states_.size() < program.slots) states_.resize(program.slots);
+    const Column* x = arguments.front();
+    const Column* y = arguments.back();
+    std::size_t failures = 0;
+    for (const AggregateStep& step : program.steps) {
+      State& state = states_[step.slot];
+      if (step.kind == AggregateStep::Kind::Add) {
+        add(state, *x, *y, step, program.firstPosition);
+      } else if (step.kind == AggregateStep::Kind::Merge) {
+        State merged = states_[step.first];
+        merged.merge(states_[step.second]);
+        state = std::move(merged);
+      } else if (step.kind == AggregateStep::Kind::Clear) {
+        state = State();
+      } else if (step.kind == AggregateStep::Kind::Emit) {
+        if constexpr (std::is_void_v<decltype(state.finish(results))>) {
+          state.finish(results);
+        } else if (!state.finish(results)) {
+          ++failures;
+        }
+      }
+    }
+    return failures;
+  }
+
+  void persist(Archive& archive) override { archive(states_); }
+
+ private:
+  static void add(State& state, const Column& x, const Column& y, const AggregateStep& step, std::uint64_t position) {
+    if constexpr (requires { state.addAll(x, step.first, step.second); }) {
+      if (step.second - step.first > 1 && !x.hasNulls()) return state.addAll(x, step.first, step.second);
+    }
+    for (std::size_t row = step.first; row < step.second; ++row) {
+      if (x.isNull(row)) continue;
+      if constexpr (requires { state.add(x, y, row); }) {
+        if (!y.isNull(row)) state.add(x, y, row);
+      } else if constexpr (requires { state.add(x, row, position); }) {
+        state.add(x, row, position + row);
+      } else {
+        state.add(x, row);
+      }
+    }
+  }
+
+  std::vector<State> states_;
+};
+
+/// An aggregate function for one set of argument types.
+struct BoundAggregate {
+  /// The arguments are converted to these.
+  std::vector<Type> arguments;
+  Type result = Type::Double;
+  std::function<std::unique_ptr<Accumulator>()> make;
+
+  template <class State>
+  static BoundAggregate of(std::vector<Type> arguments, Type result) {
+    return {std::move(arguments), result, [] { return std::make_unique<MergingAccumulator<State>>(); }};
+  }
+};
+
+struct AggregateSpec {
+  std::string name;
+  std::string help;
+  std::size_t arguments = 1;
+  /// Whether it takes String columns too.
+  bool takesText = false;
+  std::function<BoundAggregate(std::span<const Type>)> bind;
+
+  /// A function from one numeric column, read as Double, to a Double.
+  template <class State>
+  static AggregateSpec overDoubles(std::string name, std::string help) {
+    return {.name = std::move(name), .help = std::move(help), .bind = [](std::span<const Type> /*types*/) {
+              return BoundAggregate::of<State>({Type::Double}, Type::Double);
+            }};
+  }
+};
+
+}  // namespace nostos
