@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "nostos/operator.h"
+#include "nostos/statistics.h"
 
 namespace nostos {
 
@@ -41,15 +42,6 @@ class Feed {
 
  protected:
   ~Feed() = default;
-};
-
-struct SourceCounts {
-  std::uint64_t rows = 0;
-  std::uint64_t late = 0;
-  std::uint64_t malformed = 0;
-  std::uint64_t bytesRead = 0;
-  /// Zero if unknown.
-  std::uint64_t bytesTotal = 0;
 };
 
 class Source {

@@ -1,0 +1,42 @@
+#include "runtime/close_relay.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+
+namespace nostos {
+
+void CloseRelay::add(Close close) {
+  pending_.push_back(close);
+  std::ranges::push_heap(pending_, std::greater(), &Close::end);
+  latest_ = std::max(latest_, close.end);
+}
+
+std::vector<Close> CloseRelay::release(Time heartbeat, std::span<Batch> batches) {
+  std::vector<Close> released;
+  if (latest_ <= heartbeat) released.swap(pending_);
+  while (!pending_.empty() && pending_.front().end <= heartbeat) {
+    std::ranges::pop_heap(pending_, std::greater(), &Close::end);
+    released.push_back(pending_.back());
+    pending_.pop_back();
+  }
+  for (Batch& batch : batches) writeEnds(batch, released);
+  return released;
+}
+
+void writeEnds(Batch& batch, std::span<const Close> closes) {
+  if (closes.empty() || !batch.ends) return;
+  // Tokens mostly ascend, so that closes are for older rows than these.
+  const Time greatest = std::ranges::max(closes, {}, &Close::token).token;
+  if (std::ranges::none_of(batch.ends->words, [&](Time end) { return isOpen(end) && end <= greatest; })) return;
+  absl::flat_hash_map<Time, Time> ends(closes.size());
+  for (const Close& close : closes) ends.emplace(close.token, close.end);
+  Column written = *batch.ends;
+  for (Time& end : written.words) {
+    if (!isOpen(end)) continue;
+    if (const auto found = ends.find(end); found != ends.end()) end = found->second;
+  }
+  batch.ends = share(std::move(written));
+}
+
+}  // namespace nostos

@@ -1,0 +1,31 @@
+// Keeps closes in step with rows that were delayed or regrouped on their way.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "nostos/archive.h"
+#include "nostos/batch.h"
+
+namespace nostos {
+
+class CloseRelay {
+ public:
+  void add(Close close);
+
+  /// Returns the closes up to `heartbeat`, whose rows have all gone or are in `batches`. Those in `batches` get their
+  /// ends written in, so a reader never meets a close before its row.
+  std::vector<Close> release(Time heartbeat, std::span<Batch> batches);
+
+  void persist(Archive& archive) { archive(pending_, latest_); }
+
+ private:
+  /// A heap with the earliest end first.
+  std::vector<Close> pending_;
+  Time latest_ = kBeginning;
+};
+
+/// Gives the open rows in `batch` the ends that `closes` name.
+void writeEnds(Batch& batch, std::span<const Close> closes);
+
+}  // namespace nostos

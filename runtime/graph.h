@@ -1,0 +1,77 @@
+// A running graph of sources, operators and sinks, which can change while rows flow.
+#pragma once
+
+#include <condition_variable>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <vector>
+
+#include "runtime/lane.h"
+#include "runtime/message.h"
+#include "runtime/run_state.h"
+#include "runtime/scheduler.h"
+
+namespace nostos {
+
+class SinkNode;
+class SourceNode;
+
+/// Any thread may call any member, but a sink must not call those that wait: add, remove, sync, snapshot and finish.
+class Graph {
+ public:
+  explicit Graph(GraphSettings settings);
+  /// Stops and finishes, and drops any error.
+  ~Graph();
+
+  /// Takes nodes with ascending ids, each after its inputs. They see what the running sources accept from here on.
+  void add(std::vector<NodeSpec> specs);
+  /// No node that stays may read one of these. What their sources have accepted is delivered first.
+  void remove(const std::set<NodeId>& ids);
+
+  /// Returns when all that the sources have accepted has gone as far as it can, and the sinks are flushed.
+  void sync();
+  /// The state of every node at one consistent cut. Throws the run's error, if it has failed.
+  std::map<NodeId, std::string> snapshot();
+
+  std::shared_ptr<Feed> feed(NodeId source) const;
+  void setPaused(NodeId sink, bool paused);
+
+  /// Ends the reading, and closes no window.
+  void stop();
+  bool stopped() const;
+  /// Waits until every source has ended or the run has stopped, at most for `patience`, and says whether it has.
+  bool awaitEnd(Duration patience);
+  /// Once the run has ended or stopped: delivers the rest, closes the sinks and throws the first error.
+  void finish();
+  void throwIfFailed() const;
+
+  std::vector<NodeStatistics> statistics() const;
+
+ private:
+  std::shared_ptr<Node> makeNode(NodeSpec spec, const std::map<NodeId, std::shared_ptr<Node>>& known);
+  template <class Kind>
+  std::vector<std::shared_ptr<Kind>> nodesOf() const;
+  /// Sends a barrier through the whole graph and waits. Sinks that are `leaving`, or all after a stop, get a grace.
+  void sweep(const Barrier& visit, const std::set<NodeId>& leaving = {});
+  [[noreturn]] void throwOverLimit() const;
+
+  RunState run_;
+  /// One change or barrier at a time.
+  std::mutex control_;
+  bool finished_ = false;
+
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  std::map<NodeId, std::shared_ptr<Node>> nodes_;
+  std::exception_ptr error_;
+  bool stopped_ = false;
+
+  // Last, so that their threads are gone before anything that they use.
+  std::map<std::string, std::shared_ptr<Lane>> sharedLanes_;
+  std::map<NodeId, std::shared_ptr<Lane>> lanes_;
+  Scheduler scheduler_;
+};
+
+}  // namespace nostos

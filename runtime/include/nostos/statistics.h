@@ -1,0 +1,72 @@
+// Figures about a run, which can be read while it goes on.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "nostos/time.h"
+
+namespace nostos {
+
+/// Counts of durations in buckets that are an eighth of a doubling wide.
+class LatencyHistogram {
+ public:
+  void add(Duration latency, std::uint64_t times);
+
+  std::uint64_t count() const { return count_; }
+  Duration min() const { return min_; }
+  Duration max() const { return max_; }
+  double mean() const { return count_ == 0 ? 0 : sum_ / static_cast<double>(count_); }
+  /// The upper edge of the bucket that holds this quantile, from 0 to 1.
+  Duration quantile(double fraction) const;
+
+ private:
+  std::vector<std::uint64_t> buckets_;
+  std::uint64_t count_ = 0;
+  double sum_ = 0;
+  Duration min_ = 0;
+  Duration max_ = 0;
+};
+
+struct SourceCounts {
+  /// Accepted rows.
+  std::uint64_t rows = 0;
+  std::uint64_t late = 0;
+  std::uint64_t malformed = 0;
+  std::uint64_t bytesRead = 0;
+  /// Zero if unknown.
+  std::uint64_t bytesTotal = 0;
+};
+
+struct NodeStatistics {
+  enum class Role : std::uint8_t { Source, Operator, Sink };
+
+  std::uint64_t id = 0;
+  Role role = Role::Operator;
+  /// A source's name, or the label of an operator or sink.
+  std::string name;
+  std::string kind;
+  std::vector<std::uint64_t> inputs;
+
+  std::uint64_t rowsIn = 0;
+  std::uint64_t rowsOut = 0;
+  /// Rows that an operator dropped as out of order.
+  std::uint64_t late = 0;
+  /// Values that became null through an overflow or a failed conversion.
+  std::uint64_t failedValues = 0;
+  /// Rows that a sink gave up on, or passed over while its query was paused.
+  std::uint64_t undelivered = 0;
+  Duration busy = 0;
+  std::size_t stateBytes = 0;
+  std::size_t queuedMessages = 0;
+  Time heartbeat = kBeginning;
+  /// For a node with several inputs, the source that is holding its time back.
+  std::string waitingFor;
+
+  SourceCounts source;
+  /// For a sink: from the arrival of the last event that a row needed until the row was delivered.
+  LatencyHistogram latency;
+};
+
+}  // namespace nostos

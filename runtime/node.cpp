@@ -1,0 +1,124 @@
+#include "runtime/node.h"
+
+#include <algorithm>
+
+namespace nostos {
+namespace {
+
+/// Bounds the stack when nodes run one another.
+constexpr int kDeepestNesting = 48;
+thread_local int nesting = 0;
+/// The time that this thread has spent in nodes, so that a node can leave out those that ran inside it.
+thread_local Duration timeInNodes = 0;
+
+}  // namespace
+
+Node::Node(NodeDescription description, std::vector<Node*> upstream, RunState& run, Scheduler::Seat& seat)
+    : run_(run),
+      description_(std::move(description)),
+      upstream_(std::move(upstream)),
+      seat_(seat),
+      outlets_(description_.outputs) {
+  if (upstream_.empty()) sources_.push_back(this);
+  for (const Node* input : upstream_) sources_.insert(sources_.end(), input->sources_.begin(), input->sources_.end());
+  std::ranges::sort(sources_);
+  sources_.erase(std::unique(sources_.begin(), sources_.end()), sources_.end());
+}
+
+void Node::wake(bool here) {
+  if (signals_.fetch_add(1, std::memory_order_acq_rel) != 0) return;
+  if (here && nesting < kDeepestNesting) return run();
+  Scheduler::spawn(seat_, shared_from_this());
+}
+
+void Node::run() noexcept {
+  ++nesting;
+  for (bool more = true; more;) {
+    const std::size_t signals = signals_.load(std::memory_order_acquire);
+    if (run_.settings.beforeRun) run_.settings.beforeRun();
+    active_.store(true, std::memory_order_relaxed);
+    const Duration before = timeInNodes;
+    const std::int64_t began = steadyNow();
+    more = drain();
+    const Duration taken = steadyNow() - began;
+    busy_.fetch_add(taken - (timeInNodes - before), std::memory_order_relaxed);
+    timeInNodes = before + taken;
+    if (!more) break;
+    active_.store(false, std::memory_order_relaxed);
+    more = signals_.fetch_sub(signals, std::memory_order_acq_rel) != signals;
+  }
+  --nesting;
+}
+
+Node& Node::awaitedSource() const {
+  const Node* node = this;
+  while (node->sources_.size() > 1) node = node->upstream_[node->laggingPort_];
+  return *node->sources_[0];
+}
+
+void Node::reportSourceTime() {
+  if (reportsSourceTime_.exchange(true)) return;
+  for (Node* input : upstream_) input->reportSourceTime();
+}
+
+void Node::pass(const std::shared_ptr<const Barrier>& barrier) {
+  outlets_.sendBarrier(barrier);
+  (*barrier)(*this);
+}
+
+void Node::emit(Batch batch, std::size_t port) {
+  const std::size_t rows = batch.size();
+  add(rowsOut_, rows);
+  rowsSinceMeasured_ += rows;
+  if (rows <= batchRows()) return outlets_.add(port, std::move(batch), origin_);
+  for (std::size_t begin = 0; begin < rows; begin += batchRows()) {
+    outlets_.add(port, batch.slice(begin, std::min(rows, begin + batchRows())), origin_);
+  }
+}
+
+void Node::send(Time heartbeat) {
+  heartbeat_.store(heartbeat, std::memory_order_relaxed);
+  outlets_.send(heartbeat, origin_, reportsSourceTime_.load(std::memory_order_relaxed));
+}
+
+void Node::trackState(std::size_t rows) {
+  constexpr std::size_t kFewestRows = 32;
+  const std::size_t limit = run_.settings.memoryLimit;
+  const bool nearLimit = limit != 0 && run_.stateBytes.load(std::memory_order_relaxed) > limit / 8;
+  rowsSinceMeasured_ += rows + 1;
+  if (rowsSinceMeasured_ < std::max(kFewestRows, nearLimit ? measuringCost_ / 16 : 2 * measuringCost_)) return;
+  Archive archive = Archive::measure();
+  persist(archive);
+  rowsSinceMeasured_ = 0;
+  measuringCost_ = archive.pieces();
+  checkMemory(archive.bytes());
+}
+
+void Node::checkMemory(std::size_t bytes) {
+  setStateBytes(bytes);
+  const std::size_t limit = run_.settings.memoryLimit;
+  if (limit != 0 && run_.stateBytes.load(std::memory_order_relaxed) > limit) run_.throwOverLimit();
+}
+
+void Node::setStateBytes(std::size_t bytes) {
+  const std::size_t before = stateBytes_.exchange(bytes, std::memory_order_relaxed);
+  if (bytes != before) run_.stateBytes.fetch_add(bytes - before, std::memory_order_relaxed);
+}
+
+NodeStatistics Node::statistics() const {
+  NodeStatistics figures{.id = description_.id,
+                         .name = description_.name,
+                         .kind = description_.kind,
+                         .rowsIn = rowsIn_,
+                         .rowsOut = rowsOut_,
+                         .late = late_,
+                         .failedValues = failedValues_,
+                         .busy = static_cast<Duration>(busy_),
+                         .stateBytes = stateBytes_,
+                         .heartbeat = heartbeat_};
+  for (const NodeInput& input : description_.inputs) figures.inputs.push_back(input.node);
+  if (upstream_.size() > 1 && figures.heartbeat != kInfinity) figures.waitingFor = awaitedSource().description_.name;
+  return figures;
+}
+
+}  // namespace nostos

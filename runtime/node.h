@@ -1,0 +1,109 @@
+// A place in the running graph. One thread at a time runs it, and the hand-over between threads orders its state.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <vector>
+
+#include "runtime/outlets.h"
+#include "runtime/run_state.h"
+#include "runtime/scheduler.h"
+
+namespace nostos {
+
+class Node : public Task, public std::enable_shared_from_this<Node>, protected Output {
+ public:
+  Node(NodeDescription description, std::vector<Node*> upstream, RunState& run, Scheduler::Seat& seat);
+  virtual ~Node() = default;
+
+  const NodeDescription& description() const { return description_; }
+  Scheduler::Seat& seat() const { return seat_; }
+
+  /// Any thread: there is something to do. An idle node runs right here, or else as a task.
+  void wake(bool here);
+  void run() noexcept override;
+  /// Whether a thread has taken it up, so that waiting for it will end.
+  bool active() const { return active_.load(std::memory_order_relaxed); }
+
+  Node& upstream(std::size_t port) const { return *upstream_[port]; }
+  const std::vector<Node*>& sources() const { return sources_; }
+  /// The source at the end of the chain of lagging inputs.
+  Node& awaitedSource() const;
+  virtual void setAhead(bool /*ahead*/) {}
+  /// Makes this node and those upstream pass on every change of the sources' time.
+  void reportSourceTime();
+
+  /// Any thread.
+  virtual NodeStatistics statistics() const;
+  std::size_t stateBytes() const { return stateBytes_.load(std::memory_order_relaxed); }
+
+  // These are for a node that has not begun, or that is passing a barrier.
+
+  Outlets& outlets() { return outlets_; }
+  virtual void persist(Archive& archive) { archive(outlets_, origin_.sourceTime); }
+  virtual void leaveGraph() { setStateBytes(0); }
+  /// Runs `work`, and on an exception fails the run. From then on the node drops all but barriers.
+  template <class Work>
+  void guarded(Work work) noexcept {
+    if (failed_) return;
+    try {
+      work();
+    } catch (...) {
+      failed_ = true;
+      run_.fail(std::current_exception());
+    }
+  }
+
+ protected:
+  /// Does what there is to do. False if the node has moved to another thread, which will call `run` again.
+  virtual bool drain() = 0;
+  void pass(const std::shared_ptr<const Barrier>& barrier);
+  /// Sends what was emitted since the last call, and a heartbeat.
+  void send(Time heartbeat);
+  /// Measures the state now and then, so that the walks cost a constant for each row.
+  void trackState(std::size_t rows);
+
+  void emit(Batch batch, std::size_t port) override;
+  void close(Time token, Time end) override { outlets_.close({token, end}); }
+  void countFailures(std::size_t values) override { add(failedValues_, values); }
+  void countLate(std::size_t rows) override { add(late_, rows); }
+  void checkMemory(std::size_t bytes) override;
+  std::size_t batchRows() const override { return run_.settings.batchRows; }
+  std::int64_t now() const override { return steadyNow(); }
+
+  /// For counters that only the running thread writes.
+  static void add(std::atomic<std::uint64_t>& counter, std::uint64_t amount) {
+    counter.store(counter.load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
+  }
+
+  RunState& run_;
+  Origin origin_;
+  bool failed_ = false;
+  std::atomic<std::size_t> laggingPort_ = 0;
+  std::atomic<Time> heartbeat_ = kBeginning;
+  std::atomic<std::uint64_t> rowsIn_ = 0;
+
+ private:
+  void setStateBytes(std::size_t bytes);
+
+  NodeDescription description_;
+  std::vector<Node*> upstream_;
+  std::vector<Node*> sources_;
+  Scheduler::Seat& seat_;
+  Outlets outlets_;
+
+  /// Wake-ups not yet answered. Whoever raises it from zero gets the node running.
+  std::atomic<std::size_t> signals_ = 0;
+  std::atomic<bool> active_ = false;
+  std::atomic<bool> reportsSourceTime_ = false;
+
+  std::size_t rowsSinceMeasured_ = 0;
+  std::size_t measuringCost_ = 0;
+  std::atomic<std::size_t> stateBytes_ = 0;
+  std::atomic<std::uint64_t> rowsOut_ = 0;
+  std::atomic<std::uint64_t> late_ = 0;
+  std::atomic<std::uint64_t> failedValues_ = 0;
+  std::atomic<std::uint64_t> busy_ = 0;
+};
+
+}  // namespace nostos

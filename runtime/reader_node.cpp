@@ -1,0 +1,113 @@
+#include "runtime/reader_node.h"
+
+#include <algorithm>
+
+namespace nostos {
+namespace {
+
+constexpr std::size_t kFullPortBytes = std::size_t{1} << 20U;
+
+}  // namespace
+
+ReaderNode::ReaderNode(NodeDescription description, std::vector<Node*> upstream, RunState& run, Scheduler::Seat& seat)
+    : Node(std::move(description), std::move(upstream), run, seat),
+      edges_(this->description().inputs.size()),
+      atBarrier_(edges_.size()) {
+  if (edges_.size() == 1) return;
+  std::vector<bool> open;
+  for (const NodeInput& input : this->description().inputs) open.push_back(input.open);
+  merge_.emplace(open);
+}
+
+std::shared_ptr<const Barrier> ReaderNode::pull() {
+  for (std::size_t port = 0; port < edges_.size(); ++port) {
+    for (std::size_t waiting = edges_[port].size(); waiting > 0 && !atBarrier_[port]; --waiting) {
+      const MessagePtr message = edges_[port].pop();
+      if (!message->barrier) {
+        guarded([&] { take(port, *message); });
+        origin_.ticket.reset();
+        continue;
+      }
+      atBarrier_[port] = true;
+      if (++barriersSeen_ < edges_.size()) continue;
+      barriersSeen_ = 0;
+      atBarrier_.assign(edges_.size(), false);
+      return message->barrier;
+    }
+  }
+  return nullptr;
+}
+
+void ReaderNode::take(std::size_t port, const Message& message) {
+  const bool timeMoved = message.origin.sourceTime > origin_.sourceTime;
+  origin_ = {std::max(origin_.sourceTime, message.origin.sourceTime), std::max(origin_.arrival, message.origin.arrival),
+             message.origin.ticket};
+  const auto rows = static_cast<std::uint32_t>(message.batch.size());
+  add(rowsIn_, rows);
+  Input input{.sourceTime = origin_.sourceTime, .arrival = origin_.arrival};
+  if (merge_) {
+    merge_->add(port, message.batch, message.closes, message.heartbeat);
+    for (bool first = true; merge_->next(input) || (first && timeMoved); first = false) consume(input);
+    reportSkew();
+  } else {
+    const RowRun all{0, 0, rows};
+    input.batches = {&message.batch, 1};
+    input.runs = {&all, rows > 0 ? 1U : 0U};
+    input.closes = message.closes;
+    input.heartbeat = message.heartbeat;
+    consume(input);
+  }
+  if (merge_ || !description().light) trackState(rows);
+}
+
+void ReaderNode::reportSkew() {
+  if (sources().size() == 1) return;
+  std::vector<std::size_t> full;
+  for (std::size_t port = 0; port < edges_.size(); ++port) {
+    if (merge_->waitingBytes(port) > kFullPortBytes) full.push_back(port);
+  }
+  const std::size_t lagging = merge_->laggingPort();
+  const bool laggingChanged = laggingPort_.exchange(lagging) != lagging;
+  if (full != fullPorts_) {
+    fullPorts_ = full;
+    run_.skew.setFullPorts(*this, std::move(full));
+  } else if (laggingChanged) {
+    run_.skew.laggingChanged();
+  }
+}
+
+NodeStatistics ReaderNode::statistics() const {
+  NodeStatistics figures = Node::statistics();
+  for (const Edge& edge : edges_) figures.queuedMessages += edge.size();
+  return figures;
+}
+
+void ReaderNode::persist(Archive& archive) {
+  Node::persist(archive);
+  if (merge_) archive(*merge_);
+}
+
+void ReaderNode::leaveGraph() {
+  Node::leaveGraph();
+  if (!fullPorts_.empty()) run_.skew.setFullPorts(*this, {});
+}
+
+bool OperatorNode::drain() {
+  while (const std::shared_ptr<const Barrier> barrier = pull()) pass(barrier);
+  return true;
+}
+
+void OperatorNode::consume(const Input& input) {
+  if (description().relaysCloses) {
+    for (const Close& close : input.closes) outlets().close(close);
+  }
+  operator_->process(input, *this);
+  send(operator_->heartbeat(input.heartbeat));
+}
+
+void OperatorNode::persist(Archive& archive) {
+  ReaderNode::persist(archive);
+  operator_->persist(archive);
+}
+
+}  // namespace nostos

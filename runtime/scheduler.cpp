@@ -1,0 +1,82 @@
+#include "runtime/scheduler.h"
+
+#include <oneapi/tbb/flow_graph.h>
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/info.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <algorithm>
+#include <deque>
+#include <fstream>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace nostos {
+
+/// Unlimited, because a serial node can reorder, and our nodes already keep themselves to one thread.
+struct Scheduler::Seat : tbb::flow::function_node<std::shared_ptr<Task>> {
+  explicit Seat(tbb::flow::graph& graph)
+      : function_node(graph, tbb::flow::unlimited, [](const std::shared_ptr<Task>& task) {
+          task->run();
+          return tbb::flow::continue_msg();
+        }) {}
+};
+
+struct Scheduler::State {
+  explicit State(std::size_t threads) : arena(static_cast<int>(threads), 1) {}
+
+  tbb::task_arena arena;
+  /// Isolated, so that cancelling a host's task group does not cancel ours.
+  tbb::task_group_context context{tbb::task_group_context::isolated};
+  std::unique_ptr<tbb::flow::graph> graph;
+  std::mutex mutex;
+  std::deque<Seat> seats;
+  std::vector<Seat*> idle;
+  /// With one core oneTBB has no workers, so one compute thread is our own.
+  std::thread thread;
+};
+
+Scheduler::Scheduler(std::size_t threads) : state_(std::make_unique<State>(threads)) {
+  state_->arena.execute([&] { state_->graph = std::make_unique<tbb::flow::graph>(state_->context); });
+  state_->graph->reserve_wait();
+  state_->thread = std::thread([graph = state_->graph.get()] { graph->wait_for_all(); });
+}
+
+Scheduler::~Scheduler() {
+  state_->graph->release_wait();
+  state_->thread.join();
+}
+
+Scheduler::Seat* Scheduler::takeSeat() {
+  const std::scoped_lock lock(state_->mutex);
+  if (state_->idle.empty()) return &state_->seats.emplace_back(*state_->graph);
+  Seat* seat = state_->idle.back();
+  state_->idle.pop_back();
+  return seat;
+}
+
+void Scheduler::giveBack(Seat* seat) {
+  const std::scoped_lock lock(state_->mutex);
+  state_->idle.push_back(seat);
+}
+
+void Scheduler::spawn(Seat& seat, const std::shared_ptr<Task>& task) { seat.try_put(task); }
+
+std::size_t availableCores() {
+  const auto cores = static_cast<std::size_t>(tbb::info::default_concurrency());
+  long quota = 0;
+  long period = 0;
+  // Control groups version 2, then version 1. Without a quota they read "max" and -1.
+  if (!(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) {
+    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") >> quota;
+    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_period_us") >> period;
+  }
+  return quota > 0 && period > 0 ? std::min(cores, static_cast<std::size_t>((quota + period - 1) / period)) : cores;
+}
+
+std::shared_ptr<void> allowThreads(std::size_t threads) {
+  return std::make_shared<tbb::global_control>(tbb::global_control::max_allowed_parallelism, threads);
+}
+
+}  // namespace nostos

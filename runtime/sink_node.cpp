@@ -1,0 +1,72 @@
+#include "runtime/sink_node.h"
+
+namespace nostos {
+
+void SinkNode::consume(const Input& input) {
+  heartbeat_.store(input.heartbeat, std::memory_order_relaxed);
+  std::size_t rows = 0;
+  for (const Batch& batch : input.batches) rows += batch.size();
+  if (closed_ || (rows == 0 && !input.finished())) return;
+  if (paused_) return add(skipped_, rows);
+  sink_->write(input);
+  unflushed_.push_back({origin_, rows});
+}
+
+bool SinkNode::drain() {
+  // Each turn on the lane flushes once, so that a busy sink does not keep it from the others.
+  for (bool mayBlock = std::exchange(onLane_, false);; mayBlock = false) {
+    if (!barrier_) barrier_ = pull();
+    guarded([&] {
+      if (!unflushed_.empty() && sink_->tryFlush()) delivered();
+    });
+    if (failed_) unflushed_.clear();
+    const bool ending = heartbeat_.load(std::memory_order_relaxed) == kInfinity && !closed_;
+    if (unflushed_.empty() && !barrier_ && !ending) return true;
+    if (!mayBlock) {
+      onLane_ = true;
+      lane_.post([self = shared_from_this()] { self->run(); });
+      return false;
+    }
+    guarded([&] {
+      if (!unflushed_.empty()) sink_->flush();
+    });
+    delivered();
+    if (ending) closeSink();
+    if (!barrier_) return true;
+    pass(std::exchange(barrier_, nullptr));
+  }
+}
+
+void SinkNode::delivered() {
+  const std::int64_t time = steadyNow();
+  const std::scoped_lock lock(latencyMutex_);
+  for (const Written& written : unflushed_) {
+    if (written.rows > 0) latency_.add(time - written.origin.arrival, written.rows);
+  }
+  unflushed_.clear();
+}
+
+void SinkNode::closeSink() {
+  if (!std::exchange(closed_, true)) guarded([&] { sink_->close(); });
+}
+
+void SinkNode::leaveGraph() {
+  closeSink();
+  ReaderNode::leaveGraph();
+}
+
+void SinkNode::persist(Archive& archive) {
+  ReaderNode::persist(archive);
+  if (!archive.measuring()) sink_->persist(archive);
+}
+
+NodeStatistics SinkNode::statistics() const {
+  NodeStatistics figures = ReaderNode::statistics();
+  figures.role = NodeStatistics::Role::Sink;
+  figures.undelivered = skipped_ + sink_->undelivered();
+  const std::scoped_lock lock(latencyMutex_);
+  figures.latency = latency_;
+  return figures;
+}
+
+}  // namespace nostos

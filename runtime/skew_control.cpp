@@ -1,0 +1,42 @@
+#include "runtime/skew_control.h"
+
+#include "runtime/node.h"
+
+namespace nostos {
+
+void SkewControl::setFullPorts(const Node& merge, std::vector<std::size_t> ports) {
+  const std::scoped_lock lock(mutex_);
+  if (ports.empty()) {
+    full_.erase(&merge);
+  } else {
+    full_[&merge] = std::move(ports);
+  }
+  anyFull_ = !full_.empty();
+  decide();
+}
+
+void SkewControl::laggingChanged() {
+  if (!anyFull_) return;
+  const std::scoped_lock lock(mutex_);
+  decide();
+}
+
+void SkewControl::decide() {
+  std::set<Node*> ahead;
+  for (const auto& [merge, ports] : full_) {
+    for (const std::size_t port : ports) {
+      const std::vector<Node*>& sources = merge->upstream(port).sources();
+      ahead.insert(sources.begin(), sources.end());
+    }
+  }
+  for (const auto& entry : full_) ahead.erase(&entry.first->awaitedSource());
+  for (Node* source : paused_) {
+    if (!ahead.contains(source)) source->setAhead(false);
+  }
+  for (Node* source : ahead) {
+    if (!paused_.contains(source)) source->setAhead(true);
+  }
+  paused_ = std::move(ahead);
+}
+
+}  // namespace nostos

@@ -1,0 +1,194 @@
+#include "runtime/source_node.h"
+
+namespace nostos {
+namespace {
+
+/// In units of a small chunk.
+constexpr std::size_t kLargeChunkCost = 256;
+
+}  // namespace
+
+/// One place in the sequence: a chunk, a barrier, an error, or with none of them the end of input.
+struct SourceNode::Item final : Task {
+  std::shared_ptr<SourceNode> node;
+  std::unique_ptr<Chunk> chunk;
+  std::shared_ptr<const Barrier> barrier;
+  std::exception_ptr error;
+  std::int64_t arrival = steadyNow();
+  Ticket ticket;
+  /// Also orders the hand-over to a worker and back in a way that ThreadSanitizer can see.
+  std::atomic<bool> ready = false;
+
+  void run() noexcept override {
+    static_cast<void>(ready.load(std::memory_order_acquire));
+    const std::shared_ptr<SourceNode> owner = std::move(node);
+    const bool timed = !chunk->small();
+    const std::int64_t began = timed ? steadyNow() : 0;
+    try {
+      chunk->decode();
+    } catch (...) {
+      error = std::current_exception();
+    }
+    if (timed) owner->decodeTime_.fetch_add(steadyNow() - began, std::memory_order_relaxed);
+    ready.store(true, std::memory_order_release);
+    owner->wake(true);
+  }
+};
+
+struct SourceNode::Credit {
+  Credit(std::shared_ptr<SourceNode> lender, std::size_t lent) : node(std::move(lender)), amount(lent) {}
+  Credit(const Credit&) = delete;
+  ~Credit() {
+    {
+      const std::scoped_lock lock(node->mutex_);
+      node->credit_ += amount;
+    }
+    node->mayProceed_.notify_all();
+  }
+
+  std::shared_ptr<SourceNode> node;
+  std::size_t amount;
+};
+
+SourceNode::SourceNode(NodeSpec spec, RunState& run, Scheduler::Seat& seat)
+    : Node(std::move(spec.description), {}, run, seat),
+      source_(std::move(spec.source)),
+      credit_((2 * run.settings.threads + 4) * kLargeChunkCost) {}
+
+void SourceNode::start() {
+  if (ended_) return;
+  reader_ = std::thread([this] {
+    try {
+      source_->read(*this);
+    } catch (...) {
+      enqueueLast(std::current_exception());
+    }
+  });
+}
+
+void SourceNode::stop() {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (stopped_.exchange(true)) return;
+  }
+  mayProceed_.notify_all();
+  source_->interrupt();
+}
+
+void SourceNode::join() {
+  if (reader_.joinable()) reader_.join();
+}
+
+Feed::Result SourceNode::submit(std::unique_ptr<Chunk> chunk, Wait wait) {
+  const bool small = chunk->small();
+  const std::size_t cost = small ? 1 : kLargeChunkCost;
+  const auto item = std::make_shared<Item>();
+  {
+    std::unique_lock lock(mutex_);
+    const auto refused = [&] { return stopped_ || lastEnqueued_; };
+    const auto hasRoom = [&] { return credit_ >= cost && !(ahead_ && wait == Wait::ForTurn); };
+    if (wait != Wait::Never && !hasRoom()) {
+      mayProceed_.wait(lock, [&] { return refused() || hasRoom(); });
+      item->arrival = steadyNow();
+    }
+    if (refused()) return Result::Stopped;
+    if (!hasRoom()) return Result::Full;
+    credit_ -= cost;
+    item->node = std::static_pointer_cast<SourceNode>(shared_from_this());
+    item->chunk = std::move(chunk);
+    item->ticket = std::make_shared<const Credit>(item->node, cost);
+    item->ready.store(false, std::memory_order_release);
+    sequence_.push_back(item);
+  }
+  small ? item->run() : Scheduler::spawn(seat(), item);
+  return Result::Accepted;
+}
+
+void SourceNode::end() { enqueueLast(nullptr); }
+
+void SourceNode::enqueueLast(std::exception_ptr error) {
+  std::unique_lock lock(mutex_);
+  // A stop closes no window, and what a source throws on being interrupted is no failure.
+  if (stopped_ || std::exchange(lastEnqueued_, true)) return;
+  auto item = std::make_shared<Item>();
+  item->error = std::move(error);
+  mayProceed_.notify_all();
+  enqueueReady(lock, std::move(item));
+}
+
+void SourceNode::inject(std::shared_ptr<const Barrier> barrier) {
+  auto item = std::make_shared<Item>();
+  item->barrier = std::move(barrier);
+  std::unique_lock lock(mutex_);
+  enqueueReady(lock, std::move(item));
+}
+
+void SourceNode::enqueueReady(std::unique_lock<std::mutex>& lock, std::shared_ptr<Item> item) {
+  item->ready = true;
+  sequence_.push_back(std::move(item));
+  lock.unlock();
+  wake(false);
+}
+
+bool SourceNode::drain() {
+  for (;;) {
+    std::unique_lock lock(mutex_);
+    if (sequence_.empty() || !sequence_.front()->ready.load(std::memory_order_acquire)) return true;
+    const std::shared_ptr<Item> item = std::move(sequence_.front());
+    sequence_.pop_front();
+    lock.unlock();
+    if (item->barrier) {
+      pass(item->barrier);
+      continue;
+    }
+    origin_.arrival = item->arrival;
+    origin_.ticket = std::move(item->ticket);
+    guarded([&] { emitItem(*item); });
+    item->chunk.reset();
+    origin_.ticket.reset();
+  }
+}
+
+void SourceNode::emitItem(Item& item) {
+  if (!item.error) {
+    try {
+      item.chunk ? item.chunk->emit(*this) : source_->finish(*this);
+    } catch (...) {
+      item.error = std::current_exception();
+    }
+  }
+  const bool last = !item.chunk && !item.error;
+  origin_.sourceTime = source_->latest();
+  send(last ? kInfinity : source_->heartbeat());
+  if (item.error) std::rethrow_exception(item.error);
+  trackState(0);
+  if (!last) return;
+  ended_ = true;
+  run_.sourceEnded();
+}
+
+void SourceNode::setAhead(bool ahead) {
+  {
+    const std::scoped_lock lock(mutex_);
+    ahead_ = ahead;
+  }
+  mayProceed_.notify_all();
+}
+
+NodeStatistics SourceNode::statistics() const {
+  NodeStatistics figures = Node::statistics();
+  figures.role = NodeStatistics::Role::Source;
+  figures.source = source_->counts();
+  figures.busy += decodeTime_;
+  return figures;
+}
+
+void SourceNode::persist(Archive& archive) {
+  Node::persist(archive);
+  bool hasEnded = ended_;
+  archive(hasEnded);
+  source_->persist(archive);
+  if (archive.loading()) ended_ = lastEnqueued_ = hasEnded;
+}
+
+}  // namespace nostos

@@ -1,0 +1,58 @@
+// Runs a source: it hands out credit, has chunks decoded on the workers, and puts them back in sequence.
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+
+#include "runtime/node.h"
+
+namespace nostos {
+
+class SourceNode final : public Node, public Feed {
+ public:
+  SourceNode(NodeSpec spec, RunState& run, Scheduler::Seat& seat);
+
+  void start();
+  /// Any thread. Chunks that were accepted still go through.
+  void stop();
+  void join();
+  /// Whether its input has ended and gone down the plan.
+  bool ended() const { return ended_; }
+  /// The barrier follows the chunks accepted so far, and needs no credit.
+  void inject(std::shared_ptr<const Barrier> barrier);
+
+  Result submit(std::unique_ptr<Chunk> chunk, Wait wait) override;
+  void end() override;
+  bool stopped() const override { return stopped_; }
+
+  void setAhead(bool ahead) override;
+  NodeStatistics statistics() const override;
+  void persist(Archive& archive) override;
+
+ private:
+  struct Item;
+  struct Credit;
+
+  void enqueueLast(std::exception_ptr error);
+  void enqueueReady(std::unique_lock<std::mutex>& lock, std::shared_ptr<Item> item);
+  bool drain() override;
+  void emitItem(Item& item);
+
+  std::unique_ptr<Source> source_;
+  std::thread reader_;
+
+  std::mutex mutex_;
+  std::condition_variable mayProceed_;
+  std::deque<std::shared_ptr<Item>> sequence_;
+  std::size_t credit_;
+  bool ahead_ = false;
+  bool lastEnqueued_ = false;
+
+  std::atomic<bool> stopped_ = false;
+  std::atomic<bool> ended_ = false;
+  std::atomic<Duration> decodeTime_ = 0;
+};
+
+}  // namespace nostos
