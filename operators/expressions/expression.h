@@ -27,6 +27,8 @@ struct Expression {
 
 /// Parses and types an expression. `unit` is the base time unit.
 ExpressionPtr compileExpression(const Text& text, const Schema& schema, Duration unit, const Catalogue& catalogue);
+/// The column names that an expression mentions, as written. It only parses.
+std::vector<std::string> columnNamesIn(const Text& text);
 
 ExpressionPtr constantExpression(Value value, Type type);
 ExpressionPtr columnExpression(std::size_t column, Type type);

@@ -1,0 +1,125 @@
+// Functions that read a Timestamp on the calendar of a time zone.
+#include <absl/time/time.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "operators/expressions/kernel.h"
+
+namespace nostos {
+namespace {
+
+struct CalendarField {
+  const char* name;
+  const char* help;
+  int (*read)(absl::CivilSecond);
+};
+
+int weekdayOf(absl::CivilSecond time) { return static_cast<int>(absl::GetWeekday(time)) + 1; }
+
+/// A week belongs to the year of its Thursday.
+int weekOf(absl::CivilSecond time) { return (absl::GetYearDay(absl::CivilDay(time) + 4 - weekdayOf(time)) + 6) / 7; }
+
+const std::array<CalendarField, 10> kFields{{
+    {"year", "The year.", [](absl::CivilSecond time) { return static_cast<int>(time.year()); }},
+    {"month", "The month, 1 to 12.", [](absl::CivilSecond time) { return time.month(); }},
+    {"week", "The ISO 8601 week, 1 to 53.", weekOf},
+    {"day", "The day of the month, from 1.", [](absl::CivilSecond time) { return time.day(); }},
+    {"dayOfYear", "The day of the year, from 1.", [](absl::CivilSecond time) { return absl::GetYearDay(time); }},
+    {"weekday", "The day of the week, from 1 for Monday to 7.", weekdayOf},
+    {"hour", "The hour, 0 to 23.", [](absl::CivilSecond time) { return time.hour(); }},
+    {"minute", "The minute, 0 to 59.", [](absl::CivilSecond time) { return time.minute(); }},
+    {"minuteOfDay", "The minute of the day, from 0.",
+     [](absl::CivilSecond time) { return time.hour() * 60 + time.minute(); }},
+    {"second", "The second, 0 to 59.", [](absl::CivilSecond time) { return time.second(); }},
+}};
+
+std::string requiredText(const FunctionCall& call, std::size_t index) {
+  std::optional<std::string> text = call.constantText(index);
+  if (!text) call.fail(index, fmt::format("'{}' needs a constant string here", call.name));
+  return std::move(*text);
+}
+
+/// The optional last argument, which follows `others` others.
+absl::TimeZone zoneOf(const FunctionCall& call, std::size_t others) {
+  call.expectArguments(others, others + 1);
+  absl::TimeZone zone = absl::UTCTimeZone();
+  if (call.arguments.size() == others) return zone;
+  const std::string name = requiredText(call, others);
+  // Abseil also takes a path, or the machine's own zone.
+  const bool isName = !name.starts_with('/') && name.find_first_of(".:") == std::string::npos && name != "localtime";
+  if (!isName || !absl::LoadTimeZone(name, &zone)) {
+    call.fail(others, fmt::format("unknown time zone '{}'; expected a name such as 'Europe/Berlin'", name));
+  }
+  return zone;
+}
+
+/// The constant arguments stay in the expression for its text and identity. The kernel reads only the time.
+ExpressionPtr applyToTime(const FunctionCall& call, const TypedKernel& kernel) {
+  std::vector<ExpressionPtr> operands = call.arguments;
+  operands[0] = call.argument(0, Type::Timestamp);
+  return call.result({.run = kernel.run}, kernel.result, std::move(operands));
+}
+
+absl::CivilSecond startOf(absl::CivilSecond time, std::size_t period) {
+  switch (period) {
+    case 0: return absl::CivilYear(time);
+    case 1: return absl::CivilMonth(time);
+    case 2: return absl::CivilDay(time) - (weekdayOf(time) - 1);
+    case 3: return absl::CivilDay(time);
+    case 4: return absl::CivilHour(time);
+    case 5: return absl::CivilMinute(time);
+    default: return time;
+  }
+}
+
+ExpressionPtr bindStartOf(const FunctionCall& call) {
+  const absl::TimeZone zone = zoneOf(call, 2);
+  const Literal name{.place = call.places[1], .text = Text(requiredText(call, 1), call.places[1])};
+  const std::size_t period = name.asChoice({"year", "month", "week", "day", "hour", "minute", "second"});
+  return applyToTime(call, kernelFor([zone, period](Time time) {
+                       const absl::Time instant = absl::FromUnixNanos(time);
+                       const absl::TimeZone::TimeInfo start = zone.At(startOf(zone.At(instant).cs, period));
+                       // A clock that is set back shows the hour twice; one that is set forward may skip midnight.
+                       const bool secondTime =
+                           period > 3 && start.kind == absl::TimeZone::TimeInfo::REPEATED && start.post <= instant;
+                       const bool skipped = start.kind == absl::TimeZone::TimeInfo::SKIPPED;
+                       return Timestamp{std::max(kMinTime, absl::ToUnixNanos(skipped      ? start.trans
+                                                                             : secondTime ? start.post
+                                                                                          : start.pre))};
+                     }));
+}
+
+ExpressionPtr bindFormatTime(const FunctionCall& call) {
+  constexpr std::size_t kLongestFormat = 200;
+  const absl::TimeZone zone = zoneOf(call, 2);
+  const std::string format = requiredText(call, 1);
+  if (format.size() > kLongestFormat) call.fail(1, fmt::format("a format may have at most {} bytes", kLongestFormat));
+  return applyToTime(
+      call, kernelFor([zone, format](Time time) { return absl::FormatTime(format, absl::FromUnixNanos(time), zone); }));
+}
+
+}  // namespace
+
+void addCalendarFunctions(Catalogue& catalogue) {
+  for (const CalendarField& field : kFields) {
+    addFunction(catalogue, fmt::format("{}(time, zone?)", field.name), field.help, [&field](const FunctionCall& call) {
+      return applyToTime(call, kernelFor([zone = zoneOf(call, 1), read = field.read](Time time) {
+                           return read(zone.At(absl::FromUnixSeconds(floorDivide(time, kSecond))).cs);
+                         }));
+    });
+  }
+  addAlias(catalogue, "dayOfMonth", "day");
+  addAlias(catalogue, "dayOfWeek", "weekday");
+  addFunction(catalogue, "millisecond(time)", "The millisecond within the second, 0 to 999.",
+              {kernelFor([](Timestamp time) {
+                return floorDivide(time.nanoseconds, kMillisecond) - floorDivide(time.nanoseconds, kSecond) * 1000;
+              })});
+  addFunction(catalogue, "startOf(time, period, zone?)",
+              "The start of the time's 'year', 'month', 'week', 'day', 'hour', 'minute' or 'second'.", bindStartOf);
+  addFunction(catalogue, "formatTime(time, format, zone?)", "The time as text, in a strftime format such as '%H:%M'.",
+              bindFormatTime);
+}
+
+}  // namespace nostos

@@ -1,0 +1,123 @@
+// Functions that match text against a pattern. RE2 takes linear time on any input.
+#include <re2/re2.h>
+
+#include <array>
+
+#include "operators/expressions/kernel.h"
+
+namespace nostos {
+namespace {
+
+using View = std::string_view;
+
+re2::StringPiece piece(View text) { return {text.data(), text.size()}; }
+
+std::string likeAsRegex(View pattern) {
+  std::string regex = "(?s)";
+  for (std::size_t i = 0; i < pattern.size(); ++i) {
+    if (pattern[i] == '%' || pattern[i] == '_') {
+      regex += pattern[i] == '%' ? ".*" : ".";
+      continue;
+    }
+    if (pattern[i] == '\\' && i + 1 < pattern.size()) ++i;
+    regex += RE2::QuoteMeta(piece(pattern.substr(i, 1)));
+  }
+  return regex;
+}
+
+std::shared_ptr<const RE2> compile(View pattern, bool isLike) {
+  return std::make_shared<const RE2>(isLike ? likeAsRegex(pattern) : std::string(pattern), RE2::Quiet);
+}
+
+/// The second argument of a call. A constant is compiled with the plan; one from a column whenever it changes.
+class Pattern {
+ public:
+  Pattern(const FunctionCall& call, bool isLike) : isLike_(isLike) {
+    const std::optional<std::string> text = call.constantText(1);
+    if (!text) return;
+    constant_ = compile(*text, isLike);
+    if (!constant_->ok()) call.fail(1, "bad regular expression: " + constant_->error());
+  }
+
+  /// Calls `use` with the compiled pattern, and gives nothing if it is malformed.
+  template <class Result, class Use>
+  std::optional<Result> with(View text, const Use& use) const {
+    const RE2& regex = constant_ ? *constant_ : compiled(text);
+    return regex.ok() ? std::optional<Result>(use(regex)) : std::nullopt;
+  }
+
+ private:
+  const RE2& compiled(View text) const {
+    thread_local std::array<std::pair<std::string, std::shared_ptr<const RE2>>, 2> latest;
+    auto& [latestText, regex] = latest[isLike_ ? 1 : 0];
+    if (!regex || latestText != text) regex = compile(latestText = text, isLike_);
+    return *regex;
+  }
+
+  bool isLike_;
+  std::shared_ptr<const RE2> constant_;
+};
+
+ExpressionPtr bindMatch(const FunctionCall& call, bool isLike, RE2::Anchor anchor) {
+  call.expectArguments(2, 2);
+  return call.result(kernelFor([pattern = Pattern(call, isLike), anchor](View text, View patternText) {
+    return pattern.with<bool>(
+        patternText, [&](const RE2& regex) { return regex.Match(piece(text), 0, text.size(), anchor, nullptr, 0); });
+  }));
+}
+
+View extracted(const RE2& regex, View text) {
+  std::array<re2::StringPiece, 2> groups;
+  const int last = regex.NumberOfCapturingGroups() > 0 ? 1 : 0;
+  if (!regex.Match(piece(text), 0, text.size(), RE2::UNANCHORED, groups.data(), last + 1)) return {};
+  return {groups[last].data(), groups[last].size()};
+}
+
+/// RE2::GlobalReplace cannot stop at a limit on the result's length.
+std::optional<View> rewritten(const RE2& regex, View text, View rewrite) {
+  std::array<re2::StringPiece, 10> groups;
+  const int count = RE2::MaxSubmatch(piece(rewrite)) + 1;
+  if (count > regex.NumberOfCapturingGroups() + 1) return std::nullopt;
+  std::string& out = scratchText();
+  if (text.empty()) text = "";
+  std::size_t copied = 0;
+  for (std::size_t from = 0; from <= text.size() && out.size() <= kLongestText;) {
+    if (!regex.Match(piece(text), from, text.size(), RE2::UNANCHORED, groups.data(), count)) break;
+    const std::size_t begin = groups[0].data() - text.data();
+    out += text.substr(copied, begin - copied);
+    if (!regex.Rewrite(&out, piece(rewrite), groups.data(), count)) return std::nullopt;
+    copied = begin + groups[0].size();
+    from = groups[0].empty() ? copied + characterLength(text.substr(copied)) : copied;
+  }
+  return limitedText(out += text.substr(copied));
+}
+
+}  // namespace
+
+void addRegexFunctions(Catalogue& catalogue) {
+  addFunction(catalogue, "like(text, pattern)",
+              "Whether the text fits a pattern in which % is any text and _ any character. Also text LIKE pattern.",
+              [](const FunctionCall& call) { return bindMatch(call, true, RE2::ANCHOR_BOTH); });
+  addFunction(catalogue, "matches(text, regex)", "Whether the whole text fits a regular expression in RE2 syntax.",
+              [](const FunctionCall& call) { return bindMatch(call, false, RE2::ANCHOR_BOTH); });
+  addFunction(catalogue, "regexContains(text, regex)", "Whether a part of the text fits the regular expression.",
+              [](const FunctionCall& call) { return bindMatch(call, false, RE2::UNANCHORED); });
+  addFunction(catalogue, "regexExtract(text, regex)",
+              "The first match's first group, or all of it if it has no group. Empty if nothing matches.",
+              [](const FunctionCall& call) {
+                call.expectArguments(2, 2);
+                return call.result(kernelFor([pattern = Pattern(call, false)](View text, View patternText) {
+                  return pattern.with<View>(patternText, [&](const RE2& regex) { return extracted(regex, text); });
+                }));
+              });
+  addFunction(catalogue, "regexReplace(text, regex, replacement)",
+              "The text with every match replaced. \\1 to \\9 stand for its groups.", [](const FunctionCall& call) {
+                call.expectArguments(3, 3);
+                return call.result(kernelFor([pattern = Pattern(call, false)](View text, View regexText, View rewrite) {
+                  return pattern.with<View>(regexText,
+                                            [&](const RE2& regex) { return rewritten(regex, text, rewrite); });
+                }));
+              });
+}
+
+}  // namespace nostos

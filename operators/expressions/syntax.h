@@ -1,0 +1,46 @@
+// An expression as it was written, before names and types mean anything.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "nostos/types.h"
+#include "operators/expressions/tokens.h"
+
+namespace nostos {
+
+inline constexpr std::size_t kMostExpressionTerms = 4000;
+/// A chain such as `a OR b OR c` is as deep as it is long.
+inline constexpr std::size_t kDeepestExpression = 1000;
+
+struct Syntax {
+  enum class Kind : std::uint8_t { Constant, Name, Operator, Function };
+  Kind kind = Kind::Constant;
+  /// Of the value, the name or the operator's symbol.
+  Place place;
+  Value constant{};
+  /// A whole name with its dots and subscripts but no spaces, such as `a[i-1].price`; a function's name; or an
+  /// operator in the spelling of Expression::function.
+  std::string name{};
+  std::vector<Syntax> arguments{};
+  std::size_t depth = 1;
+  std::size_t terms = 1;
+};
+
+/// Reads the longest expression that the tokens start with.
+Syntax parseExpression(Tokens& tokens);
+/// The same, but it stops before an AND or OR that is not in brackets.
+Syntax parseCondition(Tokens& tokens);
+/// Reads all of the text.
+Syntax parseExpression(const Text& text);
+/// Reads a word or `{a quoted name}`, with any members and subscripts after it.
+std::string parseName(Tokens& tokens);
+
+/// Applies an operator or a function, within the limits on size.
+Syntax applied(Syntax::Kind kind, std::string name, Place place, std::vector<Syntax> arguments);
+Syntax binary(std::string name, Place place, Syntax left, Syntax right);
+
+/// How tightly an operator of two operands binds, from 1 for "or" upwards.
+int precedenceOf(std::string_view binaryOperator);
+
+}  // namespace nostos

@@ -1,0 +1,150 @@
+#include "operators/expressions/tokens.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
+#include <fmt/format.h>
+
+#include <array>
+
+#include "operators/catalogue/names.h"
+
+namespace nostos {
+namespace {
+
+constexpr std::array<std::string_view, 9> kLongSymbols{"::=", ":=", "==", "!=", "<>", "<=", ">=", "&&", "||"};
+
+/// Zero if the backslash escapes nothing and stays, so that a regular expression's \d needs no doubling.
+char escaped(char character) {
+  switch (character) {
+    case 't': return '\t';
+    case 'n': return '\n';
+    case 'r': return '\r';
+    case '\\':
+    case '\'':
+    case '"': return character;
+    default: return '\0';
+  }
+}
+
+}  // namespace
+
+bool isWordCharacter(char character) {
+  return absl::ascii_isalnum(character) || character == '_' || !absl::ascii_isascii(character);
+}
+
+Tokens::Tokens(const Text& text) : text_(text), source_(text.str()), next_(scan(0)) {}
+
+Token Tokens::scan(std::size_t from) const {
+  std::size_t begin = from;
+  while (begin < source_.size()) {
+    if (source_.substr(begin).starts_with("//")) {
+      begin = std::min(source_.find('\n', begin), source_.size());
+    } else if (absl::ascii_isspace(source_[begin])) {
+      ++begin;
+    } else {
+      break;
+    }
+  }
+  // What is missing at the end is missing right after the last token.
+  if (begin == source_.size()) return {Token::Kind::End, from, from};
+  const char first = source_[begin];
+  if (absl::ascii_isdigit(first) || (first == '.' && absl::ascii_isdigit(charAt(begin + 1)))) {
+    return {Token::Kind::Number, begin, numberEnd(begin)};
+  }
+  if (first == '\'' || first == '"') return {Token::Kind::String, begin, stringEnd(begin)};
+  std::size_t end = begin;
+  while (isWordCharacter(charAt(end))) ++end;
+  if (end > begin) return {Token::Kind::Word, begin, end};
+  for (const std::string_view symbol : kLongSymbols) {
+    if (source_.substr(begin).starts_with(symbol)) return {Token::Kind::Symbol, begin, begin + symbol.size()};
+  }
+  return {Token::Kind::Symbol, begin, begin + 1};
+}
+
+std::size_t Tokens::numberEnd(std::size_t begin) const {
+  const auto digitsEnd = [&](std::size_t offset) {
+    while (absl::ascii_isdigit(charAt(offset))) ++offset;
+    return offset;
+  };
+  std::size_t end = digitsEnd(begin);
+  if (charAt(end) == '.') end = digitsEnd(end + 1);
+  if (absl::ascii_tolower(charAt(end)) != 'e') return end;
+  const std::size_t exponent = end + (charAt(end + 1) == '-' || charAt(end + 1) == '+' ? 2 : 1);
+  return absl::ascii_isdigit(charAt(exponent)) ? digitsEnd(exponent) : end;
+}
+
+std::size_t Tokens::stringEnd(std::size_t begin) const {
+  const char quote = source_[begin];
+  for (std::size_t offset = begin + 1; offset < source_.size(); ++offset) {
+    if (source_[offset] == quote && charAt(offset + 1) != quote) return offset + 1;
+    if (source_[offset] == quote || source_[offset] == '\\') ++offset;
+  }
+  throw PlanError(text_.placeAt(begin), "this string has no closing quote");
+}
+
+Text Tokens::unquoted(const Token& token) const {
+  Text content;
+  std::size_t copied = token.begin + 1;
+  for (std::size_t offset = copied; offset < token.end - 1; ++offset) {
+    if (source_[offset] != '\\' && source_[offset] != source_[token.begin]) continue;
+    if (const char meant = escaped(source_[offset + 1]); meant != '\0') {
+      content.append(text_, copied, offset);
+      content.appendReplacement({&meant, 1}, text_.placeAt(offset));
+      copied = offset + 2;
+    }
+    ++offset;
+  }
+  content.append(text_, copied, token.end - 1);
+  return content;
+}
+
+bool Tokens::at(std::string_view wanted) const { return sameName(spelling(next_), wanted); }
+
+bool Tokens::followedBy(std::string_view wanted) const { return sameName(spelling(scan(next_.end)), wanted); }
+
+Token Tokens::take() {
+  takenUntil_ = next_.end;
+  return std::exchange(next_, scan(next_.end));
+}
+
+bool Tokens::accept(std::string_view wanted) {
+  if (!at(wanted)) return false;
+  take();
+  return true;
+}
+
+void Tokens::expect(std::string_view wanted) {
+  if (!accept(wanted)) failExpecting(fmt::format("'{}'", wanted));
+}
+
+std::string Tokens::takeWord(std::string_view what) {
+  if (!at(Token::Kind::Word)) failExpecting(what);
+  return std::string(spelling(take()));
+}
+
+std::string_view Tokens::takeBracketed(char closing) {
+  const std::size_t end = source_.find(closing, next_.end);
+  if (end == std::string_view::npos) throw PlanError(place(), fmt::format("this bracket has no closing '{}'", closing));
+  const std::string_view inside = between(next_.end, end);
+  next_.end = end + 1;
+  take();
+  return inside;
+}
+
+void Tokens::failExpecting(std::string_view what) const {
+  constexpr std::size_t kLongestShown = 40;
+  const std::string shown(spelling(next_).substr(0, kLongestShown));
+  const std::string found = at(Token::Kind::End)      ? "nothing more"
+                            : at(Token::Kind::String) ? "a string"
+                                                      : "'" + absl::Utf8SafeCHexEscape(shown) + "'";
+  throw PlanError(place(), fmt::format("expected {}, found {}", what, found));
+}
+
+Tokens::Nesting::Nesting(Tokens& tokens) : depth_(tokens.depth_) {
+  if (depth_ == kDeepestNesting) {
+    throw PlanError(tokens.place(), fmt::format("nested more than {} deep", kDeepestNesting));
+  }
+  ++depth_;
+}
+
+}  // namespace nostos

@@ -1,0 +1,66 @@
+#include "operators/expressions/typing.h"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "nostos/catalogue.h"
+#include "operators/expressions/kernel.h"
+
+namespace nostos {
+namespace {
+
+void collectNames(const Syntax& syntax, std::vector<std::string>& names) {
+  if (syntax.kind == Syntax::Kind::Name) names.push_back(syntax.name);
+  for (const Syntax& argument : syntax.arguments) collectNames(argument, names);
+}
+
+}  // namespace
+
+ExpressionPtr literalExpression(const Value& value) {
+  constexpr std::array kTypes{Type::Long, Type::Boolean, Type::Long, Type::Double, Type::String, Type::Timestamp};
+  return constantExpression(value, kTypes[value.index()]);
+}
+
+ExpressionPtr typeExpression(const Syntax& syntax, const Scope& scope) {
+  if (syntax.kind == Syntax::Kind::Constant) return literalExpression(syntax.constant);
+  FunctionCall call{.name = syntax.name, .place = syntax.place, .unit = scope.unit};
+  const FunctionSpec* function = nullptr;
+  if (syntax.kind != Syntax::Kind::Operator) {
+    if (ExpressionPtr resolved = scope.resolve(syntax)) return resolved;
+    function = &scope.catalogue.findFunction(syntax.name, syntax.place);
+    call.name = function->name;
+    call.signature = function->signature;
+  }
+  for (const Syntax& argument : syntax.arguments) {
+    call.arguments.push_back(typeExpression(argument, scope));
+    call.places.push_back(argument.place);
+  }
+  return function != nullptr ? function->bind(call) : bindOperator(call);
+}
+
+ExpressionPtr typeCondition(const Syntax& syntax, const Scope& scope) {
+  ExpressionPtr condition = typeExpression(syntax, scope);
+  if (condition->type != Type::Boolean) {
+    throw PlanError(syntax.place,
+                    fmt::format("a condition must be true or false, but this is a {}", typeName(condition->type)));
+  }
+  return condition;
+}
+
+ExpressionPtr compileExpression(const Text& text, const Schema& schema, Duration unit, const Catalogue& catalogue) {
+  const auto resolve = [&](const Syntax& syntax) -> ExpressionPtr {
+    if (syntax.kind != Syntax::Kind::Name) return nullptr;
+    const std::size_t column = findColumn(schema, syntax.name, syntax.place);
+    return columnExpression(column, schema[column].type);
+  };
+  return typeExpression(parseExpression(text), {catalogue, unit, resolve});
+}
+
+std::vector<std::string> columnNamesIn(const Text& text) {
+  std::vector<std::string> names;
+  collectNames(parseExpression(text), names);
+  return names;
+}
+
+}  // namespace nostos

@@ -1,0 +1,148 @@
+// Highway compiles this file once for each instruction set, and the compiler vectorises the plain loops for each.
+#include "operators/expressions/vector_loops.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "operators/expressions/vector_loops.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace nostos::HWY_NAMESPACE {
+
+using detail::KernelRun;
+
+template <class T, class Compute>
+HWY_INLINE void combine(KernelRun& run, Compute compute) {
+  const std::int64_t* left = run.arguments[0]->words.data();
+  const std::int64_t* right = run.arguments[1]->words.data();
+  std::int64_t* HWY_RESTRICT out = run.result.words.data();
+  const std::size_t rows = run.rows;
+  for (std::size_t row = 0; row < rows; ++row) {
+    out[row] = std::bit_cast<std::int64_t>(compute(std::bit_cast<T>(left[row]), std::bit_cast<T>(right[row])));
+  }
+}
+
+template <class T>
+HWY_INLINE void compare(Comparison comparison, KernelRun& run) {
+  switch (comparison) {
+    case Comparison::Equal: return combine<T>(run, [](T a, T b) -> std::int64_t { return a == b ? 1 : 0; });
+    case Comparison::NotEqual: return combine<T>(run, [](T a, T b) -> std::int64_t { return a != b ? 1 : 0; });
+    case Comparison::Less: return combine<T>(run, [](T a, T b) -> std::int64_t { return a < b ? 1 : 0; });
+    case Comparison::LessOrEqual: return combine<T>(run, [](T a, T b) -> std::int64_t { return a <= b ? 1 : 0; });
+    case Comparison::Greater: return combine<T>(run, [](T a, T b) -> std::int64_t { return a > b ? 1 : 0; });
+    case Comparison::GreaterOrEqual: return combine<T>(run, [](T a, T b) -> std::int64_t { return a >= b ? 1 : 0; });
+  }
+}
+
+void compareIntegersLoop(Comparison comparison, KernelRun& run) { compare<std::int64_t>(comparison, run); }
+
+void compareRealsLoop(Comparison comparison, KernelRun& run) { compare<double>(comparison, run); }
+
+void computeRealsLoop(Arithmetic arithmetic, KernelRun& run) {
+  switch (arithmetic) {
+    case Arithmetic::Add: return combine<double>(run, [](double a, double b) { return a + b; });
+    case Arithmetic::Subtract: return combine<double>(run, [](double a, double b) { return a - b; });
+    case Arithmetic::Multiply: return combine<double>(run, [](double a, double b) { return a * b; });
+    case Arithmetic::Divide: return combine<double>(run, [](double a, double b) { return a / b; });
+  }
+}
+
+void sumIntegersLoop(bool subtract, KernelRun& run) {
+  // a - b is a + ~b + 1, and a sum has overflowed if its sign differs from that of both terms.
+  const std::uint64_t flip = subtract ? ~std::uint64_t{0} : 0;
+  std::uint64_t overflows = 0;
+  combine<std::uint64_t>(run, [&](std::uint64_t a, std::uint64_t b) {
+    const std::uint64_t sum = a + (b ^ flip) - flip;
+    overflows |= (a ^ sum) & (b ^ flip ^ sum);
+    return sum;
+  });
+  if (static_cast<std::int64_t>(overflows) >= 0) return;
+  for (std::size_t row = 0; row < run.rows; ++row) {
+    const std::int64_t sum = run.result.words[row];
+    const std::int64_t second = run.arguments[1]->words[row] ^ static_cast<std::int64_t>(flip);
+    if (((run.arguments[0]->words[row] ^ sum) & (second ^ sum)) < 0) run.fail(row);
+  }
+}
+
+void integersToRealsLoop(KernelRun& run) {
+  const std::int64_t* in = run.arguments[0]->words.data();
+  std::int64_t* HWY_RESTRICT out = run.result.words.data();
+  const std::size_t rows = run.rows;
+  for (std::size_t row = 0; row < rows; ++row) out[row] = std::bit_cast<std::int64_t>(static_cast<double>(in[row]));
+}
+
+void connectBooleansLoop(bool isAnd, KernelRun& run) {
+  const Column& left = *run.arguments[0];
+  const Column& right = *run.arguments[1];
+  if (!left.hasNulls() && !right.hasNulls()) {
+    if (isAnd) return combine<std::int64_t>(run, [](std::int64_t a, std::int64_t b) { return a & b; });
+    return combine<std::int64_t>(run, [](std::int64_t a, std::int64_t b) { return a | b; });
+  }
+  const std::int64_t deciding = isAnd ? 0 : 1;
+  run.result.nulls.resize(run.rows);
+  for (std::size_t row = 0; row < run.rows; ++row) {
+    const bool decided =
+        (!left.isNull(row) && left.words[row] == deciding) || (!right.isNull(row) && right.words[row] == deciding);
+    run.result.words[row] = decided ? deciding : 1 - deciding;
+    run.result.nulls[row] = !decided && (left.isNull(row) || right.isNull(row)) ? 1 : 0;
+  }
+}
+
+void selectTrueRowsLoop(const Column& flags, std::size_t rows, Selection& selected) {
+  constexpr std::size_t kBlock = 32;
+  selected.resize(rows);
+  std::uint32_t* HWY_RESTRICT out = selected.data();
+  const std::int64_t* words = flags.words.data();
+  std::size_t count = 0;
+  for (std::size_t begin = 0; begin < rows; begin += kBlock) {
+    const std::size_t end = std::min(rows, begin + kBlock);
+    // Alarms are rare, so most blocks are skipped after one vector pass.
+    std::int64_t any = 0;
+    for (std::size_t row = begin; row < end; ++row) any |= words[row];
+    if (any == 0) continue;
+    for (std::size_t row = begin; row < end; ++row) {
+      out[count] = static_cast<std::uint32_t>(row);
+      count += static_cast<std::size_t>(words[row] & 1) & (flags.isNull(row) ? 0U : 1U);
+    }
+  }
+  selected.resize(count);
+}
+
+}  // namespace nostos::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace nostos {
+
+HWY_EXPORT(compareIntegersLoop);
+HWY_EXPORT(compareRealsLoop);
+HWY_EXPORT(computeRealsLoop);
+HWY_EXPORT(sumIntegersLoop);
+HWY_EXPORT(integersToRealsLoop);
+HWY_EXPORT(connectBooleansLoop);
+HWY_EXPORT(selectTrueRowsLoop);
+
+void compareIntegers(Comparison comparison, detail::KernelRun& run) {
+  HWY_DYNAMIC_DISPATCH(compareIntegersLoop)(comparison, run);
+}
+
+void compareReals(Comparison comparison, detail::KernelRun& run) {
+  HWY_DYNAMIC_DISPATCH(compareRealsLoop)(comparison, run);
+}
+
+void computeReals(Arithmetic arithmetic, detail::KernelRun& run) {
+  HWY_DYNAMIC_DISPATCH(computeRealsLoop)(arithmetic, run);
+}
+
+void sumIntegers(bool subtract, detail::KernelRun& run) { HWY_DYNAMIC_DISPATCH(sumIntegersLoop)(subtract, run); }
+
+void integersToReals(detail::KernelRun& run) { HWY_DYNAMIC_DISPATCH(integersToRealsLoop)(run); }
+
+void connectBooleans(bool isAnd, detail::KernelRun& run) { HWY_DYNAMIC_DISPATCH(connectBooleansLoop)(isAnd, run); }
+
+void selectTrueRows(const Column& flags, std::size_t rows, Selection& selected) {
+  HWY_DYNAMIC_DISPATCH(selectTrueRowsLoop)(flags, rows, selected);
+}
+
+}  // namespace nostos
+#endif

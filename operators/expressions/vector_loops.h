@@ -1,0 +1,23 @@
+// The loops that most expressions consist of, compiled for each vector instruction set and chosen at run time.
+#pragma once
+
+#include "nostos/function.h"
+
+namespace nostos {
+
+enum class Comparison : std::uint8_t { Equal, NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual };
+enum class Arithmetic : std::uint8_t { Add, Subtract, Multiply, Divide };
+
+void compareIntegers(Comparison comparison, detail::KernelRun& run);
+void compareReals(Comparison comparison, detail::KernelRun& run);
+void computeReals(Arithmetic arithmetic, detail::KernelRun& run);
+/// Adds or subtracts, and fails the rows that overflow.
+void sumIntegers(bool subtract, detail::KernelRun& run);
+void integersToReals(detail::KernelRun& run);
+/// AND or OR, with nulls as in SQL.
+void connectBooleans(bool isAnd, detail::KernelRun& run);
+
+/// The first `rows` rows that are true.
+void selectTrueRows(const Column& flags, std::size_t rows, Selection& selected);
+
+}  // namespace nostos

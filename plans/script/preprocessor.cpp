@@ -1,0 +1,378 @@
+#include "plans/script/preprocessor.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "operators/catalogue/names.h"
+#include "operators/expressions/tokens.h"
+#include "plans/script/defines.h"
+
+namespace nostos {
+namespace {
+
+constexpr std::size_t kDeepestInclude = 16;
+constexpr std::size_t kDeepestReference = 8;
+constexpr std::string_view kBlanks = " \t\r\n";
+constexpr std::string_view kPlanDir = "PLAN_DIR";
+
+enum class Directive : std::uint8_t {
+  IfDef,
+  IfNDef,
+  If,
+  Else,
+  EndIf,
+  Loop,
+  EndLoop,
+  Define,
+  Undef,
+  Include,
+  Parser,
+  Query,
+  AddQuery,
+  RunQuery,
+  QName,
+  DoQuerySharing,
+  DoRewrite,
+  Metadata,
+  TransCfg,
+  Unknown,
+};
+/// In the order of the enum.
+constexpr std::array<std::string_view, 19> kDirectives{
+    "#IFDEF",  "#IFNDEF",         "#IF",        "#ELSE",     "#ENDIF",   "#LOOP",     "#ENDLOOP",
+    "#DEFINE", "#UNDEF",          "#INCLUDE",   "#PARSER",   "#QUERY",   "#ADDQUERY", "#RUNQUERY",
+    "#QNAME",  "#DOQUERYSHARING", "#DOREWRITE", "#METADATA", "#TRANSCFG"};
+
+using FilePtr = std::shared_ptr<const ScriptFile>;
+
+/// Follows text a character at a time to know what lies within a string.
+struct Quoting {
+  char quote = '\0';
+  bool escaped = false;
+
+  bool inString() const { return quote != '\0'; }
+  void pass(char character) {
+    if (!inString()) {
+      if (character == '\'' || character == '"') quote = character;
+    } else if (!std::exchange(escaped, !escaped && character == '\\') && character == quote) {
+      quote = '\0';
+    }
+  }
+};
+
+/// An #IF or #LOOP that has not ended yet.
+struct Block {
+  Place place;
+  bool isLoop = false;
+  bool active = false;
+  /// Whether the lines around it are in use.
+  bool reached = false;
+  bool hadElse = false;
+  std::string counter{};
+  std::optional<std::string> shadowed{};
+  std::int64_t value = 0;
+  std::int64_t last = 0;
+  std::size_t body = 0;
+};
+
+/// Where the reading of one file stands.
+struct Reading {
+  FilePtr file;
+  std::size_t depth;
+  std::size_t nextLine = 0;
+  std::vector<Block> blocks{};
+
+  bool active() const { return blocks.empty() || blocks.back().active; }
+};
+
+Text trimmed(const Text& text) {
+  const std::size_t end = text.str().find_last_not_of(kBlanks) + 1;
+  return text.slice(std::min(text.str().find_first_not_of(kBlanks), end), end);
+}
+
+/// Takes the first word off the text.
+std::string takeName(Text& text) {
+  const std::size_t end = std::min(text.str().find_first_of(kBlanks), text.str().size());
+  if (end == 0) throw PlanError(text.placeAt(0), "expected a name after the directive");
+  std::string name = text.str().substr(0, end);
+  text = trimmed(text.slice(end, text.str().size()));
+  return name;
+}
+
+void expectNothing(const Text& text) {
+  if (!text.str().empty()) throw PlanError(text.placeAt(0), "expected the end of the line");
+}
+
+std::string onlyName(Text text) {
+  std::string name = takeName(text);
+  expectNothing(text);
+  return name;
+}
+
+Literal literalOf(const Text& text) {
+  const std::string& value = text.str();
+  const bool quoted = value.size() >= 2 && value.front() == value.back() && (value[0] == '\'' || value[0] == '"');
+  return {.place = text.placeAt(0), .text = quoted ? text.slice(1, value.size() - 1) : text};
+}
+
+std::filesystem::path folderOf(const ScriptFile& file) { return std::filesystem::path(file.path).parent_path(); }
+
+class Preprocessor {
+ public:
+  Preprocessor(const ScriptOptions& options, const Catalogue& catalogue)
+      : catalogue_(catalogue), defines_(options.defines) {}
+
+  void read(const FilePtr& file, std::size_t depth) {
+    const std::string folder = folderOf(*file).string();
+    std::optional<std::string> outer = defines_.exchange(std::string(kPlanDir), folder.empty() ? "." : folder);
+    Reading reading{file, depth};
+    while (reading.nextLine < file->text.size()) readLine(reading);
+    if (!reading.blocks.empty()) {
+      const Block& block = reading.blocks.back();
+      throw PlanError(block.place, block.isLoop ? "this #LOOP has no #ENDLOOP" : "this condition has no #ENDIF");
+    }
+    defines_.exchange(std::string(kPlanDir), std::move(outer));
+  }
+
+  void endQuery() {
+    inQuery_ = false;
+    quoting_ = {};
+  }
+
+  std::vector<QueryText> takeQueries() { return std::move(queries_); }
+
+ private:
+  /// Every line and replacement counts, so that no loop or chain of defines runs for long.
+  void spend(std::size_t bytes, const Place& place) {
+    if ((spent_ += bytes) <= kLongestScript) return;
+    throw PlanError(place,
+                    fmt::format("with its loops, includes and defines filled in, the script is longer than {} MiB",
+                                kLongestScript >> 20U));
+  }
+
+  void readLine(Reading& reading) {
+    const std::string_view text = reading.file->text;
+    const std::size_t begin = reading.nextLine;
+    const std::size_t end = reading.nextLine = std::min(text.find('\n', begin), text.size() - 1) + 1;
+    const std::size_t first = std::min(text.substr(0, end).find_first_not_of(kBlanks, begin), end);
+    const Place place{reading.file, first};
+    spend(end - begin, place);
+    if (first < end && text[first] == '#') {
+      std::size_t nameEnd = first + 1;
+      while (nameEnd < end && isWordCharacter(text[nameEnd])) ++nameEnd;
+      const std::string_view name = text.substr(first, nameEnd - first);
+      const auto* known =
+          std::ranges::find_if(kDirectives, [&](std::string_view each) { return sameName(each, name); });
+      const auto directive = static_cast<Directive>(known - kDirectives.begin());
+      if (directive != Directive::Unknown) return obey(directive, place, nameEnd, reading);
+      if (reading.active() && !quoting_.inString()) {
+        throw PlanError(place, unknownName("directive", name, {kDirectives.begin(), kDirectives.end()}));
+      }
+    }
+    if (!reading.active()) return;
+    if (!inQuery_) {
+      if (first == end || text.substr(first).starts_with("//")) return;
+      queries_.push_back({settings_, {}});
+      settings_.name.clear();
+      inQuery_ = true;
+    }
+    Text& query = queries_.back().text;
+    expand(reading.file, begin, end, false, quoting_, query);
+    if (!query.str().ends_with('\n')) query.append("\n", {reading.file, end});
+  }
+
+  /// Copies a part of a line without its comment, and with the value of each `${NAME}`.
+  void expand(const FilePtr& file, std::size_t begin, std::size_t end, bool inDirective, Quoting& quoting, Text& out) {
+    const std::string_view text = std::string_view(file->text).substr(0, end);
+    std::size_t at = begin;
+    while (at < end) {
+      // A directive's value has no quotes, so there the slashes of a URL start no comment.
+      const bool mayComment = !quoting.inString() && (!inDirective || absl::ascii_isspace(text[at - 1]));
+      if (mayComment && text.substr(at).starts_with("//")) break;
+      if (!text.substr(at).starts_with("${")) {
+        quoting.pass(text[at++]);
+        continue;
+      }
+      const Place place{file, at};
+      out.append(text.substr(begin, at - begin), {file, begin});
+      const std::string reference = readReference(file, text, at, 0);
+      std::string value = defines_.valueOf(reference, place);
+      if (quoting.inString() && sameName(reference, kPlanDir)) {
+        value = absl::StrReplaceAll(value, {{"\\", "\\\\"}, {"'", "\\'"}, {"\"", "\\\""}});
+      }
+      spend(value.size(), place);
+      for (const char character : value) quoting.pass(character);
+      out.appendReplacement(value, place);
+      begin = at;
+    }
+    out.append(text.substr(begin, at - begin), {file, begin});
+  }
+
+  /// Reads from `${` to its `}`. The name may itself contain references, as in `${SENSOR_${i}}`.
+  std::string readReference(const FilePtr& file, std::string_view line, std::size_t& at, std::size_t depth) {
+    const Place place{file, at};
+    if (depth == kDeepestReference) throw PlanError(place, fmt::format("nested more than {} deep", kDeepestReference));
+    std::string reference;
+    for (at += 2; at < line.size() && line[at] != '}';) {
+      if (line.substr(at).starts_with("${")) {
+        const std::string part = defines_.valueOf(readReference(file, line, at, depth + 1), place);
+        spend(part.size(), place);
+        reference += part;
+      } else if (const char character = line[at++]; character != ' ') {
+        reference += character;
+      }
+    }
+    if (at++ == line.size()) throw PlanError(place, "this '${' has no closing '}'");
+    return reference;
+  }
+
+  void obey(Directive directive, const Place& place, std::size_t argumentBegin, Reading& reading) {
+    if (directive == Directive::Else || directive == Directive::EndIf || directive == Directive::EndLoop) {
+      return continueBlock(directive, place, reading);
+    }
+    Text argument;
+    if (reading.active()) {
+      Quoting quoting;
+      expand(reading.file, argumentBegin, reading.nextLine, true, quoting, argument);
+      argument = trimmed(argument);
+    }
+    if (directive <= Directive::Loop) return openBlock(directive, place, argument, reading);
+    if (!reading.active()) return;
+    switch (directive) {
+      case Directive::Define: {
+        const std::string name = takeName(argument);
+        return defines_.define(name, argument.str());
+      }
+      case Directive::Undef: return void(defines_.exchange(onlyName(argument), std::nullopt));
+      case Directive::Include: return include(literalOf(argument), reading);
+      default: return configure(directive, argument);
+    }
+  }
+
+  void openBlock(Directive directive, const Place& place, const Text& argument, Reading& reading) {
+    if (reading.blocks.size() == kDeepestNesting) {
+      throw PlanError(place, fmt::format("nested more than {} deep", kDeepestNesting));
+    }
+    Block block{
+        .place = place, .isLoop = directive == Directive::Loop, .reached = reading.active(), .body = reading.nextLine};
+    if (block.reached && block.isLoop) {
+      startLoop(argument, block);
+    } else if (block.reached && directive == Directive::If) {
+      block.active = computed<bool>(argument, "a condition that is true or false");
+    } else if (block.reached) {
+      block.active = defines_.has(onlyName(argument)) == (directive == Directive::IfDef);
+    }
+    reading.blocks.push_back(std::move(block));
+  }
+
+  template <class T>
+  T computed(const Text& expression, std::string_view expected) const {
+    const Value value = defines_.evaluate(expression, catalogue_);
+    if (!std::holds_alternative<T>(value)) throw PlanError(expression.placeAt(0), fmt::format("expected {}", expected));
+    return std::get<T>(value);
+  }
+
+  void startLoop(Text argument, Block& loop) {
+    constexpr std::string_view kUpTo = " upto ";
+    loop.counter = takeName(argument);
+    const std::size_t split = absl::StrReplaceAll(lowerCase(argument.str()), {{"\t", " "}}).find(kUpTo);
+    if (split == std::string::npos) throw PlanError(loop.place, "a loop is written as #LOOP i 1 UPTO 10");
+    loop.value = computed<std::int64_t>(argument.slice(0, split), "a whole number");
+    loop.last =
+        computed<std::int64_t>(trimmed(argument.slice(split + kUpTo.size(), argument.str().size())), "a whole number");
+    loop.active = loop.value <= loop.last;
+    if (loop.active) loop.shadowed = defines_.exchange(loop.counter, std::to_string(loop.value));
+  }
+
+  void continueBlock(Directive directive, const Place& place, Reading& reading) {
+    const bool endsLoop = directive == Directive::EndLoop;
+    if (reading.blocks.empty() || reading.blocks.back().isLoop != endsLoop) {
+      throw PlanError(place, endsLoop ? "no #LOOP is open here" : "no #IF, #IFDEF or #IFNDEF is open here");
+    }
+    Block& block = reading.blocks.back();
+    if (directive == Directive::Else) {
+      if (std::exchange(block.hadElse, true)) throw PlanError(place, "this condition already has an #ELSE");
+      block.active = block.reached && !block.active;
+      return;
+    }
+    if (endsLoop && block.active && block.value < block.last) {
+      spend(block.counter.size(), block.place);
+      defines_.exchange(block.counter, std::to_string(++block.value));
+      reading.nextLine = block.body;
+      return;
+    }
+    if (endsLoop && block.active) defines_.exchange(block.counter, std::move(block.shadowed));
+    reading.blocks.pop_back();
+  }
+
+  void include(const Literal& name, const Reading& reading) {
+    // Opening a file takes about as long as reading this much.
+    constexpr std::size_t kOpeningCost = 256;
+    if (name.asString().empty()) name.fail("expected the name of a file");
+    if (reading.depth == kDeepestInclude) {
+      name.fail(fmt::format("includes nest more than {} deep; does a file include itself?", kDeepestInclude));
+    }
+    spend(kOpeningCost, name.place);
+    // ${PLAN_DIR} has put the folder in front already.
+    const bool hasFolder = reading.file->text.substr(name.text.placeAt(0).offset, kPlanDir.size() + 3) == "${PLAN_DIR}";
+    const std::filesystem::path path =
+        hasFolder ? std::filesystem::path(name.asString()) : folderOf(*reading.file) / name.asString();
+    read(std::make_shared<const ScriptFile>(readScriptFile(path == "-" ? "./-" : path.string(), name.place)),
+         reading.depth + 1);
+  }
+
+  /// Each of these ends a query, and speaks of those that follow.
+  void configure(Directive directive, const Text& argument) {
+    endQuery();
+    const Literal value = literalOf(argument);
+    switch (directive) {
+      case Directive::QName: settings_.name = value.asString(); break;
+      case Directive::DoQuerySharing: settings_.share = value.asBoolean(); break;
+      case Directive::DoRewrite: settings_.rewrite = value.asBoolean(); break;
+      case Directive::TransCfg: value.asChoice({"Standard", "StandardLatency"}); break;
+      // Rows always carry their interval, and CALCLATENCY needs no switch.
+      case Directive::Metadata: break;
+      case Directive::Parser:
+        if (value.asChoice({"PQL", "SQL", "CQL"}) != 0) {
+          value.fail(fmt::format("#PARSER {} is not supported yet; write the query in PQL", value.asString()));
+        }
+        break;
+      default:
+        // A query may begin on the line of its directive.
+        if (argument.str().empty()) break;
+        queries_.push_back({settings_, argument});
+        queries_.back().text.append("\n", argument.placeAt(argument.str().size()));
+        for (const char character : argument.str()) quoting_.pass(character);
+        settings_.name.clear();
+        inQuery_ = true;
+    }
+  }
+
+  const Catalogue& catalogue_;
+  Defines defines_;
+  std::vector<QueryText> queries_;
+  /// For the next query that begins.
+  ScriptQuery settings_;
+  bool inQuery_ = false;
+  Quoting quoting_;
+  std::size_t spent_ = 0;
+};
+
+}  // namespace
+
+std::vector<QueryText> preprocess(const std::vector<ScriptFile>& files, const ScriptOptions& options,
+                                  const Catalogue& catalogue) {
+  Preprocessor preprocessor(options, catalogue);
+  for (const ScriptFile& file : files) {
+    preprocessor.read(std::make_shared<const ScriptFile>(file), 0);
+    preprocessor.endQuery();
+  }
+  return preprocessor.takeQueries();
+}
+
+}  // namespace nostos

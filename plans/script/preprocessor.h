@@ -1,0 +1,24 @@
+// Carries out a script's directives, which leaves the plain text of each query.
+#pragma once
+
+#include <vector>
+
+#include "plans/script/script.h"
+
+namespace nostos {
+
+/// Of one file, and of a whole script with its loops unrolled and its includes and defines filled in.
+inline constexpr std::size_t kLongestScript = std::size_t{8} << 20U;
+
+struct QueryText {
+  ScriptQuery settings;
+  Text text;
+};
+
+std::vector<QueryText> preprocess(const std::vector<ScriptFile>& files, const ScriptOptions& options,
+                                  const Catalogue& catalogue);
+
+/// As readScriptFile, with errors placed at `wantedAt`.
+ScriptFile readScriptFile(const std::string& path, const Place& wantedAt);
+
+}  // namespace nostos

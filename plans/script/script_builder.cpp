@@ -1,0 +1,90 @@
+#include "plans/script/script_builder.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "operators/catalogue/names.h"
+
+namespace nostos {
+namespace {
+
+constexpr std::size_t kMostOperators = 10'000;
+constexpr std::size_t kLongestChain = 1'000;
+/// Each join of a stream with itself doubles the columns.
+constexpr std::size_t kMostColumns = 10'000;
+constexpr std::size_t kMostColumnsInAll = 2'000'000;
+constexpr std::size_t kLongestName = 200;
+
+Stream portOf(const PlanNodePtr& node, std::size_t port, const Place& place) {
+  const std::size_t ports = node->outputs.size();
+  if (port > 0 && port >= ports) {
+    throw PlanError(place,
+                    fmt::format("this {} has no output port {}; it has {}, counted from 0", node->kind, port, ports));
+  }
+  return Stream::of(node, port);
+}
+
+}  // namespace
+
+ScriptBuilder::ScriptBuilder(const ScriptOptions& options, const Catalogue& catalogue) : catalogue_(catalogue) {
+  for (const Stream& stream : options.known) streams_[lowerCase(stream.name)] = {stream, std::nullopt};
+}
+
+Stream ScriptBuilder::read(const std::string& name, std::size_t port, const Place& place) {
+  const std::string key = lowerCase(name);
+  const auto& names = streams_.contains(key) ? streams_ : sources_;
+  const auto found = names.find(key);
+  if (found == names.end()) {
+    std::vector<std::string> valid;
+    valid.reserve(streams_.size());
+    for (const auto& entry : streams_) valid.push_back(entry.second.stream.name);
+    throw PlanError(place, unknownName("stream", name, valid));
+  }
+  const auto& [stream, declaration] = found->second;
+  countColumns(stream, place);
+  if (port > 0) return portOf(stream.node, port, place).named(stream.name);
+  if (declaration) script_.declarations[*declaration].consumed = true;
+  return stream;
+}
+
+Stream ScriptBuilder::bind(Call call, std::size_t port) {
+  const Place place = call.place;
+  if (++operators_ > kMostOperators) call.fail(fmt::format("a script may have at most {} operators", kMostOperators));
+  std::size_t depth = 1;
+  for (const Stream& input : call.inputs) depth = std::max(depth, depthOf(input.node) + 1);
+  if (depth > kLongestChain) call.fail(fmt::format("a chain may have at most {} operators", kLongestChain));
+  const auto node = std::make_shared<const PlanNode>(catalogue_.bind(std::move(call)));
+  depths_[node] = depth;
+  for (std::size_t each = 0; each < node->outputs.size(); ++each) countColumns(Stream::of(node, each), place);
+  return portOf(node, port, place);
+}
+
+void ScriptBuilder::declare(const std::string& name, const Place& place, const Stream& stream, bool isView) {
+  if (name.size() > kLongestName) throw PlanError(place, fmt::format("a name may have at most {} bytes", kLongestName));
+  const std::size_t query = script_.queries.size() - 1;
+  Name& entry = streams_[lowerCase(name)];
+  if (entry.declaration && script_.declarations[*entry.declaration].query == query) {
+    throw PlanError(place, fmt::format("this query already has a stream called '{}'", entry.stream.name));
+  }
+  entry = {stream.named(name), script_.declarations.size()};
+  script_.declarations.push_back({.stream = entry.stream, .isView = isView, .query = query});
+  if (stream.node->source && stream.port == 0 && stream.name.empty()) sources_[lowerCase(stream.info.typeName)] = entry;
+}
+
+std::size_t ScriptBuilder::depthOf(const PlanNodePtr& node) {
+  if (const auto found = depths_.find(node); found != depths_.end()) return found->second;
+  std::size_t depth = 1;
+  for (const Stream& input : node->inputs) depth = std::max(depth, depthOf(input.node) + 1);
+  return depths_[node] = depth;
+}
+
+void ScriptBuilder::countColumns(const Stream& stream, const Place& place) {
+  const std::size_t columns = stream.info.schema.size();
+  if (columns <= kMostColumns && (columns_ += columns) <= kMostColumnsInAll) return;
+  throw PlanError(place,
+                  fmt::format("a stream may have at most {} columns, and a script's inputs and outputs {} in all",
+                              kMostColumns, kMostColumnsInAll));
+}
+
+}  // namespace nostos
