@@ -1,0 +1,12 @@
+// The operator that runs a pattern.
+#pragma once
+
+#include <memory>
+
+#include "operators/patterns/pattern.h"
+
+namespace nostos {
+
+std::unique_ptr<Operator> makeMatcher(std::shared_ptr<const Pattern> pattern);
+
+}  // namespace nostos
