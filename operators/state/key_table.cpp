@@ -3,28 +3,18 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <limits>
+
+#include "operators/state/sortable_word.h"
 
 namespace nostos {
 namespace {
 
-constexpr std::uint64_t kSignBit = std::uint64_t{1} << 63U;
 constexpr std::size_t kFewestSlots = 16;
 
 bool isOneNumber(std::size_t parts, Type first) { return parts == 1 && first != Type::String; }
 
-/// A word that, as an unsigned number, sorts as the value does. NaN comes last.
-std::uint64_t sortableWord(const Column& column, std::size_t row) {
-  if (column.type != Type::Double) return static_cast<std::uint64_t>(column.integer(row)) ^ kSignBit;
-  const double value = column.real(row);
-  const auto bits =
-      std::bit_cast<std::uint64_t>(std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value + 0.0);
-  return (bits & kSignBit) != 0 ? ~bits : bits | kSignBit;
-}
-
 void appendSortableWord(std::uint64_t word, Column& to) {
-  const bool wasNegativeReal = to.type == Type::Double && (word & kSignBit) == 0;
-  to.appendInteger(static_cast<std::int64_t>(wasNegativeReal ? ~word : word ^ kSignBit));
+  to.type == Type::Double ? to.appendReal(realOfSortable(word)) : to.appendInteger(word ^ kSignBit);
 }
 
 /// A null is one zero byte. A value is a one, then its big-endian word, or its text with each zero byte followed by a

@@ -95,6 +95,8 @@ struct PlanNode {
   std::shared_ptr<SinkDefinition> sink;
 
   EndHandling endHandling = EndHandling::Copies;
+  /// If it reads ends only to fill this output column, it need not wait for them when that column is unused.
+  std::optional<std::size_t> endColumn;
   /// Each output row follows from one input row alone. Such a node is cheap, and a later query may share it.
   bool stateless = false;
   /// Whether it must hear of every change of Input::sourceTime, even without new rows or a new heartbeat.

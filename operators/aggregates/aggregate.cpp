@@ -1,0 +1,216 @@
+// The logical AGGREGATE and REGRESSION: reads their parameters and picks a physical form.
+#include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "operators/aggregates/aggregates.h"
+#include "operators/catalogue/builtins.h"
+#include "operators/catalogue/names.h"
+#include "operators/expressions/expression.h"
+#include "operators/rows/building_blocks.h"
+#include "operators/windows/window_grid.h"
+
+namespace nostos {
+namespace {
+
+constexpr std::string_view kTimeWeightedMean = "TIMEAVG";
+
+std::optional<double> percentNamed(const std::string& name) {
+  if (sameName(name, "MEDIAN")) return 50;
+  double percent = 0;
+  const bool isPercentile = name.size() > 1 && sameName(name.substr(0, 1), "P") && absl::ascii_isdigit(name[1]) &&
+                            absl::SimpleAtod(name.substr(1), &percent) && percent <= 100;
+  return isPercentile ? std::optional(percent) : std::nullopt;
+}
+
+class AggregateBinder {
+ public:
+  explicit AggregateBinder(const Call& call)
+      : call_(call), node_(call.node()), plan_{.input = call.input().schema, .groupBy = call.columns("group_by"), .ends = call.input().ends} {
+    node_.lineage.emplace();
+    node_.readsColumns(0, plan_.groupBy);
+    for (const std::size_t column : plan_.groupBy) {
+      plan_.output.push_back(plan_.input[column]);
+      node_.lineage->emplace_back();
+    }
+    if (const Literal* fill = call.find("fillEmpty")) {
+      requireTumbling(*fill, "fillEmpty");
+      plan_.lingers = call.positiveDuration("fillEmpty");
+    }
+  }
+
+  void add(const Literal& function, const std::vector<Literal>& columns, const std::string& name) {
+    std::vector<ExpressionPtr> arguments;
+    const bool countsRows = sameName(function.asString(), "COUNT") && columns.size() == 1 && columns[0].asString() == "*";
+    for (const Literal& column : countsRows ? std::vector<Literal>() : columns) arguments.push_back(argument(column));
+    const AggregateSpec& spec = specOf(function);
+    if (spec.name == kTimeWeightedMean && arguments.size() == 1) arguments.insert(arguments.begin(), eventTime(function));
+    if (!countsRows && arguments.size() != spec.arguments) {
+      function.fail(fmt::format("{} takes {}", spec.name, spec.arguments == 1 ? "one column" : "two columns, as in ['a', 'b']"));
+    }
+    std::vector<Type> types;
+    for (const ExpressionPtr& value : arguments) {
+      if (value->type == Type::String && !spec.takesText) function.fail(fmt::format("{} needs numbers, not a String", function.asString()));
+      types.push_back(value->type);
+    }
+    const BoundAggregate bound = spec.bind ? spec.bind(types) : bindHolistic(function);
+    std::vector<InputColumn>& lineage = node_.lineage->emplace_back();
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      arguments[i] = convertExpression(arguments[i], bound.arguments[i], call_.input().unit);
+      for (const std::size_t column : columnsOf(*arguments[i])) lineage.push_back({0, column});
+      node_.identity += expressionIdentity(*arguments[i]);
+    }
+    plan_.aggregations.push_back({arguments, bound.make});
+    plan_.output.push_back({name, bound.result});
+  }
+
+  PlanNode finish() {
+    StreamInfo& result = node_.outputs[0];
+    for (Field& field : plan_.output) field.isEventTime = false;
+    result.schema = plan_.output;
+    const bool tumbling = isTumbling();
+    if (!tumbling) result.ends = {EndShape::Order::Ascending, true};
+    for (std::size_t i = 0; i < plan_.groupBy.size(); ++i) {
+      if (!tumbling) result.ends.partition.push_back(i);
+      // A Double key stands for both zeros, and what lingers without limit depends on the other groups' rows.
+      const bool commutes = plan_.output[i].type != Type::Double && plan_.lingers != kInfinity;
+      node_.filterTargets.push_back(commutes ? std::vector<InputColumn>{{0, plan_.groupBy[i]}} : std::vector<InputColumn>());
+    }
+    node_.endHandling = EndHandling::Consumes;
+    node_.readsSourceTime = plan_.lingers == kInfinity;
+    const bool endless = plan_.ends.order == EndShape::Order::Infinite;
+    node_.growsWithoutBound = endless && keepsValues_ && !call_.input().isTable;
+    node_.growthHint = endless ? "its input has no window, so nothing ever leaves it; put a TIMEWINDOW before it"
+                               : "use a shorter window or fewer groups";
+    node_.makeOperator = [plan = plan_, tumbling](const ColumnUse& use) {
+      return tumbling ? makeTumblingAggregate(plan, use.outputs[0]) : makeSlidingAggregate(plan, use.outputs[0]);
+    };
+    return node_;
+  }
+
+ private:
+  bool isTumbling() const { return plan_.ends.order == EndShape::Order::Tumbling; }
+
+  void requireTumbling(const Literal& at, std::string_view what) const {
+    if (!isTumbling()) at.fail(fmt::format("{} needs a tumbling window: a TIMEWINDOW whose slide equals its size", what));
+  }
+
+  /// A column's name, whatever characters it has, or else an expression.
+  ExpressionPtr argument(const Literal& text) const {
+    const auto isIt = [&](const Field& field) { return sameName(field.name, text.asString()); };
+    if (std::ranges::none_of(plan_.input, isIt)) return call_.expression(text, plan_.input);
+    const std::size_t column = findColumn(plan_.input, text);
+    return columnExpression(column, plan_.input[column].type);
+  }
+
+  ExpressionPtr eventTime(const Literal& function) const {
+    const auto found = std::ranges::find_if(plan_.input, &Field::isEventTime);
+    if (found == plan_.input.end()) function.fail("TIMEAVG needs the time of each reading; name it as in ['ts', 'value']");
+    return columnExpression(found - plan_.input.begin(), Type::Timestamp);
+  }
+
+  const AggregateSpec& specOf(const Literal& function) const {
+    const auto& known = call_.catalogue.aggregates();
+    auto found = known.find(lowerCase(function.asString()));
+    if (found == known.end() && percentNamed(function.asString())) found = known.find("median");
+    if (found != known.end()) return *found->second;
+    std::vector<std::string> names;
+    for (const auto& entry : known) names.push_back(entry.second->name);
+    throw PlanError(function.text.placeAt(0), unknownName("aggregate function", function.asString(), names));
+  }
+
+  /// These depend on more than their arguments' types.
+  BoundAggregate bindHolistic(const Literal& function) {
+    if (const std::optional<double> percent = percentNamed(function.asString())) {
+      keepsValues_ = true;
+      return {{Type::Double}, Type::Double, [percent, tumbling = isTumbling()] { return makePercentile(*percent, tumbling); }};
+    }
+    requireTumbling(function, kTimeWeightedMean);
+    const Window first = plan_.ends.grid->firstEndingAfter(0);
+    if (plan_.ends.grid->firstEndingAfter(first.end).start != first.end) function.fail("TIMEAVG needs windows without gaps between them");
+    if (plan_.lingers == 0) plan_.lingers = kInfinity;
+    return {{Type::Timestamp, Type::Double}, Type::Double, makeTimeWeightedMean};
+  }
+
+  const Call& call_;
+  PlanNode node_;
+  AggregatePlan plan_;
+  bool keepsValues_ = false;
+};
+
+PlanNode bindAggregate(const Call& call) {
+  AggregateBinder binder(call);
+  const Literal& list = call.get("aggregations");
+  const bool isSingle = !list.items.empty() && list.items[0].kind == Literal::Kind::String;
+  const std::vector<Literal> entries = isSingle ? std::vector{list} : list.asList();
+  for (const Literal& entry : entries) {
+    if (entry.items.size() != 3 && entry.items.size() != 4) {
+      entry.fail("expected [function, column, name] or [function, column, name, type], such as ['AVG', 'temp', 'mean']");
+    }
+    binder.add(entry.items[0], entry.items[1].asList(), entry.items[2].asString());
+  }
+  PlanNode node = binder.finish();
+  if (node.outputs[0].schema.empty()) list.fail("give at least one aggregation");
+
+  std::vector<Type> types;
+  for (const Field& field : node.outputs[0].schema) types.push_back(field.type);
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    if (entries[i].items.size() < 4) continue;
+    const Literal& name = entries[i].items[3];
+    const std::optional<Type> type = typeNamed(name.asString());
+    if (!type) name.fail(unknownName("type", name.asString(), {"Boolean", "Integer", "Long", "Double", "String", "Timestamp"}));
+    types[types.size() - entries.size() + i] = *type;
+  }
+  return *withTypes(node, Stream::of(node), types).node;
+}
+
+PlanNode bindRegression(const Call& call) {
+  AggregateBinder binder(call);
+  for (const char* name : {"slope", "intercept"}) {
+    binder.add({Literal::Kind::String, call.place, Text(name, call.place)}, {call.get("x"), call.get("y")}, name);
+  }
+  return binder.finish();
+}
+
+}  // namespace
+
+void addAggregates(Catalogue& catalogue) {
+  addAggregateFunctions(catalogue);
+  addMomentFunctions(catalogue);
+  catalogue.add(AggregateSpec{"MEDIAN", "The same as P50."});
+  catalogue.add(AggregateSpec{"P99", "A percentile, by linear interpolation. Any from P0 to P100 works, such as P99.9."});
+  catalogue.add(AggregateSpec{std::string(kTimeWeightedMean),
+                              "Over a tumbling window, the time-weighted mean of a signal that keeps each value until "
+                              "the next. A Boolean gives the share of the time that it was true. The last value carries "
+                              "on through windows without rows, which are reported up to the end of input or for "
+                              "`fillEmpty`. Takes 'value', or ['time', 'value'] to name the time column.",
+                              2});
+  const ParameterSpec groupBy{"group_by", "columns", "One result for each group. Ties come in ascending group order, null first."};
+  catalogue.add(OperatorSpec{
+      .name = "AGGREGATE",
+      .family = "Aggregates",
+      .help = "The group columns, then the aggregates: one row for each stretch between neighbouring starts and ends of "
+              "the group's rows in which a row is valid. Functions skip nulls.",
+      .example = "means = AGGREGATE({aggregations=[['AVG', 'temp', 'mean'], ['COUNT', '*', 'n']], group_by=['machine']},\n"
+                 "                  TIMEWINDOW({size=[1, 'MINUTES'], slide=[1, 'MINUTES']}, plant))",
+      .parameters = {{"aggregations", "list",
+                      "Each is [function, column, name], with a type to convert the result to as an optional fourth. "
+                      "The column may be an expression.",
+                      true},
+                     groupBy,
+                     {"fillEmpty", "duration",
+                      "Over a tumbling window, also report a group's empty windows, with a count of 0: those that begin "
+                      "less than this after the end of its last window with rows."}},
+      .bind = bindAggregate});
+  catalogue.add(OperatorSpec{
+      .name = "REGRESSION",
+      .family = "Aggregates",
+      .help = "As AGGREGATE, with the least-squares `slope` and `intercept` (at x = 0), null until two x differ.",
+      .example = "trend = REGRESSION({x='ts', y='temp'}, TIMEWINDOW({size=[1, 'HOURS']}, plant))",
+      .parameters = {{"x", "column", "A Timestamp counts in base units.", true}, {"y", "column", "What is fitted.", true}, groupBy},
+      .bind = bindRegression});
+}
+
+}  // namespace nostos

@@ -1,0 +1,45 @@
+// What AGGREGATE's binder hands to its physical forms.
+#pragma once
+
+#include <optional>
+
+#include "nostos/aggregate.h"
+#include "nostos/catalogue.h"
+
+namespace nostos {
+
+struct Aggregation {
+  /// Already converted. None for COUNT(*).
+  std::vector<ExpressionPtr> arguments;
+  std::function<std::unique_ptr<Accumulator>()> make;
+};
+
+struct AggregatePlan {
+  Schema input;
+  /// The group columns, then one for each aggregation.
+  Schema output;
+  std::vector<std::size_t> groupBy;
+  std::vector<Aggregation> aggregations;
+  EndShape ends;
+  /// For tumbling windows: how long after its last window with rows a group still reports. kInfinity is for as long
+  /// as there is input.
+  Duration lingers = 0;
+};
+
+/// One partial result for each group, for rows that all leave together.
+std::unique_ptr<Operator> makeTumblingAggregate(const AggregatePlan& plan, const ColumnSet& used);
+/// Two stacks for each group where its rows leave in order, and otherwise a tree.
+std::unique_ptr<Operator> makeSlidingAggregate(const AggregatePlan& plan, const ColumnSet& used);
+
+void addAggregateFunctions(Catalogue& catalogue);
+/// VAR, STDDEV, COV, CORR, SLOPE and INTERCEPT.
+void addMomentFunctions(Catalogue& catalogue);
+
+/// `percent` is from 0 to 100. Takes a Double.
+std::unique_ptr<Accumulator> makePercentile(double percent, bool tumbling);
+
+/// Takes a Timestamp and a Double. It reads the end of the window from each Emit step, where `first` and `second` are
+/// its halves, and carries a group's last value on until an Expire step.
+std::unique_ptr<Accumulator> makeTimeWeightedMean();
+
+}  // namespace nostos

@@ -1,0 +1,71 @@
+#include "operators/aggregates/aggregator.h"
+
+namespace nostos {
+namespace {
+
+constexpr std::size_t kStepsAtOnce = 1024;
+
+}  // namespace
+
+Aggregator::Aggregator(const AggregatePlan& plan, const ColumnSet& used)
+    : groups(plan.input, plan.groupBy), results(plan.output, used), groupBy_(plan.groupBy), steps_(kStepsAtOnce) {
+  for (std::size_t i = 0; i < groupBy_.size(); ++i) keyColumns_.push_back(used[i] ? &results.column(i) : nullptr);
+  for (std::size_t i = 0; i < plan.aggregations.size(); ++i) {
+    if (!used[groupBy_.size() + i]) continue;
+    const Aggregation& aggregation = plan.aggregations[i];
+    functions_.push_back({.column = groupBy_.size() + i,
+                          .evaluators = std::vector<Evaluator>(aggregation.arguments.begin(), aggregation.arguments.end()),
+                          .arguments = std::vector<const Column*>(std::max<std::size_t>(aggregation.arguments.size(), 1)),
+                          .accumulator = aggregation.make()});
+  }
+  if (groupBy_.empty()) keys_.assign(std::span<const Column* const>(), 1);
+}
+
+void Aggregator::begin(const Batch& batch, Output& output) {
+  output_ = &output;
+  batchRows_ = output.batchRows();
+  batchSize_ = batch.size();
+  if (batch.empty()) return;
+  if (isGrouped()) keys_.assign(batch, groupBy_);
+  for (Function& function : functions_) {
+    function.arguments[0] = batch.starts.get();
+    for (std::size_t i = 0; i < function.evaluators.size(); ++i) {
+      function.arguments[i] = function.values.emplace_back(function.evaluators[i].evaluate(batch)).get();
+      output.countFailures(function.evaluators[i].takeFailures());
+    }
+  }
+}
+
+void Aggregator::end() {
+  runSteps();
+  results.flush(*output_);
+  position_ += batchSize_;
+  for (Function& function : functions_) {
+    function.values.clear();
+    std::ranges::fill(function.arguments, nullptr);
+  }
+}
+
+void Aggregator::appendResult(KeyId group, std::uint32_t slot, std::uint32_t first, std::uint32_t second) {
+  if (results.size() >= batchRows_) {
+    runSteps();
+    results.flush(*output_);
+  }
+  if (isGrouped()) groups.appendKey(group, keyColumns_);
+  step(Kind::Emit, group, slot, first, second);
+}
+
+void Aggregator::runSteps() {
+  if (stepCount_ == 0) return;
+  const AggregateProgram program{{steps_.data(), std::exchange(stepCount_, 0)}, slots_, groups.idLimit(), position_};
+  for (Function& function : functions_) {
+    output_->countFailures(function.accumulator->run(program, function.arguments, results.column(function.column)));
+  }
+}
+
+void Aggregator::persist(Archive& archive) {
+  archive(groups, results, slots_, position_);
+  for (Function& function : functions_) function.accumulator->persist(archive);
+}
+
+}  // namespace nostos

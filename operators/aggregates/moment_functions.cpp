@@ -1,0 +1,114 @@
+// Spread and least squares, from sums of squared distances to the mean, which merge without cancellation.
+#include <algorithm>
+#include <cmath>
+
+#include "operators/aggregates/aggregates.h"
+
+namespace nostos {
+namespace {
+
+/// A number as an exact whole part and a rest. A double alone cannot tell epoch nanoseconds apart.
+struct Anchored {
+  std::int64_t anchor = 0;
+  double rest = 0;
+
+  static Anchored of(const Column& values, std::size_t row) {
+    return values.type == Type::Double ? Anchored{0, values.real(row)} : Anchored{values.integer(row), 0};
+  }
+  double distanceTo(const Anchored& other) const {
+    std::int64_t whole = 0;
+    const bool far = __builtin_sub_overflow(other.anchor, anchor, &whole);
+    return (far ? static_cast<double>(other.anchor) - static_cast<double>(anchor) : static_cast<double>(whole)) + (other.rest - rest);
+  }
+  double value() const { return static_cast<double>(anchor) + rest; }
+};
+
+template <bool kRoot>
+struct Spread {
+  double count = 0;
+  Anchored mean;
+  double squares = 0;
+
+  void add(const Column& values, std::size_t row) { merge({1, Anchored::of(values, row), 0}); }
+  void merge(const Spread& other) {
+    if (other.count == 0) return;
+    if (count == 0) return void(*this = other);
+    const double distance = mean.distanceTo(other.mean);
+    const double share = other.count / (count + other.count);
+    squares += other.squares + distance * distance * count * share;
+    mean.rest += distance * share;
+    count += other.count;
+  }
+  void finish(Column& results) const {
+    if (count < 2) return results.appendNull();
+    results.appendReal(kRoot ? std::sqrt(squares / (count - 1)) : squares / (count - 1));
+  }
+};
+
+struct Comoments {
+  double count = 0;
+  Anchored meanX;
+  Anchored meanY;
+  double xx = 0;
+  double yy = 0;
+  double xy = 0;
+
+  void add(const Column& x, const Column& y, std::size_t row) { merge({1, Anchored::of(x, row), Anchored::of(y, row)}); }
+  void merge(const Comoments& other) {
+    if (other.count == 0) return;
+    if (count == 0) return void(*this = other);
+    const double dx = meanX.distanceTo(other.meanX);
+    const double dy = meanY.distanceTo(other.meanY);
+    const double share = other.count / (count + other.count);
+    xx += other.xx + dx * dx * count * share;
+    yy += other.yy + dy * dy * count * share;
+    xy += other.xy + dx * dy * count * share;
+    meanX.rest += dx * share;
+    meanY.rest += dy * share;
+    count += other.count;
+  }
+};
+
+struct Covariance : Comoments {
+  void finish(Column& results) const { count < 2 ? results.appendNull() : results.appendReal(xy / (count - 1)); }
+};
+
+struct Correlation : Comoments {
+  void finish(Column& results) const {
+    if (xx == 0 || yy == 0) return results.appendNull();
+    results.appendReal(std::clamp(xy / (std::sqrt(xx) * std::sqrt(yy)), -1.0, 1.0));
+  }
+};
+
+struct Slope : Comoments {
+  void finish(Column& results) const { xx == 0 ? results.appendNull() : results.appendReal(xy / xx); }
+};
+
+struct Intercept : Comoments {
+  void finish(Column& results) const {
+    xx == 0 ? results.appendNull() : results.appendReal(meanY.value() - xy / xx * meanX.value());
+  }
+};
+
+template <class State>
+BoundAggregate bindMoments(std::span<const Type> types) {
+  std::vector<Type> arguments;
+  for (const Type type : types) arguments.push_back(isNumeric(type) ? type : Type::Long);
+  return BoundAggregate::of<State>(arguments, Type::Double);
+}
+
+}  // namespace
+
+void addMomentFunctions(Catalogue& catalogue) {
+  const auto add = [&](const char* name, const char* help, std::size_t arguments, auto bind) {
+    catalogue.add(AggregateSpec{name, help, arguments, false, bind});
+  };
+  add("VAR", "The sample variance. Null below two values.", 1, bindMoments<Spread<false>>);
+  add("STDDEV", "The sample standard deviation. Null below two values.", 1, bindMoments<Spread<true>>);
+  add("COV", "The sample covariance of ['a', 'b']. Null below two pairs.", 2, bindMoments<Covariance>);
+  add("CORR", "The correlation of ['a', 'b']. Null while either is constant.", 2, bindMoments<Correlation>);
+  add("SLOPE", "The slope of the least-squares line through ['x', 'y']. Null until two x differ.", 2, bindMoments<Slope>);
+  add("INTERCEPT", "That line's value at x = 0.", 2, bindMoments<Intercept>);
+}
+
+}  // namespace nostos

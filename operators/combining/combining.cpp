@@ -1,0 +1,60 @@
+#include "operators/combining/combining.h"
+
+#include <fmt/format.h>
+
+#include "operators/catalogue/builtins.h"
+#include "operators/rows/building_blocks.h"
+#include "operators/windows/window_grid.h"
+
+namespace nostos {
+
+void alignInputs(PlanNode& node) {
+  Schema schema = node.inputs[0].info.schema;
+  for (std::size_t input = 1; input < node.inputs.size(); ++input) {
+    const Schema& other = node.inputs[input].info.schema;
+    if (other.size() != schema.size()) {
+      throw PlanError(node.place, fmt::format("{} needs inputs with the same columns, but input 0 has {} and input {} has {}", node.kind,
+                                              fmt::join(columnHeaders(schema), ", "), input, fmt::join(columnHeaders(other), ", ")));
+    }
+    for (std::size_t i = 0; i < schema.size(); ++i) {
+      Type& type = schema[i].type;
+      schema[i].isEventTime = schema[i].isEventTime && other[i].isEventTime;
+      if (type == other[i].type) continue;
+      if (!isNumeric(type) || !isNumeric(other[i].type)) {
+        throw PlanError(node.place, fmt::format("{} matches columns by position, but '{}' is a {} and '{}' of input {} is a {}", node.kind,
+                                                schema[i].name, typeName(type), other[i].name, input, typeName(other[i].type)));
+      }
+      type = isIntegral(type) && isIntegral(other[i].type) ? Type::Long : Type::Double;
+    }
+  }
+  std::vector<Type> types;
+  for (const Field& field : schema) types.push_back(field.type);
+  node.outputs = {node.inputs[0].info};
+  node.outputs[0].schema = schema;
+  for (Stream& input : node.inputs) {
+    input = withTypes(node, input, types);
+    node.outputs[0].isTable = node.outputs[0].isTable && input.info.isTable;
+  }
+}
+
+Schema sideBySide(const StreamInfo& left, const StreamInfo& right) {
+  Schema schema = left.schema;
+  schema.insert(schema.end(), right.schema.begin(), right.schema.end());
+  return schema;
+}
+
+bool endAlike(const EndShape& a, const EndShape& b) {
+  if (a.order != b.order) return false;
+  return a.order == EndShape::Order::Infinite || (a.order == EndShape::Order::Tumbling && *a.grid == *b.grid);
+}
+
+void addCombiningOperators(Catalogue& catalogue) {
+  for (const auto make : {unionSpec, mergeSpec, joinSpec, leftJoinSpec, existenceSpec, enrichSpec, intersectionSpec,
+                          differenceSpec, distinctSpec, topKSpec, bufferedFilterSpec}) {
+    OperatorSpec spec = make();
+    spec.family = "Joins and bags";
+    catalogue.add(std::move(spec));
+  }
+}
+
+}  // namespace nostos

@@ -1,0 +1,210 @@
+#include <absl/container/flat_hash_set.h>
+
+#include "operators/combining/combining.h"
+#include "operators/combining/join_index.h"
+#include "operators/expressions/expression.h"
+#include "operators/rows/building_blocks.h"
+#include "operators/state/lifetimes.h"
+#include "operators/state/result_rows.h"
+
+namespace nostos {
+namespace {
+
+constexpr std::size_t kPairsAtOnce = 4096;
+
+struct JoinPlan {
+  JoinCondition condition;
+  Schema output;
+  std::array<bool, 2> isTable;
+  bool open;
+};
+
+class Join final : public Operator {
+ public:
+  Join(const JoinPlan& plan, const ColumnSet& used)
+      : isTable_(plan.isTable),
+        open_(plan.open),
+        index_(plan.condition, splitColumns(used, plan.condition.schemas[0].size())),
+        results_(plan.output, used) {}
+
+  void process(const Input& input, Output& output) override {
+    index_.begin(input, output);
+    lifetimes_.learn(input.closes);
+    for (std::size_t side = 0; side < 2; ++side) {
+      // All rows of a table come first, so later ones of the other side will meet no more partners.
+      const Batch& batch = input.batch(side);
+      const bool passesBy = isTable_[1 - side] && !open_ && !batch.empty() && batch.start(0) != kBeginning;
+      passing_[side] = passesBy ? &batch : nullptr;
+      if (passesBy) index_.readFromBatch(side);
+    }
+    for (const RowRun& run : input.runs) {
+      const Batch& batch = input.batch(run.port);
+      for (std::uint32_t row = run.begin; row < run.end; ++row) {
+        if (lifetimes_.nextEnd() <= batch.start(row)) expireThrough(batch.start(row), output);
+        enter(run.port, batch, row);
+        if (index_.pairs[0].size() >= kPairsAtOnce) emitPairs(output);
+      }
+    }
+    expireThrough(std::min(input.heartbeat, kMaxTime), output);
+    emitPairs(output);
+    results_.flush(output);
+  }
+
+  void persist(Archive& archive) override {
+    archive(index_, lifetimes_, intervals_[0], intervals_[1], resultsOf_[0], resultsOf_[1], openResults_, results_);
+  }
+
+ private:
+  struct Interval {
+    Time start;
+    Time end;
+  };
+
+  void enter(std::size_t side, const Batch& batch, std::uint32_t row) {
+    if (passing_[side] != nullptr) return index_.addPairs(side, row, index_.findKey(side, row));
+    if (!index_.canMatch(side, row)) return;
+    const Slot slot = index_.insert(side, row);
+    entryFor(intervals_[side], slot) = {batch.start(row), batch.end(row)};
+    lifetimes_.add(std::uint64_t{slot} << 1U | side, batch.end(row));
+    index_.addPairs(side, slot, index_.keyOf(side, slot));
+  }
+
+  void expireThrough(Time time, Output& output) {
+    while (lifetimes_.nextEnd() <= time) {
+      const Time end = lifetimes_.nextEnd();
+      const Lifetimes::Handle handle = lifetimes_.pop();
+      const std::size_t side = handle & 1U;
+      const auto slot = static_cast<Slot>(handle >> 1U);
+      if (open_) {
+        if (!index_.pairs[0].empty()) emitPairs(output);
+        std::vector<Time>& tokens = entryFor(resultsOf_[side], slot);
+        for (const Time token : tokens) {
+          if (openResults_.erase(token) > 0) results_.close(token, end, output);
+        }
+        tokens.clear();
+      }
+      index_.erase(side, slot);
+    }
+  }
+
+  Interval intervalOf(std::size_t side, Slot row) const {
+    return passing_[side] != nullptr ? Interval{passing_[side]->start(row), passing_[side]->end(row)} : intervals_[side][row];
+  }
+
+  void emitPairs(Output& output) {
+    index_.filterPairs(output);
+    index_.appendPairs(results_);
+    for (std::size_t i = 0; i < index_.pairs[0].size(); ++i) {
+      const Interval left = intervalOf(0, index_.pairs[0][i]);
+      const Interval right = intervalOf(1, index_.pairs[1][i]);
+      const Time start = std::max(left.start, right.start);
+      if (!isOpen(left.end) && !isOpen(right.end)) {
+        results_.appendInterval(start, std::min(left.end, right.end));
+        continue;
+      }
+      const Time token = results_.open(start);
+      openResults_.insert(token);
+      if (left.end != kInfinity) closeWith(0, index_.pairs[0][i], token);
+      if (right.end != kInfinity) closeWith(1, index_.pairs[1][i], token);
+    }
+    index_.clearPairs();
+    results_.flushIfFull(output);
+  }
+
+  void closeWith(std::size_t side, Slot slot, Time token) {
+    std::vector<Time>& tokens = entryFor(resultsOf_[side], slot);
+    // A long-lived row would otherwise collect the results that its partners have closed.
+    if (tokens.size() == tokens.capacity()) {
+      std::erase_if(tokens, [&](Time other) { return !openResults_.contains(other); });
+      tokens.reserve(2 * tokens.size() + 2);
+    }
+    tokens.push_back(token);
+  }
+
+  std::array<bool, 2> isTable_;
+  bool open_;
+  /// For a side whose rows are not stored, its current batch.
+  std::array<const Batch*, 2> passing_{};
+  JoinIndex index_;
+  Lifetimes lifetimes_;
+  std::array<std::vector<Interval>, 2> intervals_;
+  /// The open results of each stored row. The first of the two rows to leave closes one.
+  std::array<std::vector<std::vector<Time>>, 2> resultsOf_;
+  absl::flat_hash_set<Time> openResults_;
+  ResultRows results_;
+};
+
+bool isEndlessTable(const StreamInfo& stream) { return stream.isTable && stream.ends.order == EndShape::Order::Infinite; }
+
+EndShape joinedShape(const StreamInfo& left, const StreamInfo& right) {
+  if (isEndlessTable(right) && !left.isTable) return left.ends;
+  if (isEndlessTable(left) && !right.isTable) return withColumnsMoved(right.ends, left.schema.size());
+  return endAlike(left.ends, right.ends) ? left.ends : EndShape{EndShape::Order::Any, left.ends.open || right.ends.open};
+}
+
+ExpressionPtr predicateOf(const Call& call) {
+  const Literal* text = call.find("predicate");
+  return text != nullptr ? call.predicate(*text, sideBySide(call.input(0), call.input(1))) : conjunctionOf({});
+}
+
+PlanNode bindJoin(const Call& call) {
+  const StreamInfo& left = call.input(0);
+  const StreamInfo& right = call.input(1);
+  PlanNode node = call.node();
+  node.kind = "JOIN";
+  StreamInfo& result = node.outputs[0];
+  result.schema = sideBySide(left, right);
+  if (!left.isTable && !right.isTable) {
+    for (Field& field : result.schema) field.isEventTime = false;
+  }
+  result.ends = joinedShape(left, right);
+  result.isTable = left.isTable && right.isTable;
+  node.endHandling = EndHandling::Consumes;
+  node.copiesColumnsOf(0);
+  node.copiesColumnsOf(1);
+  node.filterTargets = *node.lineage;
+  const auto endless = [](const StreamInfo& input) { return input.ends.order == EndShape::Order::Infinite; };
+  node.growsWithoutBound = !left.isTable && !right.isTable && (endless(left) || endless(right));
+  node.growthHint = node.growsWithoutBound
+                        ? "a join keeps each row until it ends, and an input of this one has no window; put a TIMEWINDOW before it"
+                        : "use shorter windows before the join";
+  const JoinPlan plan{JoinCondition(predicateOf(call), node), result.schema, {left.isTable, right.isTable}, left.ends.open || right.ends.open};
+  node.makeOperator = [plan](const ColumnUse& use) { return std::make_unique<Join>(plan, use.outputs[0]); };
+  return node;
+}
+
+/// The union of the join with the left rows that lack a partner.
+PlanNode bindLeftJoin(const Call& call) {
+  const Stream matched = Stream::of(bindJoin(call));
+  const Stream alone = Stream::of(asExistence(call.node(), predicateOf(call), false));
+  std::vector<ExpressionPtr> padded = allColumns(call.input(0).schema);
+  for (const Field& field : call.input(1).schema) padded.push_back(constantExpression({}, field.type));
+  PlanNode node = partOf(*matched.node, "UNION", matched);
+  node.inputs.push_back(Stream::of(asProjection(partOf(node, "MAP", alone), padded, matched.info.schema)));
+  return asUnion(std::move(node));
+}
+
+}  // namespace
+
+OperatorSpec joinSpec() {
+  return {.name = "JOIN",
+          .help = "The left columns, then the right, for each pair of rows that meets the predicate, over the "
+                  "intersection of their intervals. Equalities between the sides use a hash table.",
+          .example = "a = TIMEWINDOW({size=[5, 'SECONDS']}, plant)\nb = TIMEWINDOW({size=[1, 'SECONDS']}, plant)\n"
+                     "jumps = JOIN({predicate='a.machine = b.machine AND b.temp > a.temp + 5'}, a, b)",
+          .parameters = {{"predicate", "predicate", "Over the columns of both inputs. Without one, all pairs match."}},
+          .minInputs = 2,
+          .maxInputs = 2,
+          .bind = bindJoin};
+}
+
+OperatorSpec leftJoinSpec() {
+  OperatorSpec spec = joinSpec();
+  spec.name = "LEFTJOIN";
+  spec.help = "JOIN, and each left row with nulls for the right columns during any time in which it has no partner.";
+  spec.example.replace(spec.example.find("JOIN"), 0, "LEFT");
+  spec.bind = bindLeftJoin;
+  return spec;
+}
+
+}  // namespace nostos

@@ -1,0 +1,149 @@
+#include "operators/combining/join_index.h"
+
+#include <algorithm>
+
+#include "operators/expressions/expression.h"
+
+namespace nostos {
+namespace {
+
+/// The side that all of an expression's columns come from.
+std::optional<std::size_t> sideOf(const Expression& expression, std::size_t leftWidth) {
+  const std::vector<std::size_t> columns = columnsOf(expression);
+  const auto left = std::ranges::count_if(columns, [&](std::size_t column) { return column < leftWidth; });
+  if (columns.empty() || (left != 0 && left != std::ssize(columns))) return std::nullopt;
+  return left != 0 ? 0 : 1;
+}
+
+bool storedAlike(Type a, Type b) { return a == b || (isIntegral(a) && isIntegral(b)); }
+
+std::vector<Type> typesOf(const std::vector<ExpressionPtr>& expressions) {
+  std::vector<Type> types;
+  types.reserve(expressions.size());
+  for (const ExpressionPtr& expression : expressions) types.push_back(expression->type);
+  return types;
+}
+
+}  // namespace
+
+JoinCondition::JoinCondition(const ExpressionPtr& predicate, PlanNode& node)
+    : schemas{node.inputs[0].info.schema, node.inputs[1].info.schema} {
+  const std::size_t leftWidth = schemas[0].size();
+  for (const std::size_t column : columnsOf(*predicate)) {
+    node.reads.push_back(column < leftWidth ? InputColumn{0, column} : InputColumn{1, column - leftWidth});
+  }
+  std::vector<ExpressionPtr> others;
+  for (const ExpressionPtr& term : conjunctsOf(predicate)) {
+    if (term->kind == Expression::Kind::Constant && term->constant == Value(true)) continue;
+    const bool isEquality = term->function == "=" && storedAlike(term->arguments[0]->type, term->arguments[1]->type);
+    const auto first = isEquality ? sideOf(*term->arguments[0], leftWidth) : std::nullopt;
+    if (!first || sideOf(*term->arguments[1], leftWidth) != 1 - *first) {
+      others.push_back(term);
+      continue;
+    }
+    keys[0].push_back(term->arguments[*first]);
+    keys[1].push_back(substituteColumns(term->arguments[1 - *first], [&](const Expression& column) {
+      return columnExpression(column.column - leftWidth, column.type);
+    }));
+  }
+  if (!others.empty()) rest = conjunctionOf(others);
+}
+
+JoinIndex::Side::Side(const JoinCondition& condition, std::size_t side, const ColumnSet& kept)
+    : keyEvaluators(condition.keys[side].begin(), condition.keys[side].end()), rows(condition.schemas[side], kept) {}
+
+JoinIndex::JoinIndex(const JoinCondition& condition, std::array<ColumnSet, 2> kept)
+    : leftWidth_(condition.schemas[0].size()), table_(typesOf(condition.keys[0])) {
+  if (condition.rest) {
+    rest_.emplace(condition.rest);
+    restColumns_ = columnsOf(*condition.rest);
+    gathered_.reserve(restColumns_.size());
+    restArguments_.resize(leftWidth_ + condition.schemas[1].size());
+  }
+  for (const std::size_t column : restColumns_) {
+    const std::size_t side = column < leftWidth_ ? 0 : 1;
+    const std::size_t own = column - side * leftWidth_;
+    kept[side][own] = true;
+    restArguments_[column] = &gathered_.emplace_back(condition.schemas[side][own].type);
+  }
+  for (std::size_t side = 0; side < 2; ++side) sides_.emplace_back(condition, side, kept[side]);
+}
+
+void JoinIndex::begin(const Input& input, Output& output) {
+  for (std::size_t index = 0; index < 2; ++index) {
+    Side& side = sides_[index];
+    side.batch = &input.batch(index);
+    side.fromBatch = false;
+    if (side.batch->empty()) continue;
+    std::vector<ColumnPtr> values;
+    std::vector<const Column*> parts;
+    for (Evaluator& evaluator : side.keyEvaluators) {
+      parts.push_back(values.emplace_back(evaluator.evaluate(*side.batch)).get());
+      output.countFailures(evaluator.takeFailures());
+    }
+    side.keys.assign(parts, side.batch->size());
+  }
+}
+
+Slot JoinIndex::insert(std::size_t side, std::size_t row) {
+  Side& to = sides_[side];
+  const Slot slot = to.rows.add(*to.batch, row);
+  const KeyId key = entryFor(to.keyOf, slot) = canMatch(side, row) ? table_.insert(to.keys, row) : kNoKey;
+  if (key != kNoKey) to.links.append(entryFor(chains_, key)[side], slot);
+  return slot;
+}
+
+void JoinIndex::erase(std::size_t side, Slot slot) {
+  Side& from = sides_[side];
+  from.erased.push_back(slot);
+  const KeyId key = std::exchange(from.keyOf[slot], kNoKey);
+  if (key == kNoKey) return;
+  from.links.remove(chains_[key][side], slot);
+  if (chains_[key][0].empty() && chains_[key][1].empty()) table_.erase(key);
+}
+
+void JoinIndex::appendColumn(std::size_t column, Column& to) const {
+  const std::size_t index = column < leftWidth_ ? 0 : 1;
+  const Side& side = sides_[index];
+  column -= index * leftWidth_;
+  side.fromBatch ? to.appendRows(side.batch->column(column), pairs[index]) : side.rows.appendValues(pairs[index], column, to);
+}
+
+void JoinIndex::filterPairs(Output& output) {
+  if (!rest_ || pairs[0].empty()) return;
+  for (std::size_t i = 0; i < restColumns_.size(); ++i) {
+    gathered_[i].truncate(0);
+    appendColumn(restColumns_[i], gathered_[i]);
+  }
+  const Selection& passed = rest_->select(restArguments_, pairs[0].size());
+  output.countFailures(rest_->takeFailures());
+  for (Selection& rows : pairs) {
+    for (std::size_t i = 0; i < passed.size(); ++i) rows[i] = rows[passed[i]];
+    rows.resize(passed.size());
+  }
+}
+
+void JoinIndex::appendPairs(BatchBuilder& to) const {
+  if (pairs[0].empty()) return;
+  for (const std::size_t column : to.kept()) appendColumn(column, to.column(column));
+}
+
+void JoinIndex::clearPairs() {
+  for (Selection& rows : pairs) rows.clear();
+  for (Side& side : sides_) {
+    for (const Slot slot : side.erased) side.rows.release(slot);
+    side.erased.clear();
+  }
+}
+
+void JoinIndex::persist(Archive& archive) {
+  for (Side& side : sides_) archive(side.rows, side.links, side.keyOf, side.erased);
+  archive(table_, chains_);
+}
+
+std::array<ColumnSet, 2> splitColumns(const ColumnSet& both, std::size_t leftWidth) {
+  const auto border = both.begin() + static_cast<std::ptrdiff_t>(leftWidth);
+  return {ColumnSet(both.begin(), border), ColumnSet(border, both.end())};
+}
+
+}  // namespace nostos

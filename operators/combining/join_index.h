@@ -1,0 +1,98 @@
+// What the joins share: the rows of both sides, hashed by the predicate's equalities, and a test of the rest of it.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "nostos/evaluator.h"
+#include "operators/state/chains.h"
+#include "operators/state/key_table.h"
+
+namespace nostos {
+
+struct JoinCondition {
+  /// Splits a predicate over the left columns, then the right. It also notes in the node which columns it reads.
+  JoinCondition(const ExpressionPtr& predicate, PlanNode& node);
+
+  std::array<Schema, 2> schemas;
+  /// For each side, expressions over its own columns that must equal the other side's.
+  std::array<std::vector<ExpressionPtr>, 2> keys;
+  /// Null if the equalities are all.
+  ExpressionPtr rest;
+};
+
+class JoinIndex {
+ public:
+  /// `kept` are the columns of each side that the caller will read.
+  JoinIndex(const JoinCondition& condition, std::array<ColumnSet, 2> kept);
+
+  /// Prepares the keys of the input's rows.
+  void begin(const Input& input, Output& output);
+  /// Until the next `begin`, pairs name this side's rows by their position in the batch, and none are stored.
+  void readFromBatch(std::size_t side) { sides_[side].fromBatch = true; }
+
+  /// The key of a row of the input, or none if no stored row has it.
+  KeyId findKey(std::size_t side, std::size_t row) const {
+    return canMatch(side, row) ? table_.find(sides_[side].keys, row) : kNoKey;
+  }
+  bool canMatch(std::size_t side, std::size_t row) const { return !sides_[side].keys.unmatchable(row); }
+
+  /// Stores a row of the input. One that cannot match has no key.
+  Slot insert(std::size_t side, std::size_t row);
+  KeyId keyOf(std::size_t side, Slot slot) const { return sides_[side].keyOf[slot]; }
+  /// The row stops matching. Its values stay until `clearPairs`.
+  void erase(std::size_t side, Slot slot);
+  const RowStore& rows(std::size_t side) const { return sides_[side].rows; }
+
+  /// A side's rows with this key, in order of arrival.
+  Slot first(std::size_t side, KeyId key) const { return key == kNoKey ? kNoSlot : chains_[key][side].first; }
+  Slot next(std::size_t side, Slot slot) const { return sides_[side].links.next(slot); }
+
+  /// Pairs a row with each stored row of the other side that has this key.
+  void addPairs(std::size_t side, Slot row, KeyId key) {
+    for (Slot other = first(1 - side, key); other != kNoSlot; other = next(1 - side, other)) {
+      pairs[side].push_back(row);
+      pairs[1 - side].push_back(other);
+    }
+  }
+  bool hasRest() const { return rest_.has_value(); }
+  /// Drops the pairs that fail the rest of the predicate.
+  void filterPairs(Output& output);
+  /// Appends the values of the pairs to the kept columns, which are the left side's and then the right's.
+  void appendPairs(BatchBuilder& to) const;
+  void clearPairs();
+
+  void persist(Archive& archive);
+
+  std::array<Selection, 2> pairs;
+
+ private:
+  struct Side {
+    Side(const JoinCondition& condition, std::size_t side, const ColumnSet& kept);
+
+    std::vector<Evaluator> keyEvaluators;
+    Keys keys;
+    const Batch* batch = nullptr;
+    bool fromBatch = false;
+    RowStore rows;
+    Chains links;
+    std::vector<KeyId> keyOf;
+    std::vector<Slot> erased;
+  };
+
+  void appendColumn(std::size_t column, Column& to) const;
+
+  std::size_t leftWidth_;
+  std::optional<Evaluator> rest_;
+  std::vector<std::size_t> restColumns_;
+  std::vector<Column> gathered_;
+  std::vector<const Column*> restArguments_;
+  std::vector<Side> sides_;
+  KeyTable table_;
+  std::vector<std::array<Chain, 2>> chains_;
+};
+
+/// Splits the use of an output that has the left columns and then the right.
+std::array<ColumnSet, 2> splitColumns(const ColumnSet& both, std::size_t leftWidth);
+
+}  // namespace nostos

@@ -1,0 +1,143 @@
+#include <absl/container/btree_set.h>
+
+#include "nostos/evaluator.h"
+#include "operators/combining/combining.h"
+#include "operators/combining/shown_rows.h"
+#include "operators/expressions/expression.h"
+#include "operators/state/key_table.h"
+#include "operators/state/lifetimes.h"
+#include "operators/state/sortable_word.h"
+
+namespace nostos {
+namespace {
+
+struct Ranking {
+  std::size_t k;
+  ExpressionPtr score;
+  bool descending;
+  std::vector<std::size_t> groupBy;
+  /// No row ever ends, so one that falls out of the best never returns.
+  bool endless;
+};
+
+class TopK final : public Operator {
+ public:
+  TopK(const Ranking& ranking, const Schema& schema, const ColumnSet& used)
+      : ranking_(ranking), score_(ranking.score), table_(schema, ranking.groupBy), rows_(schema, used), shown_(schema, used) {}
+
+  void process(const Input& input, Output& output) override {
+    const Batch& batch = input.batch();
+    const ColumnPtr scores = batch.empty() ? nullptr : score_.evaluate(batch);
+    output.countFailures(score_.takeFailures());
+    keys_.assign(batch, ranking_.groupBy);
+    walk_.run(
+        input,
+        [&](std::size_t /*port*/, std::size_t row, Lifetimes& lifetimes) {
+          const Slot slot = rows_.add(batch, row);
+          const std::uint64_t word = scores->isNull(row) ? 0 : sortableWord(*scores, row);
+          enter({scores->isNull(row) ? 1U : 0U, ranking_.descending ? ~word : word, added_++, slot, table_.insert(keys_, row)});
+          lifetimes.add(slot, batch.end(row));
+        },
+        [&](Lifetimes::Handle slot) { leave(ranks_[slot]); },
+        [&](Time instant) {
+          shown_.settle(instant, rows_, output);
+          for (const Slot slot : left_) rows_.release(slot);
+          left_.clear();
+        });
+    shown_.flush(output);
+  }
+
+  void persist(Archive& archive) override { archive(table_, groups_, rows_, ranks_, left_, added_, walk_, shown_); }
+
+ private:
+  /// The least is the best.
+  struct Rank {
+    std::uint64_t isNull;
+    std::uint64_t score;
+    std::uint64_t position;
+    Slot slot;
+    KeyId group;
+    auto operator<=>(const Rank&) const = default;
+  };
+  struct Group {
+    absl::btree_set<Rank> best;
+    absl::btree_set<Rank> rest;
+    void persist(Archive& archive) { archive(best, rest); }
+  };
+
+  void enter(const Rank& rank) {
+    Group& group = entryFor(groups_, rank.group);
+    entryFor(ranks_, rank.slot) = rank;
+    shown_.add(rank.slot);
+    Rank worst = rank;
+    const bool hasRoom = static_cast<std::size_t>(group.best.size()) < ranking_.k;
+    if (hasRoom || rank < *group.best.rbegin()) {
+      group.best.insert(rank);
+      shown_.show(rank.slot, true);
+      if (hasRoom) return;
+      worst = *group.best.rbegin();
+      group.best.erase(worst);
+      shown_.show(worst.slot, false);
+    }
+    ranking_.endless ? left_.push_back(worst.slot) : void(group.rest.insert(worst));
+  }
+
+  void leave(const Rank& rank) {
+    Group& group = groups_[rank.group];
+    left_.push_back(rank.slot);
+    if (group.rest.erase(rank) > 0) return;
+    group.best.erase(rank);
+    shown_.show(rank.slot, false);
+    if (!group.rest.empty()) {
+      shown_.show(group.rest.begin()->slot, true);
+      group.best.insert(*group.rest.begin());
+      group.rest.erase(group.rest.begin());
+    }
+    if (group.best.empty()) table_.erase(rank.group);
+  }
+
+  Ranking ranking_;
+  Evaluator score_;
+  Keys keys_;
+  KeyTable table_;
+  std::vector<Group> groups_;
+  RowStore rows_;
+  std::vector<Rank> ranks_;
+  /// Slots that are free once this instant is settled.
+  std::vector<Slot> left_;
+  std::uint64_t added_ = 0;
+  SnapshotWalk walk_;
+  ShownRows shown_;
+};
+
+PlanNode bindTopK(const Call& call) {
+  const Schema& schema = call.input().schema;
+  const Ranking ranking{static_cast<std::size_t>(call.positiveInteger("k")), call.expression(call.get("scoringFunction"), schema),
+                        call.flag("descending", true), call.columns("group_by"), call.input().ends.order == EndShape::Order::Infinite};
+  if (ranking.score->type == Type::String) call.get("scoringFunction").fail("a score must be a number, not a String");
+  PlanNode node = call.node();
+  node.outputs[0].ends = {EndShape::Order::Any, true};
+  node.outputs[0].isTable = call.input().isTable && ranking.endless;
+  node.endHandling = EndHandling::Consumes;
+  node.copiesColumnsOf(0);
+  node.readsColumns(0, ranking.groupBy);
+  node.readsColumns(0, columnsOf(*ranking.score));
+  node.growthHint = "it keeps every valid row, so use a shorter window";
+  node.makeOperator = [ranking, schema](const ColumnUse& use) { return std::make_unique<TopK>(ranking, schema, use.outputs[0]); };
+  return node;
+}
+
+}  // namespace
+
+OperatorSpec topKSpec() {
+  return {.name = "TOPK",
+          .help = "Each snapshot's k best rows. Earlier rows win ties, and a null score ranks last.",
+          .example = "hottest = TOPK({k=3, scoringFunction='temp'}, TIMEWINDOW({size=[1, 'HOURS']}, plant))",
+          .parameters = {{"k", "integer", "How many rows.", true},
+                         {"scoringFunction", "expression", "A row's score.", true},
+                         {"descending", "Boolean", "Whether the greatest score is best. True by default."},
+                         {"group_by", "columns", "The best of each group."}},
+          .bind = bindTopK};
+}
+
+}  // namespace nostos

@@ -1,0 +1,53 @@
+#include "operators/combining/combining.h"
+
+namespace nostos {
+namespace {
+
+class Union final : public Operator {
+ public:
+  Union(const Schema& schema, const ColumnSet& kept) : rows_(schema, kept) {}
+
+  void process(const Input& input, Output& output) override {
+    if (input.runs.size() == 1) return output.emit(input.batch(input.runs[0].port));
+    for (const RowRun& run : input.runs) rows_.appendRange(input.batch(run.port), run.begin, run.end);
+    output.emit(rows_.take());
+  }
+
+ private:
+  BatchBuilder rows_;
+};
+
+}  // namespace
+
+PlanNode asUnion(PlanNode node) {
+  node.kind = "UNION";
+  alignInputs(node);
+  StreamInfo& result = node.outputs[0];
+  node.lineage.emplace(result.schema.size());
+  for (std::size_t input = 0; input < node.inputs.size(); ++input) {
+    const EndShape& ends = node.inputs[input].info.ends;
+    if (input > 0 && !endAlike(result.ends, ends)) result.ends = {EndShape::Order::Any, result.ends.open || ends.open};
+    for (std::size_t i = 0; i < result.schema.size(); ++i) (*node.lineage)[i].push_back({input, i});
+  }
+  node.filterTargets = *node.lineage;
+  node.makeOperator = [schema = result.schema](const ColumnUse& use) { return std::make_unique<Union>(schema, use.outputs[0]); };
+  return node;
+}
+
+OperatorSpec unionSpec() {
+  return {.name = "UNION",
+          .help = "The rows of all inputs in merged order. Columns match by position and take the first input's names.",
+          .example = "both = UNION(plant, plant)",
+          .maxInputs = OperatorSpec::kManyInputs,
+          .bind = [](const Call& call) { return asUnion(call.node()); }};
+}
+
+OperatorSpec mergeSpec() {
+  OperatorSpec spec = unionSpec();
+  spec.name = "MERGE";
+  spec.help = "The same as UNION.";
+  spec.example = "both = MERGE(plant, plant)";
+  return spec;
+}
+
+}  // namespace nostos

@@ -1,0 +1,47 @@
+#include "nostos/evaluator.h"
+#include "operators/expressions/expression.h"
+#include "operators/rows/building_blocks.h"
+#include "operators/rows/row_operators.h"
+
+namespace nostos {
+namespace {
+
+class Select final : public Operator {
+ public:
+  Select(ExpressionPtr predicate, ColumnSet kept) : predicate_(std::move(predicate)), kept_(std::move(kept)) {}
+
+  void process(const Input& input, Output& output) override {
+    if (input.batch().empty()) return;
+    emitRows(input.batch(), predicate_.select(input.batch()), kept_, output);
+    output.countFailures(predicate_.takeFailures());
+  }
+
+ private:
+  Evaluator predicate_;
+  ColumnSet kept_;
+};
+
+}  // namespace
+
+PlanNode asSelection(PlanNode node, const ExpressionPtr& predicate) {
+  node.detail = expressionText(*predicate, node.inputs[0].info.schema);
+  node.identity = expressionIdentity(*predicate);
+  node.selection = predicate;
+  node.stateless = true;
+  node.copiesColumnsOf(0);
+  node.readsColumns(0, columnsOf(*predicate));
+  node.makeOperator = [predicate](const ColumnUse& use) { return std::make_unique<Select>(predicate, use.outputs[0]); };
+  return node;
+}
+
+OperatorSpec selectSpec() {
+  return {.name = "SELECT",
+          .help = "Keeps the rows for which a predicate is true.",
+          .example = "hot = SELECT({predicate='temp > 90'}, plant)",
+          .parameters = {{"predicate", "predicate", "A row for which it is false or null is dropped.", true}},
+          .bind = [](const Call& call) {
+            return asSelection(call.node(), call.predicate(call.get("predicate"), call.input().schema));
+          }};
+}
+
+}  // namespace nostos

@@ -1,0 +1,95 @@
+// Says when the rows that an operator holds leave, whether their ends came with them or came later.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/inlined_vector.h>
+
+#include <algorithm>
+#include <deque>
+#include <vector>
+
+#include "nostos/operator.h"
+
+namespace nostos {
+
+/// Rows leave by end and then in the order they were added, so nothing depends on when an end became known.
+class Lifetimes {
+ public:
+  using Handle = std::uint64_t;
+
+  /// A row with an infinite end never leaves and costs nothing.
+  void add(Handle handle, Time end) {
+    if (end == kInfinity) return;
+    const Entry entry{end, added_++, handle};
+    if (isOpen(end)) return open_[end].push_back(entry);
+    if (!inOrder_.empty() && end < inOrder_.back().end) return pushOutOfOrder(entry);
+    inOrder_.push_back(entry);
+  }
+  void learn(std::span<const Close> closes);
+
+  Time nextEnd() const {
+    return std::min(inOrder_.empty() ? kInfinity : inOrder_.front().end, heap_.empty() ? kInfinity : heap_.front().end);
+  }
+  /// Removes the row that has the next end.
+  Handle pop() {
+    if (!heap_.empty() && (inOrder_.empty() || heap_.front() < inOrder_.front())) return popOutOfOrder();
+    const Handle handle = inOrder_.front().handle;
+    inOrder_.pop_front();
+    return handle;
+  }
+
+  void persist(Archive& archive) { archive(inOrder_, heap_, open_, added_); }
+
+ private:
+  struct Entry {
+    Time end;
+    std::uint64_t position;
+    Handle handle;
+    auto operator<=>(const Entry&) const = default;
+  };
+
+  void pushOutOfOrder(const Entry& entry);
+  Handle popOutOfOrder();
+
+  std::deque<Entry> inOrder_;
+  std::vector<Entry> heap_;
+  absl::flat_hash_map<Time, absl::InlinedVector<Entry, 1>> open_;
+  std::uint64_t added_ = 0;
+};
+
+/// Walks the input instant by instant, for an operator whose output follows from each snapshot. It calls
+///
+///     enter(port, row, lifetimes)   for each row, which it may add to `lifetimes`
+///     leave(handle)                 when that row ends
+///     settle(instant)               once all rows that start or end at an instant have done so
+class SnapshotWalk {
+ public:
+  template <class Enter, class Leave, class Settle>
+  void run(const Input& input, Enter enter, Leave leave, Settle settle) {
+    const auto settleBefore = [&](Time limit) {
+      for (Time instant = 0; (instant = std::min(unsettled_, lifetimes_.nextEnd())) < limit; unsettled_ = kInfinity) {
+        while (lifetimes_.nextEnd() == instant) leave(lifetimes_.pop());
+        settle(instant);
+      }
+    };
+    lifetimes_.learn(input.closes);
+    for (const RowRun& rows : input.runs) {
+      const Batch& batch = input.batch(rows.port);
+      for (std::uint32_t row = rows.begin; row < rows.end; ++row) {
+        if (batch.start(row) != unsettled_) settleBefore(batch.start(row));
+        unsettled_ = batch.start(row);
+        enter(rows.port, row, lifetimes_);
+      }
+    }
+    settleBefore(input.heartbeat);
+  }
+
+  void persist(Archive& archive) { archive(lifetimes_, unsettled_); }
+
+ private:
+  Lifetimes lifetimes_;
+  /// The instant at which rows have entered that are not settled yet.
+  Time unsettled_ = kInfinity;
+};
+
+}  // namespace nostos

@@ -1,0 +1,117 @@
+#include <algorithm>
+
+#include "operators/rows/building_blocks.h"
+#include "operators/windows/window_grid.h"
+#include "operators/windows/windows.h"
+
+namespace nostos {
+namespace {
+
+/// Each row is valid from its own start, until `size` after the last multiple of `advance`.
+class SlidingWindow final : public Operator {
+ public:
+  SlidingWindow(Duration size, Duration advance) : size_(size), advance_(advance) {}
+
+  void process(const Input& input, Output& output) override {
+    const Batch& batch = input.batch();
+    if (batch.empty()) return;
+    Column ends = *batch.starts;
+    if (advance_ == 1) {
+      for (Time& time : ends.words) time = endAfter(time, size_);
+      if (batch.start(0) != kBeginning) return output.emit({batch.columns, batch.starts, share(std::move(ends))});
+    } else {
+      for (Time& time : ends.words) time = endAfter(time, size_ - (time % advance_ + advance_) % advance_);
+    }
+    // A table's rows began before every window.
+    std::fill_n(ends.words.begin(), std::ranges::count(batch.starts->words, kBeginning), kBeginning);
+    emitExisting({batch.columns, batch.starts, share(std::move(ends))}, output);
+  }
+
+ private:
+  Duration size_;
+  Duration advance_;
+};
+
+/// Each row takes the interval of a window of the grid.
+class AlignedWindow final : public Operator {
+ public:
+  explicit AlignedWindow(const WindowGrid& grid) : grid_(grid) {}
+
+  void process(const Input& input, Output& output) override {
+    const Batch& batch = input.batch();
+    if (batch.empty()) return;
+    const Buffer<Time>& times = batch.starts->words;
+    Column starts(Type::Timestamp);
+    Column ends(Type::Timestamp);
+    starts.words.reserve(times.size());
+    ends.words.reserve(times.size());
+    bool anyInGap = false;
+    for (const Time* time = times.begin(); time != times.end();) {
+      const Window window = grid_.firstEndingAfter(std::max(*time, kMinTime));
+      const bool inGap = *time < window.start;
+      anyInGap = anyInGap || inGap;
+      const Time limit = inGap ? window.start : window.end;
+      time = time + 1 == times.end() || time[1] >= limit ? time + 1 : std::lower_bound(time, times.end(), limit);
+      starts.words.resize(time - times.begin(), window.start);
+      ends.words.resize(time - times.begin(), inGap ? window.start : window.end);
+    }
+    Batch result{batch.columns, share(std::move(starts)), share(std::move(ends))};
+    anyInGap ? emitExisting(std::move(result), output) : output.emit(std::move(result));
+  }
+
+  Time heartbeat(Time inputHeartbeat) const override {
+    return isInstant(inputHeartbeat) ? grid_.firstEndingAfter(inputHeartbeat).start : inputHeartbeat;
+  }
+
+ private:
+  WindowGrid grid_;
+};
+
+WindowGrid gridOf(const Call& call, Duration size, Duration slide) {
+  const Literal* name = call.find("timezone");
+  if (name == nullptr) return {size, slide};
+  absl::TimeZone zone;
+  if (name->asString().find("..") != std::string::npos || name->asString().starts_with('/') || !absl::LoadTimeZone(name->asString(), &zone)) {
+    name->fail("unknown time zone; expected a name such as 'Europe/Berlin'");
+  }
+  return {size, zone};
+}
+
+PlanNode bindTimeWindow(const Call& call) {
+  const Duration size = call.positiveDuration("size");
+  const Duration slide = call.find("slide") != nullptr ? call.positiveDuration("slide") : 0;
+  const Duration advance = call.find("advance") != nullptr ? call.positiveDuration("advance") : 1;
+  if (slide != 0 && call.find("advance") != nullptr) call.get("advance").fail("give either advance or slide");
+  if (call.find("timezone") != nullptr && (slide != size || size % kDay != 0)) {
+    call.get("timezone").fail("timezone needs a tumbling window of days, such as size=[1, 'DAYS'], slide=[1, 'DAYS']");
+  }
+  PlanNode node = windowNode(call, {EndShape::Order::Ascending});
+  node.stateless = true;
+  passesFilters(node);
+  if (slide == 0) {
+    node.makeOperator = [size, advance](const ColumnUse& /*use*/) { return std::make_unique<SlidingWindow>(size, advance); };
+    return node;
+  }
+  const auto grid = std::make_shared<const WindowGrid>(gridOf(call, size, slide));
+  if (!grid->overlaps()) node.outputs[0].ends = {.order = EndShape::Order::Tumbling, .grid = grid};
+  node.makeOperator = [grid](const ColumnUse& /*use*/) { return std::make_unique<AlignedWindow>(*grid); };
+  return node;
+}
+
+}  // namespace
+
+OperatorSpec timeWindowSpec() {
+  return {.name = "TIMEWINDOW",
+          .help = "Makes a row that starts at t valid for a time: `[t, t + size)` unless `advance` or `slide` is given.",
+          .example = "minute = TIMEWINDOW({size=[1, 'MINUTES'], slide=[1, 'MINUTES']}, plant)",
+          .parameters = {{"size", "duration", "The window's length.", true},
+                         {"advance", "duration", "With a, the interval is `[t, floor(t/a)*a + size)`."},
+                         {"slide", "duration",
+                          "With s, the interval is `[e - size, e)` for the next multiple e of s after t, and a row "
+                          "before that interval is dropped. The window tumbles when this equals `size`."},
+                         {"timezone", "name",
+                          "For a tumbling window of days: they begin at midnight there, so one has 23, 24 or 25 hours."}},
+          .bind = bindTimeWindow};
+}
+
+}  // namespace nostos

@@ -1,0 +1,16 @@
+// Windows only change the intervals of rows.
+#pragma once
+
+#include "nostos/catalogue.h"
+
+namespace nostos {
+
+OperatorSpec timeWindowSpec();
+OperatorSpec elementWindowSpec();
+OperatorSpec sessionWindowSpec();
+OperatorSpec predicateWindowSpec();
+
+/// What all windows share: the input's columns, with its ends replaced by ones of this shape.
+PlanNode windowNode(const Call& call, EndShape shape);
+
+}  // namespace nostos
