@@ -28,7 +28,9 @@ std::optional<double> percentNamed(const std::string& name) {
 class AggregateBinder {
  public:
   explicit AggregateBinder(const Call& call)
-      : call_(call), node_(call.node()), plan_{.input = call.input().schema, .groupBy = call.columns("group_by"), .ends = call.input().ends} {
+      : call_(call),
+        node_(call.node()),
+        plan_{.input = call.input().schema, .groupBy = call.columns("group_by"), .ends = call.input().ends} {
     node_.lineage.emplace();
     node_.readsColumns(0, plan_.groupBy);
     for (const std::size_t column : plan_.groupBy) {
@@ -43,16 +45,20 @@ class AggregateBinder {
 
   void add(const Literal& function, const std::vector<Literal>& columns, const std::string& name) {
     std::vector<ExpressionPtr> arguments;
-    const bool countsRows = sameName(function.asString(), "COUNT") && columns.size() == 1 && columns[0].asString() == "*";
+    const bool countsRows =
+        sameName(function.asString(), "COUNT") && columns.size() == 1 && columns[0].asString() == "*";
     for (const Literal& column : countsRows ? std::vector<Literal>() : columns) arguments.push_back(argument(column));
     const AggregateSpec& spec = specOf(function);
-    if (spec.name == kTimeWeightedMean && arguments.size() == 1) arguments.insert(arguments.begin(), eventTime(function));
+    if (spec.name == kTimeWeightedMean && arguments.size() == 1)
+      arguments.insert(arguments.begin(), eventTime(function));
     if (!countsRows && arguments.size() != spec.arguments) {
-      function.fail(fmt::format("{} takes {}", spec.name, spec.arguments == 1 ? "one column" : "two columns, as in ['a', 'b']"));
+      function.fail(
+          fmt::format("{} takes {}", spec.name, spec.arguments == 1 ? "one column" : "two columns, as in ['a', 'b']"));
     }
     std::vector<Type> types;
     for (const ExpressionPtr& value : arguments) {
-      if (value->type == Type::String && !spec.takesText) function.fail(fmt::format("{} needs numbers, not a String", function.asString()));
+      if (value->type == Type::String && !spec.takesText)
+        function.fail(fmt::format("{} needs numbers, not a String", function.asString()));
       types.push_back(value->type);
     }
     const BoundAggregate bound = spec.bind ? spec.bind(types) : bindHolistic(function);
@@ -76,7 +82,8 @@ class AggregateBinder {
       if (!tumbling) result.ends.partition.push_back(i);
       // A Double key stands for both zeros, and what lingers without limit depends on the other groups' rows.
       const bool commutes = plan_.output[i].type != Type::Double && plan_.lingers != kInfinity;
-      node_.filterTargets.push_back(commutes ? std::vector<InputColumn>{{0, plan_.groupBy[i]}} : std::vector<InputColumn>());
+      node_.filterTargets.push_back(commutes ? std::vector<InputColumn>{{0, plan_.groupBy[i]}}
+                                             : std::vector<InputColumn>());
     }
     node_.endHandling = EndHandling::Consumes;
     node_.readsSourceTime = plan_.lingers == kInfinity;
@@ -94,7 +101,8 @@ class AggregateBinder {
   bool isTumbling() const { return plan_.ends.order == EndShape::Order::Tumbling; }
 
   void requireTumbling(const Literal& at, std::string_view what) const {
-    if (!isTumbling()) at.fail(fmt::format("{} needs a tumbling window: a TIMEWINDOW whose slide equals its size", what));
+    if (!isTumbling())
+      at.fail(fmt::format("{} needs a tumbling window: a TIMEWINDOW whose slide equals its size", what));
   }
 
   /// A column's name, whatever characters it has, or else an expression.
@@ -107,7 +115,8 @@ class AggregateBinder {
 
   ExpressionPtr eventTime(const Literal& function) const {
     const auto found = std::ranges::find_if(plan_.input, &Field::isEventTime);
-    if (found == plan_.input.end()) function.fail("TIMEAVG needs the time of each reading; name it as in ['ts', 'value']");
+    if (found == plan_.input.end())
+      function.fail("TIMEAVG needs the time of each reading; name it as in ['ts', 'value']");
     return columnExpression(found - plan_.input.begin(), Type::Timestamp);
   }
 
@@ -125,11 +134,14 @@ class AggregateBinder {
   BoundAggregate bindHolistic(const Literal& function) {
     if (const std::optional<double> percent = percentNamed(function.asString())) {
       keepsValues_ = true;
-      return {{Type::Double}, Type::Double, [percent, tumbling = isTumbling()] { return makePercentile(*percent, tumbling); }};
+      return {{Type::Double}, Type::Double, [percent, tumbling = isTumbling()] {
+                return makePercentile(*percent, tumbling);
+              }};
     }
     requireTumbling(function, kTimeWeightedMean);
     const Window first = plan_.ends.grid->firstEndingAfter(0);
-    if (plan_.ends.grid->firstEndingAfter(first.end).start != first.end) function.fail("TIMEAVG needs windows without gaps between them");
+    if (plan_.ends.grid->firstEndingAfter(first.end).start != first.end)
+      function.fail("TIMEAVG needs windows without gaps between them");
     if (plan_.lingers == 0) plan_.lingers = kInfinity;
     return {{Type::Timestamp, Type::Double}, Type::Double, makeTimeWeightedMean};
   }
@@ -147,7 +159,8 @@ PlanNode bindAggregate(const Call& call) {
   const std::vector<Literal> entries = isSingle ? std::vector{list} : list.asList();
   for (const Literal& entry : entries) {
     if (entry.items.size() != 3 && entry.items.size() != 4) {
-      entry.fail("expected [function, column, name] or [function, column, name, type], such as ['AVG', 'temp', 'mean']");
+      entry.fail(
+          "expected [function, column, name] or [function, column, name, type], such as ['AVG', 'temp', 'mean']");
     }
     binder.add(entry.items[0], entry.items[1].asList(), entry.items[2].asString());
   }
@@ -160,7 +173,8 @@ PlanNode bindAggregate(const Call& call) {
     if (entries[i].items.size() < 4) continue;
     const Literal& name = entries[i].items[3];
     const std::optional<Type> type = typeNamed(name.asString());
-    if (!type) name.fail(unknownName("type", name.asString(), {"Boolean", "Integer", "Long", "Double", "String", "Timestamp"}));
+    if (!type)
+      name.fail(unknownName("type", name.asString(), {"Boolean", "Integer", "Long", "Double", "String", "Timestamp"}));
     types[types.size() - entries.size() + i] = *type;
   }
   return *withTypes(node, Stream::of(node), types).node;
@@ -180,36 +194,44 @@ void addAggregates(Catalogue& catalogue) {
   addAggregateFunctions(catalogue);
   addMomentFunctions(catalogue);
   catalogue.add(AggregateSpec{"MEDIAN", "The same as P50."});
-  catalogue.add(AggregateSpec{"P99", "A percentile, by linear interpolation. Any from P0 to P100 works, such as P99.9."});
-  catalogue.add(AggregateSpec{std::string(kTimeWeightedMean),
-                              "Over a tumbling window, the time-weighted mean of a signal that keeps each value until "
-                              "the next. A Boolean gives the share of the time that it was true. The last value carries "
-                              "on through windows without rows, which are reported up to the end of input or for "
-                              "`fillEmpty`. Takes 'value', or ['time', 'value'] to name the time column.",
-                              2});
-  const ParameterSpec groupBy{"group_by", "columns", "One result for each group. Ties come in ascending group order, null first."};
+  catalogue.add(
+      AggregateSpec{"P99", "A percentile, by linear interpolation. Any from P0 to P100 works, such as P99.9."});
+  catalogue.add(
+      AggregateSpec{std::string(kTimeWeightedMean),
+                    "Over a tumbling window, the time-weighted mean of a signal that keeps each value until "
+                    "the next. A Boolean gives the share of the time that it was true. The last value carries "
+                    "on through windows without rows, which are reported up to the end of input or for "
+                    "`fillEmpty`. Takes 'value', or ['time', 'value'] to name the time column.",
+                    2});
+  const ParameterSpec groupBy{"group_by", "columns",
+                              "One result for each group. Ties come in ascending group order, null first."};
   catalogue.add(OperatorSpec{
       .name = "AGGREGATE",
       .family = "Aggregates",
-      .help = "The group columns, then the aggregates: one row for each stretch between neighbouring starts and ends of "
-              "the group's rows in which a row is valid. Functions skip nulls.",
-      .example = "means = AGGREGATE({aggregations=[['AVG', 'temp', 'mean'], ['COUNT', '*', 'n']], group_by=['machine']},\n"
-                 "                  TIMEWINDOW({size=[1, 'MINUTES'], slide=[1, 'MINUTES']}, plant))",
-      .parameters = {{"aggregations", "list",
-                      "Each is [function, column, name], with a type to convert the result to as an optional fourth. "
-                      "The column may be an expression.",
-                      true},
-                     groupBy,
-                     {"fillEmpty", "duration",
-                      "Over a tumbling window, also report a group's empty windows, with a count of 0: those that begin "
-                      "less than this after the end of its last window with rows."}},
+      .help =
+          "The group columns, then the aggregates: one row for each stretch between neighbouring starts and ends of "
+          "the group's rows in which a row is valid. Functions skip nulls.",
+      .example =
+          "means = AGGREGATE({aggregations=[['AVG', 'temp', 'mean'], ['COUNT', '*', 'n']], group_by=['machine']},\n"
+          "                  TIMEWINDOW({size=[1, 'MINUTES'], slide=[1, 'MINUTES']}, plant))",
+      .parameters =
+          {{"aggregations", "list",
+            "Each is [function, column, name], with a type to convert the result to as an optional fourth. "
+            "The column may be an expression.",
+            true},
+           groupBy,
+           {"fillEmpty", "duration",
+            "Over a tumbling window, also report a group's empty windows, with a count of 0: those that begin "
+            "less than this after the end of its last window with rows."}},
       .bind = bindAggregate});
   catalogue.add(OperatorSpec{
       .name = "REGRESSION",
       .family = "Aggregates",
       .help = "As AGGREGATE, with the least-squares `slope` and `intercept` (at x = 0), null until two x differ.",
       .example = "trend = REGRESSION({x='ts', y='temp'}, TIMEWINDOW({size=[1, 'HOURS']}, plant))",
-      .parameters = {{"x", "column", "A Timestamp counts in base units.", true}, {"y", "column", "What is fitted.", true}, groupBy},
+      .parameters = {{"x", "column", "A Timestamp counts in base units.", true},
+                     {"y", "column", "What is fitted.", true},
+                     groupBy},
       .bind = bindRegression});
 }
 

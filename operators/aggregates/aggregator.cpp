@@ -13,10 +13,11 @@ Aggregator::Aggregator(const AggregatePlan& plan, const ColumnSet& used)
   for (std::size_t i = 0; i < plan.aggregations.size(); ++i) {
     if (!used[groupBy_.size() + i]) continue;
     const Aggregation& aggregation = plan.aggregations[i];
-    functions_.push_back({.column = groupBy_.size() + i,
-                          .evaluators = std::vector<Evaluator>(aggregation.arguments.begin(), aggregation.arguments.end()),
-                          .arguments = std::vector<const Column*>(std::max<std::size_t>(aggregation.arguments.size(), 1)),
-                          .accumulator = aggregation.make()});
+    functions_.push_back(
+        {.column = groupBy_.size() + i,
+         .evaluators = std::vector<Evaluator>(aggregation.arguments.begin(), aggregation.arguments.end()),
+         .arguments = std::vector<const Column*>(std::max<std::size_t>(aggregation.arguments.size(), 1)),
+         .accumulator = aggregation.make()});
   }
   if (groupBy_.empty()) keys_.assign(std::span<const Column* const>(), 1);
 }

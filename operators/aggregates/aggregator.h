@@ -18,7 +18,9 @@ class Aggregator {
   void begin(const Batch& batch, Output& output);
   void end();
 
-  KeyId groupOf(std::size_t row) { return groupBy_.empty() && groups.size() == 1 ? 0 : groups.insert(keys_, groupBy_.empty() ? 0 : row); }
+  KeyId groupOf(std::size_t row) {
+    return groupBy_.empty() && groups.size() == 1 ? 0 : groups.insert(keys_, groupBy_.empty() ? 0 : row);
+  }
   bool isGrouped() const { return !groupBy_.empty(); }
 
   void step(Kind kind, KeyId group, std::uint32_t slot, std::uint32_t first = 0, std::uint32_t second = 0) {

@@ -14,7 +14,9 @@ struct Count {
   std::int64_t count = 0;
 
   void add(const Column& /*values*/, std::size_t /*row*/) { ++count; }
-  void addAll(const Column& /*values*/, std::size_t begin, std::size_t end) { count += static_cast<std::int64_t>(end - begin); }
+  void addAll(const Column& /*values*/, std::size_t begin, std::size_t end) {
+    count += static_cast<std::int64_t>(end - begin);
+  }
   void merge(const Count& other) { count += other.count; }
   void finish(Column& results) const { results.appendInteger(count); }
 };
@@ -56,7 +58,8 @@ struct IntegerSum {
       return count == 0;
     }
     if (kMean) {
-      results.appendReal((fits ? static_cast<double>(narrow) : static_cast<double>(sum.value)) / static_cast<double>(count));
+      results.appendReal((fits ? static_cast<double>(narrow) : static_cast<double>(sum.value)) /
+                         static_cast<double>(count));
     } else {
       results.appendInteger(narrow);
     }
@@ -134,7 +137,9 @@ struct NumberAtEdge {
   std::int64_t word = 0;
 
   static std::uint64_t rankOf(std::uint64_t position) { return kLast ? position + 1 : ~position; }
-  void add(const Column& values, std::size_t row, std::uint64_t position) { merge({rankOf(position), values.integer(row)}); }
+  void add(const Column& values, std::size_t row, std::uint64_t position) {
+    merge({rankOf(position), values.integer(row)});
+  }
   void merge(const NumberAtEdge& other) {
     if (other.rank > rank) *this = other;
   }
@@ -158,12 +163,15 @@ struct TextAtEdge {
   void persist(Archive& archive) { archive(rank, text); }
 };
 
-BoundAggregate bindCount(std::span<const Type> types) { return BoundAggregate::of<Count>({types.begin(), types.end()}, Type::Long); }
+BoundAggregate bindCount(std::span<const Type> types) {
+  return BoundAggregate::of<Count>({types.begin(), types.end()}, Type::Long);
+}
 
 template <bool kMean>
 BoundAggregate bindSum(std::span<const Type> types) {
   if (types[0] == Type::Double) return BoundAggregate::of<RealSum<kMean>>({Type::Double}, Type::Double);
-  return BoundAggregate::of<IntegerSum<kMean>>({isIntegral(types[0]) ? types[0] : Type::Long}, kMean ? Type::Double : Type::Long);
+  return BoundAggregate::of<IntegerSum<kMean>>({isIntegral(types[0]) ? types[0] : Type::Long},
+                                               kMean ? Type::Double : Type::Long);
 }
 
 template <bool kGreatest>
@@ -184,11 +192,14 @@ BoundAggregate bindEdge(std::span<const Type> types) {
 }  // namespace
 
 void addAggregateFunctions(Catalogue& catalogue) {
-  catalogue.add(AggregateSpec{"COUNT", "The number of values that are not null, or with '*' of rows.", 1, true, bindCount});
-  catalogue.add(AggregateSpec{"SUM", "The sum. That of integers is exact, and null past 64 bits.", 1, false, bindSum<false>});
+  catalogue.add(
+      AggregateSpec{"COUNT", "The number of values that are not null, or with '*' of rows.", 1, true, bindCount});
+  catalogue.add(
+      AggregateSpec{"SUM", "The sum. That of integers is exact, and null past 64 bits.", 1, false, bindSum<false>});
   catalogue.add(AggregateSpec{"AVG", "The mean.", 1, false, bindSum<true>});
   catalogue.add(AggregateSpec{"MIN", "The least value. Text compares by bytes.", 1, true, bindExtreme<false>});
-  catalogue.add(AggregateSpec{"MAX", "The greatest value. NaN is greater than every number.", 1, true, bindExtreme<true>});
+  catalogue.add(
+      AggregateSpec{"MAX", "The greatest value. NaN is greater than every number.", 1, true, bindExtreme<true>});
   catalogue.add(AggregateSpec{"FIRST", "The value of the earliest row that has one.", 1, true, bindEdge<false>});
   catalogue.add(AggregateSpec{"LAST", "The value of the latest row that has one.", 1, true, bindEdge<true>});
 }

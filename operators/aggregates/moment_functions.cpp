@@ -18,7 +18,8 @@ struct Anchored {
   double distanceTo(const Anchored& other) const {
     std::int64_t whole = 0;
     const bool far = __builtin_sub_overflow(other.anchor, anchor, &whole);
-    return (far ? static_cast<double>(other.anchor) - static_cast<double>(anchor) : static_cast<double>(whole)) + (other.rest - rest);
+    return (far ? static_cast<double>(other.anchor) - static_cast<double>(anchor) : static_cast<double>(whole)) +
+           (other.rest - rest);
   }
   double value() const { return static_cast<double>(anchor) + rest; }
 };
@@ -53,7 +54,9 @@ struct Comoments {
   double yy = 0;
   double xy = 0;
 
-  void add(const Column& x, const Column& y, std::size_t row) { merge({1, Anchored::of(x, row), Anchored::of(y, row)}); }
+  void add(const Column& x, const Column& y, std::size_t row) {
+    merge({1, Anchored::of(x, row), Anchored::of(y, row)});
+  }
   void merge(const Comoments& other) {
     if (other.count == 0) return;
     if (count == 0) return void(*this = other);
@@ -107,7 +110,8 @@ void addMomentFunctions(Catalogue& catalogue) {
   add("STDDEV", "The sample standard deviation. Null below two values.", 1, bindMoments<Spread<true>>);
   add("COV", "The sample covariance of ['a', 'b']. Null below two pairs.", 2, bindMoments<Covariance>);
   add("CORR", "The correlation of ['a', 'b']. Null while either is constant.", 2, bindMoments<Correlation>);
-  add("SLOPE", "The slope of the least-squares line through ['x', 'y']. Null until two x differ.", 2, bindMoments<Slope>);
+  add("SLOPE", "The slope of the least-squares line through ['x', 'y']. Null until two x differ.", 2,
+      bindMoments<Slope>);
   add("INTERCEPT", "That line's value at x = 0.", 2, bindMoments<Intercept>);
 }
 

@@ -41,7 +41,9 @@ class TwoStacks {
     Slot sealed = kNoSlot;
   };
 
-  static bool mayGrow(const Group& group, Slot pane) { return group.firstInBack != kNoSlot && pane == group.panes.last; }
+  static bool mayGrow(const Group& group, Slot pane) {
+    return group.firstInBack != kNoSlot && pane == group.panes.last;
+  }
   static void grew(Aggregator& /*steps*/, KeyId /*id*/, Group& /*group*/, Slot /*pane*/) {}
 
   void insert(Aggregator& steps, KeyId id, Group& group, Slot pane) {
@@ -57,7 +59,8 @@ class TwoStacks {
 
   void remove(Aggregator& steps, KeyId id, Group& group, Slot pane) {
     if (pane == group.firstInBack) {
-      for (Slot newer = group.panes.last; newer != pane && links_.previous(newer) != pane; newer = links_.previous(newer)) {
+      for (Slot newer = group.panes.last; newer != pane && links_.previous(newer) != pane;
+           newer = links_.previous(newer)) {
         steps.step(Aggregator::Kind::Merge, id, links_.previous(newer), links_.previous(newer), newer);
       }
       group.firstInBack = kNoSlot;
@@ -71,7 +74,8 @@ class TwoStacks {
     if (group.firstInBack == kNoSlot) return group.panes.first;
     Slot merged = group.panes.last;
     for (const Slot older : {group.sealed, group.panes.first == group.firstInBack ? kNoSlot : group.panes.first}) {
-      if (older != kNoSlot) steps.step(Aggregator::Kind::Merge, id, SlotPool::kScratch, older, std::exchange(merged, SlotPool::kScratch));
+      if (older != kNoSlot)
+        steps.step(Aggregator::Kind::Merge, id, SlotPool::kScratch, older, std::exchange(merged, SlotPool::kScratch));
     }
     return merged;
   }
@@ -98,7 +102,9 @@ class PaneTree {
   void grew(Aggregator& steps, KeyId id, Group& group, Slot pane) { setLeaf(steps, id, group, leafOf_[pane], pane); }
   void insert(Aggregator& steps, KeyId id, Group& group, Slot pane);
   void remove(Aggregator& steps, KeyId id, Group& group, Slot pane);
-  static Slot total(Aggregator& /*steps*/, KeyId /*id*/, Group& group) { return group.nodes.empty() ? kNoSlot : group.nodes[1]; }
+  static Slot total(Aggregator& /*steps*/, KeyId /*id*/, Group& group) {
+    return group.nodes.empty() ? kNoSlot : group.nodes[1];
+  }
 
   void persist(Archive& archive) { archive(slots, leafOf_); }
 

@@ -106,7 +106,8 @@ class SlidingPercentile final : public Accumulator {
     }
     double select(const Rank& rank) {
       const std::size_t wanted = rank.below + 1;
-      for (; static_cast<std::size_t>(lower.size()) > wanted; lower.erase(std::prev(lower.end()))) upper.insert(*lower.rbegin());
+      for (; static_cast<std::size_t>(lower.size()) > wanted; lower.erase(std::prev(lower.end())))
+        upper.insert(*lower.rbegin());
       for (; static_cast<std::size_t>(lower.size()) < wanted; upper.erase(upper.begin())) lower.insert(*upper.begin());
       return rank.between(*lower.rbegin(), rank.fraction == 0 ? *lower.rbegin() : *upper.begin());
     }

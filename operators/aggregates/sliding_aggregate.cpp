@@ -9,13 +9,15 @@ namespace {
 template <class Panes>
 class SlidingAggregate final : public Operator {
  public:
-  SlidingAggregate(const AggregatePlan& plan, const ColumnSet& used) : endsKnown_(!plan.ends.open), aggregator_(plan, used) {}
+  SlidingAggregate(const AggregatePlan& plan, const ColumnSet& used)
+      : endsKnown_(!plan.ends.open), aggregator_(plan, used) {}
 
   void process(const Input& input, Output& output) override {
     const Batch& batch = input.batch();
     aggregator_.begin(batch, output);
     walk_.run(
-        input, [&](std::size_t /*port*/, std::uint32_t row, Lifetimes& lifetimes) { enter(row, batch.end(row), lifetimes); },
+        input,
+        [&](std::size_t /*port*/, std::uint32_t row, Lifetimes& lifetimes) { enter(row, batch.end(row), lifetimes); },
         [&](Lifetimes::Handle handle) { leave(handle >> 32U, static_cast<Slot>(handle)); },
         [&](Time instant) { settle(instant); });
     aggregator_.end();

@@ -35,7 +35,8 @@ class BagOperation final : public Operator {
           count(id, port, 1);
           lifetimes.add(std::uint64_t{id} << 1U | port, input.batch(port).end(row));
         },
-        [&](Lifetimes::Handle handle) { count(handle >> 1U, handle & 1U, -1); }, [&](Time instant) { settle(instant, output); });
+        [&](Lifetimes::Handle handle) { count(handle >> 1U, handle & 1U, -1); },
+        [&](Time instant) { settle(instant, output); });
     results_.flush(output);
   }
 
@@ -95,17 +96,21 @@ OperatorSpec bagSpec(const std::string& name, std::string help, std::size_t inpu
       node.growsWithoutBound = node.growsWithoutBound || (endless && !input.info.isTable);
       result.isTable = result.isTable && endless;
     }
-    node.growthHint = node.growsWithoutBound ? "it keeps each distinct row until it ends, and an input has no window; put a TIMEWINDOW before it"
-                                             : "use shorter windows before it";
+    node.growthHint =
+        node.growsWithoutBound
+            ? "it keeps each distinct row until it ends, and an input has no window; put a TIMEWINDOW before it"
+            : "use shorter windows before it";
     node.makeOperator = [multiplicity, schema = result.schema](const ColumnUse& use) {
       return std::make_unique<BagOperation>(multiplicity, schema, use.outputs[0]);
     };
     return node;
   };
-  const std::string names = "names = PROJECT({attributes=['machine']}, plant)\nhour = TIMEWINDOW({size=[1, 'HOURS']}, names)\n";
+  const std::string names =
+      "names = PROJECT({attributes=['machine']}, plant)\nhour = TIMEWINDOW({size=[1, 'HOURS']}, names)\n";
   return {.name = name,
           .help = std::move(help),
-          .example = names + "seen = " + name + (inputs == 1 ? "(hour)" : "(hour, TIMEWINDOW({size=[1, 'MINUTES']}, names))"),
+          .example =
+              names + "seen = " + name + (inputs == 1 ? "(hour)" : "(hour, TIMEWINDOW({size=[1, 'MINUTES']}, names))"),
           .minInputs = inputs,
           .maxInputs = inputs,
           .bind = bind};

@@ -99,7 +99,8 @@ class BufferedFilter final : public Operator {
 
 PlanNode bindBufferedFilter(const Call& call) {
   const Schema& triggers = call.input(1).schema;
-  const TriggerRule rule{call.predicate(call.get("predicate"), triggers), call.duration("bufferTime"), call.duration("deliverTime"), triggers.size()};
+  const TriggerRule rule{call.predicate(call.get("predicate"), triggers), call.duration("bufferTime"),
+                         call.duration("deliverTime"), triggers.size()};
   PlanNode node = call.node();
   StreamInfo& result = node.outputs[0];
   result.schema = sideBySide(call.input(1), call.input(0));
@@ -116,18 +117,21 @@ PlanNode bindBufferedFilter(const Call& call) {
 }  // namespace
 
 OperatorSpec bufferedFilterSpec() {
-  return {.name = "BUFFEREDFILTER",
-          .help = "Records the data (input 0) around triggers (input 1). A row at t is forwarded once if a trigger starts "
-                  "at T with `T - bufferTime <= t <= T + deliverTime`. The trigger's columns come first: those of the "
-                  "latest one before t that covers it, or else of the first at or after t.",
-          .example = "around = BUFFEREDFILTER({predicate='temp > 90', bufferTime=[20, 'SECONDS'], deliverTime=[70, 'SECONDS']},\n"
-                     "                        plant, PROJECT({attributes=['temp']}, plant))",
-          .parameters = {{"predicate", "predicate", "Which rows of input 1 are triggers.", true},
-                         {"bufferTime", "duration", "How far a trigger reaches back.", true},
-                         {"deliverTime", "duration", "How far it reaches ahead.", true}},
-          .minInputs = 2,
-          .maxInputs = 2,
-          .bind = bindBufferedFilter};
+  return {
+      .name = "BUFFEREDFILTER",
+      .help =
+          "Records the data (input 0) around triggers (input 1). A row at t is forwarded once if a trigger starts "
+          "at T with `T - bufferTime <= t <= T + deliverTime`. The trigger's columns come first: those of the "
+          "latest one before t that covers it, or else of the first at or after t.",
+      .example =
+          "around = BUFFEREDFILTER({predicate='temp > 90', bufferTime=[20, 'SECONDS'], deliverTime=[70, 'SECONDS']},\n"
+          "                        plant, PROJECT({attributes=['temp']}, plant))",
+      .parameters = {{"predicate", "predicate", "Which rows of input 1 are triggers.", true},
+                     {"bufferTime", "duration", "How far a trigger reaches back.", true},
+                     {"deliverTime", "duration", "How far it reaches ahead.", true}},
+      .minInputs = 2,
+      .maxInputs = 2,
+      .bind = bindBufferedFilter};
 }
 
 }  // namespace nostos

@@ -13,16 +13,20 @@ void alignInputs(PlanNode& node) {
   for (std::size_t input = 1; input < node.inputs.size(); ++input) {
     const Schema& other = node.inputs[input].info.schema;
     if (other.size() != schema.size()) {
-      throw PlanError(node.place, fmt::format("{} needs inputs with the same columns, but input 0 has {} and input {} has {}", node.kind,
-                                              fmt::join(columnHeaders(schema), ", "), input, fmt::join(columnHeaders(other), ", ")));
+      throw PlanError(
+          node.place,
+          fmt::format("{} needs inputs with the same columns, but input 0 has {} and input {} has {}", node.kind,
+                      fmt::join(columnHeaders(schema), ", "), input, fmt::join(columnHeaders(other), ", ")));
     }
     for (std::size_t i = 0; i < schema.size(); ++i) {
       Type& type = schema[i].type;
       schema[i].isEventTime = schema[i].isEventTime && other[i].isEventTime;
       if (type == other[i].type) continue;
       if (!isNumeric(type) || !isNumeric(other[i].type)) {
-        throw PlanError(node.place, fmt::format("{} matches columns by position, but '{}' is a {} and '{}' of input {} is a {}", node.kind,
-                                                schema[i].name, typeName(type), other[i].name, input, typeName(other[i].type)));
+        throw PlanError(
+            node.place,
+            fmt::format("{} matches columns by position, but '{}' is a {} and '{}' of input {} is a {}", node.kind,
+                        schema[i].name, typeName(type), other[i].name, input, typeName(other[i].type)));
       }
       type = isIntegral(type) && isIntegral(other[i].type) ? Type::Long : Type::Double;
     }

@@ -67,7 +67,8 @@ class Enrich final : public Operator {
         column.appendRows(batch.column(index - contextWidth_), rows_);
         continue;
       }
-      for (const Slot slot : contexts_) slot == kNoSlot ? column.appendNull() : index_.rows(0).appendValue(slot, index, column);
+      for (const Slot slot : contexts_)
+        slot == kNoSlot ? column.appendNull() : index_.rows(0).appendValue(slot, index, column);
     }
     for (const std::uint32_t row : rows_) results_.appendInterval(batch.start(row), batch.end(row));
     index_.clearPairs();
@@ -106,8 +107,9 @@ PlanNode bindEnrich(const Call& call) {
   node.copiesColumnsOf(1);
   node.readsColumns(0, plan.groupBy);
   node.growsWithoutBound = plan.groupBy.empty() && !call.input(0).isTable;
-  node.growthHint = plan.groupBy.empty() ? "without group_by it keeps every row of its first input; set group_by to keep only the latest"
-                                         : "it remembers every group, so group by fewer values";
+  node.growthHint = plan.groupBy.empty()
+                        ? "without group_by it keeps every row of its first input; set group_by to keep only the latest"
+                        : "it remembers every group, so group by fewer values";
   node.makeOperator = [plan](const ColumnUse& use) { return std::make_unique<Enrich>(plan, use.outputs[0]); };
   return node;
 }
@@ -116,10 +118,12 @@ PlanNode bindEnrich(const Call& call) {
 
 OperatorSpec enrichSpec() {
   return {.name = "ENRICH",
-          .help = "Each row of input 1, after the columns of the matching rows of input 0 that precede it in merged "
-                  "order, whatever their ends. With `group_by` it is an as-of join.",
-          .example = "peaks = SELECT({predicate='temp > 90'}, plant)\nnow = PROJECT({attributes=['machine', 'temp']}, plant)\n"
-                     "since = ENRICH({predicate='peaks.machine = now.machine', group_by=['machine']}, peaks, now)",
+          .help =
+              "Each row of input 1, after the columns of the matching rows of input 0 that precede it in merged "
+              "order, whatever their ends. With `group_by` it is an as-of join.",
+          .example =
+              "peaks = SELECT({predicate='temp > 90'}, plant)\nnow = PROJECT({attributes=['machine', 'temp']}, plant)\n"
+              "since = ENRICH({predicate='peaks.machine = now.machine', group_by=['machine']}, peaks, now)",
           .parameters = {{"predicate", "predicate", "Over the columns of both inputs.", true},
                          {"group_by", "columns", "Of input 0: keep only each group's latest row."},
                          {"outer", "Boolean", "Keep a row without a match, with nulls."}},

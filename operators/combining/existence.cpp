@@ -26,7 +26,8 @@ class Existence final : public Operator {
           side == 0 ? enterLeft(slot, output) : countRight(slot, 1, output);
           lifetimes.add(std::uint64_t{slot} << 1U | side, batch.end(row));
           // Nothing can change for this row any more, so its place is free once it has been shown.
-          if (side == 0 && rightIsFixed_ && batch.start(row) != kBeginning && batch.end(row) == kInfinity) index_.erase(0, slot);
+          if (side == 0 && rightIsFixed_ && batch.start(row) != kBeginning && batch.end(row) == kInfinity)
+            index_.erase(0, slot);
         },
         [&](Lifetimes::Handle handle) {
           const auto slot = static_cast<Slot>(handle >> 1U);
@@ -55,7 +56,8 @@ class Existence final : public Operator {
   void countRight(Slot slot, std::int64_t change, Output& output) {
     const bool isOnlyOne = index_.first(1, index_.keyOf(1, slot)) == slot && index_.next(1, slot) == kNoSlot;
     if (!index_.hasRest() && !isOnlyOne) return;
-    for (const Slot left : matches(1, slot, output)) shown_.show(left, ((partners_[left] += change) > 0) == wantsPartner_);
+    for (const Slot left : matches(1, slot, output))
+      shown_.show(left, ((partners_[left] += change) > 0) == wantsPartner_);
   }
 
   const Selection& matches(std::size_t side, Slot slot, Output& output) {
@@ -100,14 +102,16 @@ PlanNode asExistence(PlanNode node, const ExpressionPtr& predicate, bool wantsPa
 OperatorSpec existenceSpec() {
   return {.name = "EXISTENCE",
           .help = "Each left row during the time in which it has, or lacks, a partner on the right.",
-          .example = "a = TIMEWINDOW({size=[5, 'SECONDS']}, plant)\nb = TIMEWINDOW({size=[5, 'SECONDS']}, plant)\n"
-                     "hottest = EXISTENCE({type='NOT_EXISTS', predicate='b.temp > a.temp'}, a, b)",
+          .example =
+              "a = TIMEWINDOW({size=[5, 'SECONDS']}, plant)\nb = TIMEWINDOW({size=[5, 'SECONDS']}, plant)\n"
+              "hottest = EXISTENCE({type='NOT_EXISTS', predicate='b.temp > a.temp'}, a, b)",
           .parameters = {{"type", "word", "'EXISTS' or 'NOT_EXISTS'.", true},
                          {"predicate", "predicate", "Over the columns of both inputs.", true}},
           .minInputs = 2,
           .maxInputs = 2,
           .bind = [](const Call& call) {
-            return asExistence(call.node(), call.predicate(call.get("predicate"), sideBySide(call.input(0), call.input(1))),
+            return asExistence(call.node(),
+                               call.predicate(call.get("predicate"), sideBySide(call.input(0), call.input(1))),
                                call.get("type").asChoice({"EXISTS", "NOT_EXISTS"}) == 0);
           }};
 }

@@ -88,7 +88,8 @@ class Join final : public Operator {
   }
 
   Interval intervalOf(std::size_t side, Slot row) const {
-    return passing_[side] != nullptr ? Interval{passing_[side]->start(row), passing_[side]->end(row)} : intervals_[side][row];
+    return passing_[side] != nullptr ? Interval{passing_[side]->start(row), passing_[side]->end(row)}
+                                     : intervals_[side][row];
   }
 
   void emitPairs(Output& output) {
@@ -134,12 +135,15 @@ class Join final : public Operator {
   ResultRows results_;
 };
 
-bool isEndlessTable(const StreamInfo& stream) { return stream.isTable && stream.ends.order == EndShape::Order::Infinite; }
+bool isEndlessTable(const StreamInfo& stream) {
+  return stream.isTable && stream.ends.order == EndShape::Order::Infinite;
+}
 
 EndShape joinedShape(const StreamInfo& left, const StreamInfo& right) {
   if (isEndlessTable(right) && !left.isTable) return left.ends;
   if (isEndlessTable(left) && !right.isTable) return withColumnsMoved(right.ends, left.schema.size());
-  return endAlike(left.ends, right.ends) ? left.ends : EndShape{EndShape::Order::Any, left.ends.open || right.ends.open};
+  return endAlike(left.ends, right.ends) ? left.ends
+                                         : EndShape{EndShape::Order::Any, left.ends.open || right.ends.open};
 }
 
 ExpressionPtr predicateOf(const Call& call) {
@@ -165,10 +169,14 @@ PlanNode bindJoin(const Call& call) {
   node.filterTargets = *node.lineage;
   const auto endless = [](const StreamInfo& input) { return input.ends.order == EndShape::Order::Infinite; };
   node.growsWithoutBound = !left.isTable && !right.isTable && (endless(left) || endless(right));
-  node.growthHint = node.growsWithoutBound
-                        ? "a join keeps each row until it ends, and an input of this one has no window; put a TIMEWINDOW before it"
-                        : "use shorter windows before the join";
-  const JoinPlan plan{JoinCondition(predicateOf(call), node), result.schema, {left.isTable, right.isTable}, left.ends.open || right.ends.open};
+  node.growthHint =
+      node.growsWithoutBound
+          ? "a join keeps each row until it ends, and an input of this one has no window; put a TIMEWINDOW before it"
+          : "use shorter windows before the join";
+  const JoinPlan plan{JoinCondition(predicateOf(call), node),
+                      result.schema,
+                      {left.isTable, right.isTable},
+                      left.ends.open || right.ends.open};
   node.makeOperator = [plan](const ColumnUse& use) { return std::make_unique<Join>(plan, use.outputs[0]); };
   return node;
 }
@@ -188,10 +196,12 @@ PlanNode bindLeftJoin(const Call& call) {
 
 OperatorSpec joinSpec() {
   return {.name = "JOIN",
-          .help = "The left columns, then the right, for each pair of rows that meets the predicate, over the "
-                  "intersection of their intervals. Equalities between the sides use a hash table.",
-          .example = "a = TIMEWINDOW({size=[5, 'SECONDS']}, plant)\nb = TIMEWINDOW({size=[1, 'SECONDS']}, plant)\n"
-                     "jumps = JOIN({predicate='a.machine = b.machine AND b.temp > a.temp + 5'}, a, b)",
+          .help =
+              "The left columns, then the right, for each pair of rows that meets the predicate, over the "
+              "intersection of their intervals. Equalities between the sides use a hash table.",
+          .example =
+              "a = TIMEWINDOW({size=[5, 'SECONDS']}, plant)\nb = TIMEWINDOW({size=[1, 'SECONDS']}, plant)\n"
+              "jumps = JOIN({predicate='a.machine = b.machine AND b.temp > a.temp + 5'}, a, b)",
           .parameters = {{"predicate", "predicate", "Over the columns of both inputs. Without one, all pairs match."}},
           .minInputs = 2,
           .maxInputs = 2,

@@ -106,7 +106,8 @@ void JoinIndex::appendColumn(std::size_t column, Column& to) const {
   const std::size_t index = column < leftWidth_ ? 0 : 1;
   const Side& side = sides_[index];
   column -= index * leftWidth_;
-  side.fromBatch ? to.appendRows(side.batch->column(column), pairs[index]) : side.rows.appendValues(pairs[index], column, to);
+  side.fromBatch ? to.appendRows(side.batch->column(column), pairs[index])
+                 : side.rows.appendValues(pairs[index], column, to);
 }
 
 void JoinIndex::filterPairs(Output& output) {

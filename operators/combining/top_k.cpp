@@ -23,7 +23,11 @@ struct Ranking {
 class TopK final : public Operator {
  public:
   TopK(const Ranking& ranking, const Schema& schema, const ColumnSet& used)
-      : ranking_(ranking), score_(ranking.score), table_(schema, ranking.groupBy), rows_(schema, used), shown_(schema, used) {}
+      : ranking_(ranking),
+        score_(ranking.score),
+        table_(schema, ranking.groupBy),
+        rows_(schema, used),
+        shown_(schema, used) {}
 
   void process(const Input& input, Output& output) override {
     const Batch& batch = input.batch();
@@ -35,7 +39,8 @@ class TopK final : public Operator {
         [&](std::size_t /*port*/, std::size_t row, Lifetimes& lifetimes) {
           const Slot slot = rows_.add(batch, row);
           const std::uint64_t word = scores->isNull(row) ? 0 : sortableWord(*scores, row);
-          enter({scores->isNull(row) ? 1U : 0U, ranking_.descending ? ~word : word, added_++, slot, table_.insert(keys_, row)});
+          enter({scores->isNull(row) ? 1U : 0U, ranking_.descending ? ~word : word, added_++, slot,
+                 table_.insert(keys_, row)});
           lifetimes.add(slot, batch.end(row));
         },
         [&](Lifetimes::Handle slot) { leave(ranks_[slot]); },
@@ -112,8 +117,9 @@ class TopK final : public Operator {
 
 PlanNode bindTopK(const Call& call) {
   const Schema& schema = call.input().schema;
-  const Ranking ranking{static_cast<std::size_t>(call.positiveInteger("k")), call.expression(call.get("scoringFunction"), schema),
-                        call.flag("descending", true), call.columns("group_by"), call.input().ends.order == EndShape::Order::Infinite};
+  const Ranking ranking{static_cast<std::size_t>(call.positiveInteger("k")),
+                        call.expression(call.get("scoringFunction"), schema), call.flag("descending", true),
+                        call.columns("group_by"), call.input().ends.order == EndShape::Order::Infinite};
   if (ranking.score->type == Type::String) call.get("scoringFunction").fail("a score must be a number, not a String");
   PlanNode node = call.node();
   node.outputs[0].ends = {EndShape::Order::Any, true};
@@ -123,7 +129,9 @@ PlanNode bindTopK(const Call& call) {
   node.readsColumns(0, ranking.groupBy);
   node.readsColumns(0, columnsOf(*ranking.score));
   node.growthHint = "it keeps every valid row, so use a shorter window";
-  node.makeOperator = [ranking, schema](const ColumnUse& use) { return std::make_unique<TopK>(ranking, schema, use.outputs[0]); };
+  node.makeOperator = [ranking, schema](const ColumnUse& use) {
+    return std::make_unique<TopK>(ranking, schema, use.outputs[0]);
+  };
   return node;
 }
 

@@ -30,7 +30,9 @@ PlanNode asUnion(PlanNode node) {
     for (std::size_t i = 0; i < result.schema.size(); ++i) (*node.lineage)[i].push_back({input, i});
   }
   node.filterTargets = *node.lineage;
-  node.makeOperator = [schema = result.schema](const ColumnUse& use) { return std::make_unique<Union>(schema, use.outputs[0]); };
+  node.makeOperator = [schema = result.schema](const ColumnUse& use) {
+    return std::make_unique<Union>(schema, use.outputs[0]);
+  };
   return node;
 }
 

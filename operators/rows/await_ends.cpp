@@ -21,7 +21,8 @@ class AwaitEnds final : public Operator {
     for (; !held_.empty(); held_.pop_front(), ++firstBatch_) {
       Held& held = held_.front();
       if (input.finished()) std::ranges::replace_if(held.ends, isOpen, kInfinity);
-      const std::size_t known = std::find_if(held.ends.begin() + held.sent, held.ends.end(), isOpen) - held.ends.begin();
+      const std::size_t known =
+          std::find_if(held.ends.begin() + held.sent, held.ends.end(), isOpen) - held.ends.begin();
       if (known > held.sent) {
         Batch batch = held.rows.slice(held.sent, known);
         Column ends(Type::Timestamp);

@@ -19,8 +19,9 @@ class CalcLatency final : public Operator {
 
 OperatorSpec calcLatencySpec() {
   return {.name = "CALCLATENCY",
-          .help = "Appends `latency_ns`: now minus the arrival of the last event that the row needed. It is the one "
-                  "value that differs from run to run.",
+          .help =
+              "Appends `latency_ns`: now minus the arrival of the last event that the row needed. It is the one "
+              "value that differs from run to run.",
           .example = "timed = CALCLATENCY(plant)",
           .bind = [](const Call& call) {
             PlanNode node = call.node();

@@ -132,16 +132,17 @@ PlanNode bindChangeDetect(const Call& call) {
 }  // namespace
 
 OperatorSpec changeDetectSpec() {
-  return {.name = "CHANGEDETECT",
-          .help = "Keeps the rows that differ from the group's last kept row, or from its first.",
-          .example = "moves = CHANGEDETECT({attr=['temp'], tolerance=0.5}, plant)",
-          .parameters = {{"attr", "columns", "The columns to compare. All by default."},
-                         {"group_by", "columns", "Each group is compared with itself."},
-                         {"deliverFirstElement", "Boolean", "Keep each group's first row too."},
-                         {"tolerance", "number", "A number must change by more than this."},
-                         {"relativeTolerance", "Boolean or number",
-                          "If true, `tolerance` is a fraction of the earlier value. A number is that fraction itself."}},
-          .bind = bindChangeDetect};
+  return {
+      .name = "CHANGEDETECT",
+      .help = "Keeps the rows that differ from the group's last kept row, or from its first.",
+      .example = "moves = CHANGEDETECT({attr=['temp'], tolerance=0.5}, plant)",
+      .parameters = {{"attr", "columns", "The columns to compare. All by default."},
+                     {"group_by", "columns", "Each group is compared with itself."},
+                     {"deliverFirstElement", "Boolean", "Keep each group's first row too."},
+                     {"tolerance", "number", "A number must change by more than this."},
+                     {"relativeTolerance", "Boolean or number",
+                      "If true, `tolerance` is a fraction of the earlier value. A number is that fraction itself."}},
+      .bind = bindChangeDetect};
 }
 
 }  // namespace nostos

@@ -14,7 +14,8 @@ class DeadlineGate final : public Operator {
     if (!input.batch().empty()) held_.push_back(input.batch());
     while (!held_.empty() && held_.front().start(0) <= input.sourceTime) {
       Batch& batch = held_.front();
-      const std::size_t reached = std::ranges::upper_bound(batch.starts->words, input.sourceTime) - batch.starts->words.begin();
+      const std::size_t reached =
+          std::ranges::upper_bound(batch.starts->words, input.sourceTime) - batch.starts->words.begin();
       output.emit(batch.slice(0, reached));
       batch = batch.slice(reached, batch.size());
       if (batch.empty()) held_.pop_front();

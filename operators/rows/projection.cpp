@@ -78,8 +78,8 @@ PlanNode bindRename(const Call& call) {
         schema[findColumn(call.input().schema, aliases[i])].name = aliases[i + 1].asString();
       }
     } else if (aliases.size() != schema.size()) {
-      given->fail(fmt::format("expected {} names, one for each of {}; to rename only some, set pairs=true", schema.size(),
-                              fmt::join(columnHeaders(schema), ", ")));
+      given->fail(fmt::format("expected {} names, one for each of {}; to rename only some, set pairs=true",
+                              schema.size(), fmt::join(columnHeaders(schema), ", ")));
     } else {
       for (std::size_t i = 0; i < aliases.size(); ++i) schema[i].name = aliases[i].asString();
     }

@@ -60,8 +60,9 @@ PlanNode bindRoute(const Call& call) {
 OperatorSpec routeSpec() {
   return {.name = "ROUTE",
           .help = "Sends each row to the port of the first true predicate, or to the port after the last if none is.",
-          .example = "level = ROUTE({predicates=['temp > 90', 'temp > 70']}, plant)\n"
-                     "warm = PROJECT({attributes=['ts', 'temp']}, 1:level)",
+          .example =
+              "level = ROUTE({predicates=['temp > 90', 'temp > 70']}, plant)\n"
+              "warm = PROJECT({attributes=['ts', 'temp']}, 1:level)",
           .parameters = {{"predicates", "predicates", "One for each port, from 0.", true},
                          {"overlappingPredicates", "Boolean", "Send a row to every port whose predicate is true."}},
           .bind = bindRoute};

@@ -5,8 +5,9 @@
 namespace nostos {
 
 void addRowOperators(Catalogue& catalogue) {
-  for (const auto make : {selectSpec, routeSpec, projectSpec, mapSpec, renameSpec, stateMapSpec, sampleSpec,
-                          changeDetectSpec, timeShiftSpec, timestampSpec, timestampToPayloadSpec, timeoutSpec, calcLatencySpec}) {
+  for (const auto make :
+       {selectSpec, routeSpec, projectSpec, mapSpec, renameSpec, stateMapSpec, sampleSpec, changeDetectSpec,
+        timeShiftSpec, timestampSpec, timestampToPayloadSpec, timeoutSpec, calcLatencySpec}) {
     OperatorSpec spec = make();
     spec.family = "Rows";
     catalogue.add(std::move(spec));

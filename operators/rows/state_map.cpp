@@ -172,13 +172,15 @@ Schema findStateColumns(const std::vector<MapEntry>& entries, StateMapPlan& plan
       const auto isIt = [&](const Field& field) { return sameName(field.name, name); };
       if (std::ranges::any_of(schema, isIt) || std::ranges::any_of(fedBack, isIt)) continue;
       const std::size_t dot = name.find('.');
-      const Place place = entry.expression.text.placeAt(std::min(entry.expression.asString().find(name), entry.expression.asString().size()));
+      const Place place = entry.expression.text.placeAt(
+          std::min(entry.expression.asString().find(name), entry.expression.asString().size()));
       if (lowerCase(name).starts_with(kPrevious)) {
         plan.fedBack.push_back(findColumn(outputs, name.substr(dot + 1), place));
         fedBack.push_back({name});
       } else if (lowerCase(name).starts_with(kLast) && dot != std::string::npos) {
         std::size_t rows = 0;
-        if (!absl::SimpleAtoi(name.substr(kLast.size(), dot - kLast.size()), &rows) || rows == 0 || rows > kLongestHistory) {
+        if (!absl::SimpleAtoi(name.substr(kLast.size(), dot - kLast.size()), &rows) || rows == 0 ||
+            rows > kLongestHistory) {
           throw PlanError(place, fmt::format("in __last_n, n must be from 1 to {}", kLongestHistory));
         }
         plan.lookbacks.push_back({rows, findColumn(plan.input, name.substr(dot + 1), place)});
@@ -191,7 +193,8 @@ Schema findStateColumns(const std::vector<MapEntry>& entries, StateMapPlan& plan
 }
 
 /// An output's type may depend on itself, so each is tried until it gives the type that was assumed for it.
-void inferFedBackTypes(const Call& call, const std::vector<MapEntry>& entries, const StateMapPlan& plan, Schema& schema) {
+void inferFedBackTypes(const Call& call, const std::vector<MapEntry>& entries, const StateMapPlan& plan,
+                       Schema& schema) {
   const std::size_t first = schema.size() - plan.fedBack.size();
   for (std::size_t round = 0; round <= plan.fedBack.size(); ++round) {
     const Schema before = schema;
@@ -248,15 +251,19 @@ PlanNode bindStateMap(const Call& call) {
 }  // namespace
 
 OperatorSpec stateMapSpec() {
-  return {.name = "STATEMAP",
-          .help = "MAP with a memory: `__last_n.column` is the value n rows earlier in the group, and `__prev.name` is "
-                  "the group's previous output, null at first.",
-          .example = "smooth = STATEMAP({expressions=['ts', ['coalesce(0.9 * __prev.ewma + 0.1 * temp, temp)', 'ewma']]}, plant)",
-          .parameters = {{"expressions", "expressions", "Each is 'expression' or ['expression', 'name'].", true},
-                         {"keepInput", "Boolean", "Put the input's columns first."},
-                         {"group_by", "columns", "Each group has its own memory."},
-                         {"allowNullInOutput", "Boolean", "Read missing earlier rows as null instead of dropping the row."}},
-          .bind = bindStateMap};
+  return {
+      .name = "STATEMAP",
+      .help =
+          "MAP with a memory: `__last_n.column` is the value n rows earlier in the group, and `__prev.name` is "
+          "the group's previous output, null at first.",
+      .example =
+          "smooth = STATEMAP({expressions=['ts', ['coalesce(0.9 * __prev.ewma + 0.1 * temp, temp)', 'ewma']]}, plant)",
+      .parameters = {{"expressions", "expressions", "Each is 'expression' or ['expression', 'name'].", true},
+                     {"keepInput", "Boolean", "Put the input's columns first."},
+                     {"group_by", "columns", "Each group has its own memory."},
+                     {"allowNullInOutput", "Boolean",
+                      "Read missing earlier rows as null instead of dropping the row."}},
+      .bind = bindStateMap};
 }
 
 }  // namespace nostos

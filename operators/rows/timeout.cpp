@@ -10,7 +10,11 @@ namespace {
 class Timeout final : public Operator {
  public:
   Timeout(Duration after, std::vector<std::size_t> groupBy, const Schema& schema, const ColumnSet& kept)
-      : after_(after), groupBy_(std::move(groupBy)), table_(schema, groupBy_), rows_(schema, kept), results_(schema, kept) {}
+      : after_(after),
+        groupBy_(std::move(groupBy)),
+        table_(schema, groupBy_),
+        rows_(schema, kept),
+        results_(schema, kept) {}
 
   void process(const Input& input, Output& output) override {
     const Batch& batch = input.batch();
@@ -75,7 +79,8 @@ PlanNode bindTimeout(const Call& call) {
   node.copiesColumnsOf(0);
   node.readsColumns(0, groupBy);
   node.growthHint = "it remembers every group, so group by fewer values";
-  node.makeOperator = [after = call.positiveDuration("after"), groupBy, schema = call.input().schema](const ColumnUse& use) {
+  node.makeOperator = [after = call.positiveDuration("after"), groupBy,
+                       schema = call.input().schema](const ColumnUse& use) {
     return std::make_unique<Timeout>(after, groupBy, schema, use.outputs[0]);
   };
   return dropDeadlinesPastInput(Stream::of(std::move(node)));
@@ -85,8 +90,9 @@ PlanNode bindTimeout(const Call& call) {
 
 OperatorSpec timeoutSpec() {
   return {.name = "TIMEOUT",
-          .help = "Reports silence: a group's last row, valid from `after` past its start until the group's next row, "
-                  "when none came by then. The end of input is not silence.",
+          .help =
+              "Reports silence: a group's last row, valid from `after` past its start until the group's next row, "
+              "when none came by then. The end of input is not silence.",
           .example = "silent = TIMEOUT({after=[30, 'SECONDS'], group_by=['machine']}, plant)",
           .parameters = {{"after", "duration", "How long a group may be silent.", true},
                          {"group_by", "columns", "Each group has its own deadline."}},

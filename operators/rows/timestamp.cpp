@@ -26,7 +26,8 @@ class Restamp final : public Operator {
   void process(const Input& input, Output& output) override {
     const Time settled = heartbeat(input.heartbeat);
     const Batch batch = input.batch().empty() ? Batch() : restamped(input.batch(), output);
-    if (!batch.empty() && waiting_.empty() && batch.starts->words.back() <= settled && std::ranges::is_sorted(batch.starts->words)) {
+    if (!batch.empty() && waiting_.empty() && batch.starts->words.back() <= settled &&
+        std::ranges::is_sorted(batch.starts->words)) {
       return output.emit(batch);
     }
     for (std::size_t row = 0; row < batch.size(); ++row) {
@@ -44,7 +45,9 @@ class Restamp final : public Operator {
     results_.flush(output);
   }
 
-  Time heartbeat(Time inputHeartbeat) const override { return shifted(inputHeartbeat, how_.start ? -how_.lateness : 0); }
+  Time heartbeat(Time inputHeartbeat) const override {
+    return shifted(inputHeartbeat, how_.start ? -how_.lateness : 0);
+  }
 
   void persist(Archive& archive) override { archive(rows_, waiting_, seen_); }
 
@@ -59,7 +62,8 @@ class Restamp final : public Operator {
 
   std::optional<Time> timeIn(const Column& column, std::size_t row) const {
     Time time = column.integer(row);
-    if (column.isNull(row) || (column.type != Type::Timestamp && __builtin_mul_overflow(time, how_.unit, &time))) return {};
+    if (column.isNull(row) || (column.type != Type::Timestamp && __builtin_mul_overflow(time, how_.unit, &time)))
+      return {};
     return isInstant(time) ? std::optional(time) : std::nullopt;
   }
 

@@ -45,8 +45,9 @@ PlanNode bindTimestampToPayload(const Call& call) {
 
 OperatorSpec timestampToPayloadSpec() {
   return {.name = "TIMESTAMPTOPAYLOAD",
-          .help = "Appends each row's start and end as columns, null where unbounded. If the end is used, a row waits "
-                  "until it is known.",
+          .help =
+              "Appends each row's start and end as columns, null where unbounded. If the end is used, a row waits "
+              "until it is known.",
           .example = "stamped = TIMESTAMPTOPAYLOAD({attributes=['since', 'until']}, plant)",
           .parameters = {{"attributes", "names", "The two new columns' names: valid_from and valid_to by default."}},
           .bind = bindTimestampToPayload};

@@ -44,7 +44,8 @@ class Chains {
 /// The entry for a slot or key, which is added if that is a new one.
 template <class T>
 T& entryFor(std::vector<T>& entries, std::size_t index) {
-  if (index >= entries.size()) [[unlikely]] entries.resize(index + 1);
+  if (index >= entries.size()) [[unlikely]]
+    entries.resize(index + 1);
   return entries[index];
 }
 

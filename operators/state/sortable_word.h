@@ -13,7 +13,8 @@ inline constexpr std::uint64_t kSignBit = std::uint64_t{1} << 63U;
 
 /// A word that, as an unsigned number, sorts as the value does. Both zeros are one value, and NaN is the greatest.
 inline std::uint64_t sortableReal(double value) {
-  const auto bits = std::bit_cast<std::uint64_t>(std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value + 0.0);
+  const auto bits =
+      std::bit_cast<std::uint64_t>(std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value + 0.0);
   return (bits & kSignBit) != 0 ? ~bits : bits | kSignBit;
 }
 

@@ -62,7 +62,8 @@ PlanNode bindElementWindow(const Call& call) {
   PlanNode node = windowNode(call, {EndShape::Order::Ascending, true, partition});
   node.readsColumns(0, partition);
   node.growthHint = "a partition's last rows never end, so use fewer partitions or a TIMEWINDOW";
-  node.makeOperator = [size = call.positiveInteger("size"), partition, schema = call.input().schema](const ColumnUse& use) {
+  node.makeOperator = [size = call.positiveInteger("size"), partition,
+                       schema = call.input().schema](const ColumnUse& use) {
     return std::make_unique<ElementWindow>(size, partition, schema, use.inputs[0]);
   };
   return node;
@@ -71,12 +72,13 @@ PlanNode bindElementWindow(const Call& call) {
 }  // namespace
 
 OperatorSpec elementWindowSpec() {
-  return {.name = "ELEMENTWINDOW",
-          .help = "Keeps each row valid until the start of its partition's n-th next row, or for ever if there is none.",
-          .example = "recent = ELEMENTWINDOW({size=20, partition=['machine']}, plant)",
-          .parameters = {{"size", "integer", "The n.", true},
-                         {"partition", "columns", "Each partition counts its own rows."}},
-          .bind = bindElementWindow};
+  return {
+      .name = "ELEMENTWINDOW",
+      .help = "Keeps each row valid until the start of its partition's n-th next row, or for ever if there is none.",
+      .example = "recent = ELEMENTWINDOW({size=20, partition=['machine']}, plant)",
+      .parameters = {{"size", "integer", "The n.", true},
+                     {"partition", "columns", "Each partition counts its own rows."}},
+      .bind = bindElementWindow};
 }
 
 }  // namespace nostos

@@ -45,7 +45,9 @@ class PredicateWindow final : public Operator {
   void walk(const Batch& batch, Open open, Join join, Shut close) {
     const ColumnPtr starts = start_.evaluate(batch);
     const ColumnPtr ends = end_.evaluate(batch);
-    const auto meets = [](const ColumnPtr& test, std::size_t row) { return !test->isNull(row) && test->integer(row) != 0; };
+    const auto meets = [](const ColumnPtr& test, std::size_t row) {
+      return !test->isNull(row) && test->integer(row) != 0;
+    };
     keys_.assign(batch, rule_.partition);
     for (std::size_t row = 0; row < batch.size(); ++row) {
       KeyId key = table_.find(keys_, row);
@@ -103,7 +105,9 @@ PlanNode bindPredicateWindow(const Call& call) {
   node.readsColumns(0, columnsOf(*rule.start));
   node.readsColumns(0, columnsOf(*rule.end));
   node.growthHint = "a window stays until a row meets `end`, and with sameStartTime it holds back all later ones";
-  node.makeOperator = [rule, schema](const ColumnUse& use) { return std::make_unique<PredicateWindow>(rule, schema, use); };
+  node.makeOperator = [rule, schema](const ColumnUse& use) {
+    return std::make_unique<PredicateWindow>(rule, schema, use);
+  };
   return node;
 }
 
@@ -111,8 +115,9 @@ PlanNode bindPredicateWindow(const Call& call) {
 
 OperatorSpec predicateWindowSpec() {
   return {.name = "PREDICATEWINDOW",
-          .help = "Keeps the rows from one that meets `start` until, and without, a later one that meets `end`. All end "
-                  "at that row's start, and if it meets `start` too it opens the next window.",
+          .help =
+              "Keeps the rows from one that meets `start` until, and without, a later one that meets `end`. All end "
+              "at that row's start, and if it meets `start` too it opens the next window.",
           .example = "episodes = PREDICATEWINDOW({start='temp > 90', end='temp < 80', sameStartTime=true}, plant)",
           .parameters = {{"start", "predicate", "Opens a window where none is open.", true},
                          {"end", "predicate", "Closes the open window.", true},

@@ -71,7 +71,8 @@ WindowGrid gridOf(const Call& call, Duration size, Duration slide) {
   const Literal* name = call.find("timezone");
   if (name == nullptr) return {size, slide};
   absl::TimeZone zone;
-  if (name->asString().find("..") != std::string::npos || name->asString().starts_with('/') || !absl::LoadTimeZone(name->asString(), &zone)) {
+  if (name->asString().find("..") != std::string::npos || name->asString().starts_with('/') ||
+      !absl::LoadTimeZone(name->asString(), &zone)) {
     name->fail("unknown time zone; expected a name such as 'Europe/Berlin'");
   }
   return {size, zone};
@@ -89,7 +90,9 @@ PlanNode bindTimeWindow(const Call& call) {
   node.stateless = true;
   passesFilters(node);
   if (slide == 0) {
-    node.makeOperator = [size, advance](const ColumnUse& /*use*/) { return std::make_unique<SlidingWindow>(size, advance); };
+    node.makeOperator = [size, advance](const ColumnUse& /*use*/) {
+      return std::make_unique<SlidingWindow>(size, advance);
+    };
     return node;
   }
   const auto grid = std::make_shared<const WindowGrid>(gridOf(call, size, slide));
@@ -101,17 +104,18 @@ PlanNode bindTimeWindow(const Call& call) {
 }  // namespace
 
 OperatorSpec timeWindowSpec() {
-  return {.name = "TIMEWINDOW",
-          .help = "Makes a row that starts at t valid for a time: `[t, t + size)` unless `advance` or `slide` is given.",
-          .example = "minute = TIMEWINDOW({size=[1, 'MINUTES'], slide=[1, 'MINUTES']}, plant)",
-          .parameters = {{"size", "duration", "The window's length.", true},
-                         {"advance", "duration", "With a, the interval is `[t, floor(t/a)*a + size)`."},
-                         {"slide", "duration",
-                          "With s, the interval is `[e - size, e)` for the next multiple e of s after t, and a row "
-                          "before that interval is dropped. The window tumbles when this equals `size`."},
-                         {"timezone", "name",
-                          "For a tumbling window of days: they begin at midnight there, so one has 23, 24 or 25 hours."}},
-          .bind = bindTimeWindow};
+  return {
+      .name = "TIMEWINDOW",
+      .help = "Makes a row that starts at t valid for a time: `[t, t + size)` unless `advance` or `slide` is given.",
+      .example = "minute = TIMEWINDOW({size=[1, 'MINUTES'], slide=[1, 'MINUTES']}, plant)",
+      .parameters = {{"size", "duration", "The window's length.", true},
+                     {"advance", "duration", "With a, the interval is `[t, floor(t/a)*a + size)`."},
+                     {"slide", "duration",
+                      "With s, the interval is `[e - size, e)` for the next multiple e of s after t, and a row "
+                      "before that interval is dropped. The window tumbles when this equals `size`."},
+                     {"timezone", "name",
+                      "For a tumbling window of days: they begin at midnight there, so one has 23, 24 or 25 hours."}},
+      .bind = bindTimeWindow};
 }
 
 }  // namespace nostos

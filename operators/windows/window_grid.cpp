@@ -21,7 +21,9 @@ Window WindowGrid::firstEndingAfter(Time time) const {
   }
   const absl::CivilDay epoch(1970, 1, 1);
   const std::int64_t days = size_ / kDay;
-  const auto midnight = [&](absl::CivilDay day) { return absl::int128(absl::ToUnixSeconds(absl::FromCivil(day, *zone_))) * kSecond; };
+  const auto midnight = [&](absl::CivilDay day) {
+    return absl::int128(absl::ToUnixSeconds(absl::FromCivil(day, *zone_))) * kSecond;
+  };
   absl::CivilDay first = epoch + floorDivide(absl::ToCivilDay(absl::FromUnixNanos(time), *zone_) - epoch, days) * days;
   // Where the clock is set back across midnight, the repeated minutes belong to the new day.
   if (midnight(first + days) <= time) first += days;

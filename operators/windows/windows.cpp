@@ -13,7 +13,8 @@ PlanNode bindWindow(const Call& call) {
   std::erase_if(specific.arguments, [](const Argument& argument) { return argument.name == "type"; });
   specific.kind = std::array{"TIMEWINDOW", "ELEMENTWINDOW", "TIMESTAMP"}[type];
   if (specific.kind == "TIMESTAMP") {
-    specific.arguments.push_back({"clearEnd", call.place, {Literal::Kind::Boolean, call.place, Text("true", call.place)}});
+    specific.arguments.push_back(
+        {"clearEnd", call.place, {Literal::Kind::Boolean, call.place, Text("true", call.place)}});
   }
   return call.catalogue.bind(specific);
 }

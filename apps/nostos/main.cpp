@@ -1,0 +1,70 @@
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+
+#include "apps/nostos/commands.h"
+#include "apps/nostos/help.h"
+#include "nostos/plan_error.h"
+
+namespace nostos {
+namespace {
+
+constexpr int kBadData = 1;
+constexpr int kBadPlan = 2;
+
+void addHelpCommand(CLI::App& app) {
+  CLI::App* help = app.add_subcommand("help", "Describe an operator, a function or a command, or list them all");
+  const CLI::Option* topic = help->add_option("NAME", "An operator, function or command")->expected(1);
+  const CLI::Option* markdown = help->add_flag("--markdown", "Print the whole reference as Markdown");
+  help->callback([&app, topic, markdown] {
+    const Catalogue catalogue = Catalogue::builtin();
+    if (*markdown) return fmt::print("{}", referenceMarkdown(catalogue));
+    if (!*topic) return fmt::print("{}\n{}", app.get_formatter()->make_help(&app, "nostos", CLI::AppFormatMode::Normal), catalogueOverview(catalogue));
+    const auto name = topic->as<std::string>();
+    const auto commands = app.get_subcommands([&](const CLI::App* command) { return command->check_name(name); });
+    fmt::print("{}", commands.empty() ? helpOn(catalogue, name) : commands[0]->help("nostos"));
+  });
+}
+
+int fail(const std::exception& error, int status) {
+  fmt::print(stderr, "nostos: {}\n", error.what());
+  return status;
+}
+
+int run(int count, char** arguments) {
+  CLI::App app("Continuous queries on sensor logs and live feeds", "nostos");
+  app.set_version_flag("--version", "nostos " NOSTOS_VERSION);
+  app.require_subcommand(0, 1);
+  addPlanCommands(app);
+  addPeekCommand(app);
+  addGenerateCommand(app);
+  addHelpCommand(app);
+  try {
+    app.parse(count, arguments);
+    if (!app.get_subcommands().empty()) return 0;
+    fmt::print(stderr, "{}", app.help());
+    return kBadPlan;
+  } catch (const CLI::RuntimeError& error) {
+    return error.get_exit_code();
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kBadPlan;
+  } catch (const PlanError& error) {
+    fmt::print(stderr, "{}{}\n", error.place().file ? "" : "nostos: ", error.what());
+    return kBadPlan;
+  } catch (const UsageError& error) {
+    return fail(error, kBadPlan);
+  } catch (const std::exception& error) {
+    return fail(error, kBadData);
+  }
+}
+
+}  // namespace
+}  // namespace nostos
+
+int main(int count, char** arguments) {
+  // A closed pipe or a file size limit then shows as a failed write.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  return nostos::run(count, arguments);
+}

@@ -1,0 +1,39 @@
+// What the command line says about a plan, and the commands that take one.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "operators/io/endpoints.h"
+
+namespace nostos {
+
+struct QueryPlan;
+
+struct PlanOptions {
+  std::vector<std::string> files;
+  /// Each is NAME=VALUE.
+  std::vector<std::string> defines;
+  std::vector<std::string> outputs;
+  bool noOptimize = false;
+
+  std::size_t threads = 0;
+  std::size_t batchRows = 8192;
+  std::size_t memoryLimit = 0;
+  double speed = 0;
+
+  std::string outputDirectory;
+  std::optional<ResultFormat> format;
+  TextStyle style;
+  std::string statisticsFile;
+};
+
+/// Compiles the files, with sinks for the results. It opens no sink.
+QueryPlan loadPlan(const PlanOptions& options);
+
+void runPlan(const PlanOptions& options);
+void checkPlan(const PlanOptions& options);
+void explainPlan(const PlanOptions& options, bool asGraphviz);
+
+}  // namespace nostos

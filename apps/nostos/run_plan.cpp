@@ -1,0 +1,84 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "apps/nostos/plan_options.h"
+#include "apps/nostos/run_report.h"
+#include "apps/nostos/stop_signals.h"
+#include "plans/engine/deployment.h"
+
+namespace nostos {
+namespace {
+
+constexpr Duration kProgressEvery = 200 * kMillisecond;
+
+DeploymentSettings settingsOf(const PlanOptions& options) {
+  DeploymentSettings settings{.speed = options.speed, .style = options.style};
+  settings.graph.threads = options.threads;
+  settings.graph.batchRows = options.batchRows;
+  settings.graph.memoryLimit = options.memoryLimit;
+  return settings;
+}
+
+class Run {
+ public:
+  explicit Run(const PlanOptions& options)
+      : options_(options),
+        threadLimit_(allowThreads(options.threads != 0 ? options.threads : availableCores())),
+        deployment_(settingsOf(options)) {
+    signals_.watch([this] { deployment_.graph().stop(); });
+  }
+  ~Run() { signals_.unwatch(); }
+
+  void execute(const QueryPlan& plan) {
+    deployment_.add({plan});
+    showProgressUntilEnd();
+    std::exception_ptr failure;
+    try {
+      deployment_.graph().finish();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    const RunFigures figures = deployment_.graph().statistics();
+    if (!options_.statisticsFile.empty()) writeStatisticsFile(options_.statisticsFile, figures, seconds());
+    if (failure) std::rethrow_exception(failure);
+    fmt::print(stderr, "{}", summaryText(figures, seconds(), signals_.received()));
+  }
+
+ private:
+  double seconds() const { return static_cast<double>(steadyNow() - began_) / kSecond; }
+
+  void showProgressUntilEnd() {
+    // Rows that go to the same terminal would tear the line, so it is drawn only until the first of them.
+    const bool rowsOnTerminal = options_.outputDirectory.empty() && isatty(STDOUT_FILENO) != 0;
+    bool drawing = isatty(STDERR_FILENO) != 0;
+    while (!deployment_.graph().awaitEnd(drawing ? kProgressEvery : kInfinity)) {
+      if (!drawing) continue;
+      const RunFigures figures = deployment_.graph().statistics();
+      const auto hasWritten = [](const NodeStatistics& node) { return node.role == NodeStatistics::Role::Sink && node.rowsIn > 0; };
+      drawing = !rowsOnTerminal || std::ranges::none_of(figures, hasWritten);
+      // On a shared terminal the line goes below the cursor, so that a row does not land in it.
+      const std::string line = progressLine(figures, seconds());
+      if (drawing) fmt::print(stderr, fmt::runtime(rowsOnTerminal ? "\n\x1b[K{}\x1b[A\r" : "\r\x1b[K{}"), line);
+      if (!drawing) fmt::print(stderr, "\x1b[J");
+    }
+    if (drawing) fmt::print(stderr, "\r\x1b[J");
+  }
+
+  const PlanOptions& options_;
+  std::int64_t began_ = steadyNow();
+  StopSignals signals_;
+  std::shared_ptr<void> threadLimit_;
+  Deployment deployment_;
+};
+
+}  // namespace
+
+void runPlan(const PlanOptions& options) {
+  const QueryPlan plan = loadPlan(options);
+  if (plan.roots.empty()) throw UsageError("the plan has no result and no sink; name a stream with '=', or pick one with --output");
+  Run(options).execute(plan);
+}
+
+}  // namespace nostos

@@ -1,0 +1,69 @@
+// The JSON of --stats.
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "apps/nostos/run_report.h"
+#include "nostos/error.h"
+
+namespace nostos {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+double secondsOf(double nanoseconds) { return nanoseconds / kSecond; }
+
+Json nodeJson(const NodeStatistics& node) {
+  Json entry{{"id", node.id},
+             {"name", node.name},
+             {"kind", node.kind},
+             {"inputs", node.inputs},
+             {"rows_in", node.rowsIn},
+             {"rows_out", node.rowsOut},
+             {"late", node.late},
+             {"failed_values", node.failedValues},
+             {"busy_seconds", secondsOf(node.busy)},
+             {"state_bytes", node.stateBytes}};
+  if (!node.waitingFor.empty()) entry["waiting_for"] = node.waitingFor;
+  if (node.role != NodeStatistics::Role::Sink) return entry;
+  entry["undelivered"] = node.undelivered;
+  entry["latency_seconds"] = {{"min", secondsOf(node.latency.min())},
+                              {"mean", secondsOf(node.latency.mean())},
+                              {"p50", secondsOf(node.latency.quantile(0.5))},
+                              {"p99", secondsOf(node.latency.quantile(0.99))},
+                              {"max", secondsOf(node.latency.max())}};
+  return entry;
+}
+
+void addTo(Json& entry, const char* key, std::uint64_t count) { entry[key] = entry.value(key, std::uint64_t{0}) + count; }
+
+}  // namespace
+
+void writeStatisticsFile(const std::string& path, const RunFigures& figures, double seconds) {
+  Json all{{"seconds", seconds}, {"sources", Json::object()}, {"sinks", Json::object()}, {"operators", Json::array()}};
+  for (const NodeStatistics& node : figures) {
+    all["operators"].push_back(nodeJson(node));
+    if (node.role == NodeStatistics::Role::Operator) continue;
+    const bool isSource = node.role == NodeStatistics::Role::Source;
+    Json& entry = *all[isSource ? "sources" : "sinks"].emplace(node.name, Json::object()).first;
+    addTo(entry, "rows", isSource ? node.source.rows : node.rowsIn - node.undelivered);
+    if (isSource) {
+      addTo(entry, "late", node.source.late);
+      addTo(entry, "malformed", node.source.malformed);
+      addTo(entry, "bytes", node.source.bytesRead);
+    } else {
+      addTo(entry, "undelivered", node.undelivered);
+    }
+  }
+  std::ofstream file;
+  if (path != "-") file.open(path);
+  std::ostream& out = path == "-" ? std::cout : file;
+  out << all.dump(2, ' ', false, Json::error_handler_t::replace) << '\n' << std::flush;
+  if (!out) throw IoError(fmt::format("cannot write {}: {}", path, std::strerror(errno)));
+}
+
+}  // namespace nostos

@@ -1,0 +1,166 @@
+#include "plans/engine/deployment.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "operators/catalogue/names.h"
+
+namespace nostos {
+namespace {
+
+DeploymentSettings withDefaults(DeploymentSettings settings) {
+  GraphSettings& graph = settings.graph;
+  if (graph.threads == 0) graph.threads = availableCores();
+  if (graph.memoryLimit == 0) graph.memoryLimit = sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE);
+  return settings;
+}
+
+bool covers(const ColumnUse& running, const ColumnUse& wanted) {
+  for (std::size_t port = 0; port < wanted.outputs.size(); ++port) {
+    if (!std::ranges::equal(running.outputs[port], wanted.outputs[port], std::greater_equal<bool>())) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+std::vector<Stream> chosenResults(const Script& script, const std::vector<std::string>& names) {
+  std::vector<Stream> results;
+  std::vector<std::string> valid;
+  for (const Declaration& declaration : script.declarations) {
+    if (names.empty() && declaration.isResult()) results.push_back(declaration.stream);
+    if (!declaration.isSink()) valid.push_back(declaration.stream.name);
+  }
+  for (const std::string& name : names) {
+    const auto isIt = [&](const Stream& stream) { return sameName(stream.name, name); };
+    const auto found = std::find_if(script.declarations.rbegin(), script.declarations.rend(),
+                                    [&](const Declaration& declaration) { return isIt(declaration.stream) && !declaration.isSink(); });
+    if (found == script.declarations.rend()) throw UsageError(unknownName("stream", name, valid));
+    if (std::ranges::none_of(results, isIt)) results.push_back(found->stream);
+  }
+  return results;
+}
+
+QueryPlan queryPlanOf(const Script& script) {
+  QueryPlan plan;
+  for (const Declaration& declaration : script.declarations) {
+    if (declaration.isSink()) plan.roots.push_back(declaration.stream.node);
+  }
+  plan.optimizer.rewrite = std::ranges::all_of(script.queries, &ScriptQuery::rewrite);
+  plan.optimizer.share = std::ranges::all_of(script.queries, &ScriptQuery::share);
+  return plan;
+}
+
+Deployment::Deployment(DeploymentSettings settings)
+    : settings_(withDefaults(std::move(settings))),
+      replayClock_(settings_.speed > 0 ? makeReplayClock(settings_.speed) : nullptr),
+      graph_(settings_.graph) {}
+
+std::optional<NodeId> Deployment::findJoinable(const PlanNode& node, const PhysicalPlan& plan, const ByNode<NodeId>& ids) const {
+  const auto isRunning = [&](const Stream& input) { return running_.contains(ids.at(input.node.get())); };
+  if (!std::ranges::all_of(node.inputs, isRunning)) return std::nullopt;
+  const auto [first, last] = joinable_.equal_range(plan.fingerprint.at(&node));
+  for (auto entry = first; entry != last; ++entry) {
+    const Running& running = running_.at(entry->second);
+    // A file that is declared anew is read from its beginning.
+    if (node.source && !node.source->isLive() && node.source != running.node->source) continue;
+    if (!node.source && running.firstInput != ids.at(node.inputs[0].node.get())) continue;
+    if (covers(running.use, plan.use.at(&node))) return entry->second;
+  }
+  return std::nullopt;
+}
+
+NodeSpec Deployment::instantiate(const PlanNode& node, NodeId id, const ColumnUse& use, const ByNode<NodeId>& ids) {
+  NodeSpec spec{{.id = id,
+                 .name = node.source ? node.source->name() : node.label,
+                 .kind = node.kind,
+                 .place = node.place.toString(),
+                 .growthHint = node.growthHint,
+                 .outputs = node.outputs.size(),
+                 .relaysCloses = node.endHandling != EndHandling::Consumes,
+                 .light = node.stateless,
+                 .readsSourceTime = node.readsSourceTime}};
+  for (const Stream& input : node.inputs) {
+    spec.description.inputs.push_back({ids.at(input.node.get()), input.port, input.info.ends.open});
+  }
+  if (node.source) {
+    spec.source = node.source->open({use.outputs, replayClock_});
+  } else if (node.sink) {
+    spec.sink = node.sink->open({settings_.style});
+  } else {
+    spec.op = node.makeOperator(use);
+  }
+  return spec;
+}
+
+void Deployment::add(const std::vector<QueryPlan>& queries) {
+  const std::scoped_lock lock(mutex_);
+  PlanningSettings planning = settings_.planning;
+  Roots roots;
+  for (const QueryPlan& query : queries) {
+    roots.insert(roots.end(), query.roots.begin(), query.roots.end());
+    planning.optimizer.rewrite = planning.optimizer.rewrite && query.optimizer.rewrite;
+    planning.optimizer.share = planning.optimizer.share && query.optimizer.share;
+  }
+  PhysicalPlan plan = makePhysicalPlan(roots, planning);
+  // A source that cannot be opened should fail the run before a sink empties its file.
+  std::ranges::stable_partition(plan.nodes, [](const PlanNodePtr& node) { return !node->sink; });
+
+  ByNode<NodeId> ids;
+  std::map<NodeId, Running> added;
+  std::vector<NodeSpec> specs;
+  for (const PlanNodePtr& node : plan.nodes) {
+    const std::optional<NodeId> joined = node->source || planning.optimizer.share ? findJoinable(*node, plan, ids) : std::nullopt;
+    const NodeId id = ids[node.get()] = joined ? *joined : nextId_++;
+    if (joined) continue;
+    const ColumnUse& use = plan.use.at(node.get());
+    specs.push_back(instantiate(*node, id, use, ids));
+    const NodeId input = node->inputs.empty() ? 0 : ids.at(node->inputs[0].node.get());
+    const bool joinable = node->source || (node->stateless && node->inputs.size() == 1 &&
+                                           (added.contains(input) ? added : running_).at(input).joinable);
+    added[id] = {node, plan.fingerprint.at(node.get()), use, input, joinable, specs.back().source.get()};
+  }
+  graph_.add(std::move(specs));
+
+  for (const auto& [id, running] : added) {
+    if (running.joinable) joinable_.emplace(running.fingerprint, id);
+  }
+  running_.merge(added);
+  auto root = plan.roots.begin();
+  for (const QueryPlan& query : queries) {
+    const Roots own(root, root + std::ssize(query.roots));
+    root += std::ssize(own);
+    for (const PlanNodePtr& node : nodesInOrder(own)) running_.at(ids.at(node.get())).queries.insert(query.name);
+  }
+}
+
+void Deployment::remove(const std::string& query) {
+  const std::scoped_lock lock(mutex_);
+  std::set<NodeId> unused;
+  for (auto& [id, running] : running_) {
+    running.queries.erase(query);
+    if (running.queries.empty()) unused.insert(id);
+  }
+  graph_.remove(unused);
+  std::erase_if(running_, [&](const auto& entry) { return unused.contains(entry.first); });
+  std::erase_if(joinable_, [&](const auto& entry) { return unused.contains(entry.second); });
+}
+
+void Deployment::setPaused(const std::string& query, bool paused) {
+  const std::scoped_lock lock(mutex_);
+  graph_.sync();
+  for (const auto& [id, running] : running_) {
+    if (running.node->sink && running.queries.contains(query)) graph_.setPaused(id, paused);
+  }
+}
+
+std::pair<std::shared_ptr<Feed>, Source*> Deployment::feedOf(const std::string& sourceName) {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [id, running] : running_) {
+    if (running.node->source && sameName(running.node->source->name(), sourceName)) return {graph_.feed(id), running.source};
+  }
+  return {};
+}
+
+}  // namespace nostos

@@ -1,0 +1,75 @@
+// Turns logical plans into running nodes, and keeps track of which queries need which.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <set>
+
+#include "operators/io/endpoints.h"
+#include "plans/physical/physical_plan.h"
+#include "plans/script/script.h"
+#include "runtime/graph.h"
+
+namespace nostos {
+
+struct DeploymentSettings {
+  /// Zero threads are all available cores, and a memory limit of zero is half of the machine's memory.
+  GraphSettings graph{.threads = 0};
+  PlanningSettings planning;
+  /// Zero reads files flat out.
+  double speed = 0;
+  TextStyle style;
+};
+
+struct QueryPlan {
+  std::string name;
+  Roots roots;
+  OptimizerSettings optimizer;
+};
+
+/// The streams of a script that are written out: those in `names`, or else its results.
+std::vector<Stream> chosenResults(const Script& script, const std::vector<std::string>& names);
+/// The script's own sinks, with its directives to the optimizer.
+QueryPlan queryPlanOf(const Script& script);
+
+/// Any thread may call it.
+class Deployment {
+ public:
+  explicit Deployment(DeploymentSettings settings);
+
+  /// Plans the queries together. They share running nodes only where that cannot change their results: sources, and
+  /// the stateless operators that follow them.
+  void add(const std::vector<QueryPlan>& queries);
+  void remove(const std::string& query);
+  void setPaused(const std::string& query, bool paused);
+
+  /// The door of a running source, and the source behind it.
+  std::pair<std::shared_ptr<Feed>, Source*> feedOf(const std::string& sourceName);
+
+  Graph& graph() { return graph_; }
+
+ private:
+  struct Running {
+    PlanNodePtr node;
+    std::string fingerprint;
+    ColumnUse use;
+    NodeId firstInput;
+    /// Whether a later query may read it.
+    bool joinable;
+    Source* source;
+    std::set<std::string> queries;
+  };
+
+  std::optional<NodeId> findJoinable(const PlanNode& node, const PhysicalPlan& plan, const ByNode<NodeId>& ids) const;
+  NodeSpec instantiate(const PlanNode& node, NodeId id, const ColumnUse& use, const ByNode<NodeId>& ids);
+
+  DeploymentSettings settings_;
+  std::shared_ptr<ReplayClock> replayClock_;
+  std::mutex mutex_;
+  std::map<NodeId, Running> running_;
+  std::multimap<std::string, NodeId> joinable_;
+  NodeId nextId_ = 1;
+  Graph graph_;
+};
+
+}  // namespace nostos

@@ -1,0 +1,14 @@
+// Shows a plan before and after the optimizer.
+#pragma once
+
+#include "plans/physical/physical_plan.h"
+
+namespace nostos {
+
+std::string explainText(const Roots& logical, const PhysicalPlan& physical);
+std::string explainGraphviz(const Roots& logical, const PhysicalPlan& physical);
+
+/// Text in double quotes that Graphviz shows as it is.
+std::string graphvizQuoted(const std::string& text);
+
+}  // namespace nostos

@@ -1,0 +1,105 @@
+#include "plans/physical/physical_plan.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "operators/rows/building_blocks.h"
+#include "plans/optimizer/rules.h"
+
+namespace nostos {
+namespace {
+
+void unite(ColumnSet& into, const ColumnSet& from) {
+  for (std::size_t i = 0; i < into.size(); ++i) into[i] = into[i] || from[i];
+}
+
+void deriveInputUse(const PlanNode& node, ColumnUse& use) {
+  for (const Stream& input : node.inputs) use.inputs.emplace_back(input.info.schema.size(), !node.lineage);
+  if (!node.lineage) return;
+  for (const InputColumn& read : node.reads) use.inputs[read.input][read.column] = true;
+  for (const ColumnSet& port : use.outputs) {
+    for (std::size_t column = 0; column < port.size(); ++column) {
+      if (!port[column]) continue;
+      for (const InputColumn& from : node.lineage->at(column)) use.inputs[from.input][from.column] = true;
+    }
+  }
+}
+
+/// From the sinks upstream: a column is used if a used column is made from it.
+ByNode<ColumnUse> columnUse(const std::vector<PlanNodePtr>& nodes, const PlanningSettings& settings) {
+  ByNode<ColumnUse> uses;
+  for (const PlanNodePtr& node : nodes) {
+    const bool all = settings.stableState || (settings.wholeSources && node->source);
+    ColumnUse& use = uses[node.get()];
+    for (const StreamInfo& output : node->outputs) use.outputs.emplace_back(output.schema.size(), all);
+  }
+  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+    ColumnUse& use = uses[node->get()];
+    deriveInputUse(**node, use);
+    for (std::size_t i = 0; i < use.inputs.size(); ++i) {
+      const Stream& input = (*node)->inputs[i];
+      unite(uses[input.node.get()].outputs[input.port], use.inputs[i]);
+    }
+  }
+  return uses;
+}
+
+Roots withWaitsForEnds(const Roots& roots, const ByNode<ColumnUse>& uses) {
+  return rebuild(roots, [&](const PlanNodePtr& node, const PlanNode& original) -> Stream {
+    if (node->endHandling != EndHandling::Reads) return {node};
+    PlanNode reader = *node;
+    if (reader.endColumn && !uses.at(&original).outputs[0][*reader.endColumn]) {
+      reader.identity += " without ends";
+    } else {
+      for (Stream& input : reader.inputs) {
+        if (input.info.ends.open) input = Stream::of(awaitEnds(reader, input));
+      }
+    }
+    return {std::make_shared<const PlanNode>(std::move(reader))};
+  });
+}
+
+bool prunesAnything(const PhysicalPlan& plan) {
+  return std::ranges::any_of(plan.nodes, [&](const PlanNodePtr& node) {
+    const std::vector<ColumnSet>& outputs = plan.use.at(node.get()).outputs;
+    return !outputs.empty() && std::ranges::count(outputs[0], false) > 0;
+  });
+}
+
+}  // namespace
+
+PhysicalPlan makePhysicalPlan(const Roots& logical, PlanningSettings settings) {
+  if (settings.stableState) settings.optimizer = {.rewrite = false, .share = true};
+  const Roots written = shareEqualSources(logical);
+  const ByNode<ColumnUse> writtenUse = columnUse(nodesInOrder(written), settings);
+
+  PhysicalPlan plan;
+  plan.roots = optimize(written, settings.optimizer, plan.firedRules);
+  plan.roots = withWaitsForEnds(plan.roots, columnUse(nodesInOrder(plan.roots), settings));
+  if (settings.optimizer.share) plan.roots = shareEqualSubplans(plan.roots);
+  plan.nodes = nodesInOrder(plan.roots);
+  plan.use = columnUse(plan.nodes, settings);
+  plan.fingerprint = fingerprints(plan.roots);
+  // A source checks what it decodes, and which records are malformed must not depend on the optimizer.
+  for (const PlanNodePtr& node : plan.nodes) {
+    if (node->source) plan.use.at(node.get()) = writtenUse.at(node.get());
+  }
+  if (prunesAnything(plan)) plan.firedRules.emplace_back("prune-columns");
+  return plan;
+}
+
+std::vector<std::string> growthWarnings(const Roots& roots) {
+  std::vector<std::string> warnings;
+  std::string lastPlace;
+  for (const PlanNodePtr& node : nodesInOrder(roots)) {
+    if (!node->growsWithoutBound) continue;
+    // The parts of one written operator share its place.
+    const std::string place = node->place.toString();
+    if (std::exchange(lastPlace, place) == place) continue;
+    warnings.push_back(fmt::format("{}: warning: the state of {} '{}' grows without bound: {}", place, node->kind, node->label, node->growthHint));
+  }
+  return warnings;
+}
+
+}  // namespace nostos
