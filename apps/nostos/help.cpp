@@ -16,7 +16,8 @@ std::string wrapped(const std::string& text, std::size_t indent) {
   std::string lines;
   std::string line;
   for (const std::string& word : std::vector<std::string>(absl::StrSplit(text, ' '))) {
-    if (!line.empty() && indent + line.size() + word.size() >= kWidth) lines += std::string(indent, ' ') + std::exchange(line, "") + "\n";
+    if (!line.empty() && indent + line.size() + word.size() >= kWidth)
+      lines += std::string(indent, ' ') + std::exchange(line, "") + "\n";
     line += line.empty() ? word : " " + word;
   }
   return lines + std::string(indent, ' ') + line + "\n";
@@ -45,9 +46,11 @@ std::string operatorText(const OperatorSpec& spec) {
   std::string text = fmt::format("{} ({})\n{}", spec.name, inputsText(spec), wrapped(spec.help, 2));
   if (!spec.parameters.empty()) text += "\nParameters\n";
   for (const ParameterSpec& parameter : spec.parameters) {
-    text += fmt::format("  {} ({}{})\n{}", parameter.name, parameter.kind, parameter.required ? ", required" : "", wrapped(parameter.help, 6));
+    text += fmt::format("  {} ({}{})\n{}", parameter.name, parameter.kind, parameter.required ? ", required" : "",
+                        wrapped(parameter.help, 6));
   }
-  return spec.example.empty() ? text : text + "\nExample\n  " + absl::StrReplaceAll(spec.example, {{"\n", "\n  "}}) + "\n";
+  return spec.example.empty() ? text
+                              : text + "\nExample\n  " + absl::StrReplaceAll(spec.example, {{"\n", "\n  "}}) + "\n";
 }
 
 std::string cell(const std::string& text) { return absl::StrReplaceAll(text, {{"|", "\\|"}}); }
@@ -56,7 +59,8 @@ std::string operatorMarkdown(const OperatorSpec& spec) {
   std::string text = fmt::format("\n### {}\n\n{} Takes {}.\n", spec.name, spec.help, inputsText(spec));
   if (!spec.parameters.empty()) text += "\n| Parameter | Value | Meaning |\n|---|---|---|\n";
   for (const ParameterSpec& parameter : spec.parameters) {
-    text += fmt::format("| `{}` | {}{} | {} |\n", parameter.name, cell(parameter.kind), parameter.required ? ", required" : "", cell(parameter.help));
+    text += fmt::format("| `{}` | {}{} | {} |\n", parameter.name, cell(parameter.kind),
+                        parameter.required ? ", required" : "", cell(parameter.help));
   }
   return spec.example.empty() ? text : text + "\n```\n" + spec.example + "\n```\n";
 }
@@ -92,13 +96,15 @@ std::string helpOn(const Catalogue& catalogue, const std::string& name) {
   }
   if (!parts.empty()) return fmt::format("{}", fmt::join(parts, "\n"));
   std::vector<std::string> names = namesOf(catalogue.operators());
-  for (const auto& more : {namesOf(catalogue.aggregates()), namesOf(catalogue.functions())}) names.insert(names.end(), more.begin(), more.end());
+  for (const auto& more : {namesOf(catalogue.aggregates()), namesOf(catalogue.functions())})
+    names.insert(names.end(), more.begin(), more.end());
   throw UsageError(unknownName("operator or function", name, names));
 }
 
 std::string referenceMarkdown(const Catalogue& catalogue) {
   std::string text =
-      "# Operators and functions\n\n<!-- Written by `nostos help --markdown` from the catalogue. Edit that instead. -->\n\n"
+      "# Operators and functions\n\n<!-- Written by `nostos help --markdown` from the catalogue. Edit that instead. "
+      "-->\n\n"
       "`nostos help NAME` shows one entry. Every operator also takes `name`, a label for messages and statistics. "
       "Unless an entry says otherwise, a row keeps its interval and a stream its order. The examples read a stream "
       "`plant` with the columns `ts`, `machine` and `temp`.\n";
@@ -106,10 +112,14 @@ std::string referenceMarkdown(const Catalogue& catalogue) {
     text += fmt::format("\n## {}\n", family);
     for (const OperatorSpec* spec : specs) text += operatorMarkdown(*spec);
   }
-  text += "\n## Aggregate functions\n\nThey skip nulls. With no values COUNT is 0 and the others are null.\n\n| Function | Result |\n|---|---|\n";
-  for (const auto& entry : catalogue.aggregates()) text += fmt::format("| `{}` | {} |\n", entry.second->name, cell(entry.second->help));
+  text +=
+      "\n## Aggregate functions\n\nThey skip nulls. With no values COUNT is 0 and the others are null.\n\n| Function | "
+      "Result |\n|---|---|\n";
+  for (const auto& entry : catalogue.aggregates())
+    text += fmt::format("| `{}` | {} |\n", entry.second->name, cell(entry.second->help));
   text += "\n## Functions in expressions\n\n| Function | Result |\n|---|---|\n";
-  for (const auto& entry : catalogue.functions()) text += fmt::format("| `{}` | {} |\n", cell(entry.second->signature), cell(entry.second->help));
+  for (const auto& entry : catalogue.functions())
+    text += fmt::format("| `{}` | {} |\n", cell(entry.second->signature), cell(entry.second->help));
   return text;
 }
 

@@ -24,7 +24,8 @@ ResultFormat formatFor(const PlanOptions& options, std::size_t results) {
 bool anyLive(const std::vector<Stream>& results) {
   Roots roots;
   for (const Stream& result : results) roots.push_back(result.node);
-  return std::ranges::any_of(nodesInOrder(roots), [](const PlanNodePtr& node) { return node->source && node->source->isLive(); });
+  return std::ranges::any_of(nodesInOrder(roots),
+                             [](const PlanNodePtr& node) { return node->source && node->source->isLive(); });
 }
 
 }  // namespace
@@ -46,7 +47,8 @@ QueryPlan loadPlan(const PlanOptions& options) {
   const std::vector<Stream> results = chosenResults(script, options.outputs);
   if (results.empty()) return plan;
   const bool live = options.speed > 0 || anyLive(results);
-  for (PlanNode& sink : resultSinks(results, options.outputDirectory, formatFor(options, results.size()), options.style, live)) {
+  for (PlanNode& sink :
+       resultSinks(results, options.outputDirectory, formatFor(options, results.size()), options.style, live)) {
     plan.roots.push_back(std::make_shared<const PlanNode>(std::move(sink)));
   }
   return plan;
@@ -56,11 +58,14 @@ void checkPlan(const PlanOptions& options) {
   const QueryPlan plan = loadPlan(options);
   const std::vector<std::string> warnings = growthWarnings(plan.roots);
   for (const std::string& warning : warnings) fmt::print(stderr, "{}\n", warning);
-  fmt::print("The plan is valid{}.\n", warnings.empty() ? "" : fmt::format(", with {} warning{}", warnings.size(), warnings.size() == 1 ? "" : "s"));
+  fmt::print(
+      "The plan is valid{}.\n",
+      warnings.empty() ? "" : fmt::format(", with {} warning{}", warnings.size(), warnings.size() == 1 ? "" : "s"));
   for (const PlanNodePtr& sink : plan.roots) {
     for (const Stream& input : sink->inputs) {
       std::vector<std::string> columns = columnHeaders(input.info.schema);
-      for (std::size_t i = 0; i < columns.size(); ++i) columns[i] += fmt::format(" {}", typeName(input.info.schema[i].type));
+      for (std::size_t i = 0; i < columns.size(); ++i)
+        columns[i] += fmt::format(" {}", typeName(input.info.schema[i].type));
       fmt::print("  {}: {}\n", input.name.empty() ? sink->label : input.name, fmt::join(columns, ", "));
     }
   }

@@ -20,7 +20,9 @@ void addHelpCommand(CLI::App& app) {
   help->callback([&app, topic, markdown] {
     const Catalogue catalogue = Catalogue::builtin();
     if (*markdown) return fmt::print("{}", referenceMarkdown(catalogue));
-    if (!*topic) return fmt::print("{}\n{}", app.get_formatter()->make_help(&app, "nostos", CLI::AppFormatMode::Normal), catalogueOverview(catalogue));
+    if (!*topic)
+      return fmt::print("{}\n{}", app.get_formatter()->make_help(&app, "nostos", CLI::AppFormatMode::Normal),
+                        catalogueOverview(catalogue));
     const auto name = topic->as<std::string>();
     const auto commands = app.get_subcommands([&](const CLI::App* command) { return command->check_name(name); });
     fmt::print("{}", commands.empty() ? helpOn(catalogue, name) : commands[0]->help("nostos"));

@@ -12,33 +12,54 @@ constexpr std::size_t kMostBatchRows = 1U << 20U;
 CLI::App* addPlanCommand(CLI::App& app, const std::string& name, const std::string& help, PlanOptions& options) {
   CLI::App* command = app.add_subcommand(name, help);
   command->add_option("PLAN", options.files, "Script files, read as one in this order")->required();
-  command->add_option("-D", options.defines, "Define a name; this wins over #DEFINE")->type_name("NAME=VALUE")->allow_extra_args(false);
-  command->add_option("--output", options.outputs, "Write this stream instead of the results; may be repeated")->type_name("NAME")->allow_extra_args(false);
+  command->add_option("-D", options.defines, "Define a name; this wins over #DEFINE")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+  command->add_option("--output", options.outputs, "Write this stream instead of the results; may be repeated")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
   command->add_flag("--no-optimize", options.noOptimize, "Run the plan as written");
   command->add_flag("--intervals", options.style.intervals, "Append valid_from and valid_to to each result");
   return command;
 }
 
 void addExecutionOptions(CLI::App& command, PlanOptions& options) {
-  command.add_option("--threads", options.threads, "Compute threads; by default one for each core")->check(CLI::Range(std::size_t{1}, kMostThreads));
-  command.add_option("--batch-rows", options.batchRows, "The most rows in a batch")->check(CLI::Range(std::size_t{1}, kMostBatchRows))->capture_default_str();
-  command.add_option("--memory-limit", options.memoryLimit, "For all operator state, such as 500MB; by default half of the machine's memory")
+  command.add_option("--threads", options.threads, "Compute threads; by default one for each core")
+      ->check(CLI::Range(std::size_t{1}, kMostThreads));
+  command.add_option("--batch-rows", options.batchRows, "The most rows in a batch")
+      ->check(CLI::Range(std::size_t{1}, kMostBatchRows))
+      ->capture_default_str();
+  command
+      .add_option("--memory-limit", options.memoryLimit,
+                  "For all operator state, such as 500MB; by default half of the machine's memory")
       ->transform(CLI::AsSizeValue(true).description(""))
       ->type_name("SIZE");
-  command.add_option("--speed", options.speed, "Replay files at this many times real time")->check(CLI::Range(1e-6, 1e12).description(""))->type_name("FACTOR");
+  command.add_option("--speed", options.speed, "Replay files at this many times real time")
+      ->check(CLI::Range(1e-6, 1e12).description(""))
+      ->type_name("FACTOR");
   command.add_option("--stats", options.statisticsFile, "Write figures about the run as JSON")->type_name("FILE");
 }
 
 void addOutputOptions(CLI::App& command, PlanOptions& options) {
-  command.add_option("--output-dir", options.outputDirectory, "Write each result to a file of its name there")->type_name("DIR");
+  command.add_option("--output-dir", options.outputDirectory, "Write each result to a file of its name there")
+      ->type_name("DIR");
   const auto setFormat = [&options](const std::string& name) {
-    options.format = name == "table" ? ResultFormat::Table : name == "csv" ? ResultFormat::Csv : ResultFormat::JsonLines;
+    options.format = name == "table" ? ResultFormat::Table
+                     : name == "csv" ? ResultFormat::Csv
+                                     : ResultFormat::JsonLines;
   };
-  command.add_option_function<std::string>("--format", setFormat, "By default a table on a terminal, and in a pipe CSV, or JSON Lines for several results")
+  command
+      .add_option_function<std::string>(
+          "--format", setFormat,
+          "By default a table on a terminal, and in a pipe CSV, or JSON Lines for several results")
       ->check(CLI::IsMember({"table", "csv", "jsonl"}));
   const auto setTimeFormat = [&options](const std::string& name) { options.style.timesAsNumbers = name == "number"; };
-  command.add_option_function<std::string>("--time-format", setTimeFormat, "Timestamps as ISO 8601 or as a count of base units")->check(CLI::IsMember({"iso", "number"}));
-  command.add_flag("--raw-text", options.style.rawText, "Do not guard CSV text that a spreadsheet would run as a formula");
+  command
+      .add_option_function<std::string>("--time-format", setTimeFormat,
+                                        "Timestamps as ISO 8601 or as a count of base units")
+      ->check(CLI::IsMember({"iso", "number"}));
+  command.add_flag("--raw-text", options.style.rawText,
+                   "Do not guard CSV text that a spreadsheet would run as a formula");
 }
 
 }  // namespace
@@ -55,7 +76,9 @@ void addPlanCommands(CLI::App& app) {
       ->callback([options] { checkPlan(*options); });
 
   CLI::App* explain = addPlanCommand(app, "explain", "Show a plan before and after the optimizer", *options);
-  const CLI::Option* format = explain->add_option("--format", "Text, or a picture for Graphviz")->expected(1)->check(CLI::IsMember({"text", "dot", "graphviz"}));
+  const CLI::Option* format = explain->add_option("--format", "Text, or a picture for Graphviz")
+                                  ->expected(1)
+                                  ->check(CLI::IsMember({"text", "dot", "graphviz"}));
   explain->callback([options, format] { explainPlan(*options, *format && format->as<std::string>() != "text"); });
 }
 

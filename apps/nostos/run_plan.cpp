@@ -56,7 +56,9 @@ class Run {
     while (!deployment_.graph().awaitEnd(drawing ? kProgressEvery : kInfinity)) {
       if (!drawing) continue;
       const RunFigures figures = deployment_.graph().statistics();
-      const auto hasWritten = [](const NodeStatistics& node) { return node.role == NodeStatistics::Role::Sink && node.rowsIn > 0; };
+      const auto hasWritten = [](const NodeStatistics& node) {
+        return node.role == NodeStatistics::Role::Sink && node.rowsIn > 0;
+      };
       drawing = !rowsOnTerminal || std::ranges::none_of(figures, hasWritten);
       // On a shared terminal the line goes below the cursor, so that a row does not land in it.
       const std::string line = progressLine(figures, seconds());
@@ -77,7 +79,8 @@ class Run {
 
 void runPlan(const PlanOptions& options) {
   const QueryPlan plan = loadPlan(options);
-  if (plan.roots.empty()) throw UsageError("the plan has no result and no sink; name a stream with '=', or pick one with --output");
+  if (plan.roots.empty())
+    throw UsageError("the plan has no result and no sink; name a stream with '=', or pick one with --output");
   Run(options).execute(plan);
 }
 

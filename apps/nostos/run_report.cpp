@@ -43,7 +43,8 @@ std::string progressLine(const RunFigures& figures, double seconds) {
   std::string bar;
   if (totals.sizeKnown && totals.bytesTotal > 0) {
     const double done = std::min(1.0, static_cast<double>(totals.bytesRead) / static_cast<double>(totals.bytesTotal));
-    bar = fmt::format("[{:<{}}] {:3.0f}%  ", std::string(static_cast<std::size_t>(done * kBarWidth), '#'), kBarWidth, 100 * done);
+    bar = fmt::format("[{:<{}}] {:3.0f}%  ", std::string(static_cast<std::size_t>(done * kBarWidth), '#'), kBarWidth,
+                      100 * done);
   }
   return fmt::format("{}{} rows  {}", bar, countText(totals.rowsIn), totals.rate(seconds));
 }
@@ -52,17 +53,19 @@ std::string summaryText(const RunFigures& figures, double seconds, bool stopped)
   std::string text;
   for (const NodeStatistics& node : figures) {
     const auto note = [&](std::uint64_t count, const char* noun, const char* what) {
-      if (count > 0) text += fmt::format("{}: {} {}{} {}\n", node.name, countText(count), noun, count == 1 ? "" : "s", what);
+      if (count > 0)
+        text += fmt::format("{}: {} {}{} {}\n", node.name, countText(count), noun, count == 1 ? "" : "s", what);
     };
-    note(node.source.late + node.late, "late row", "dropped; 'lateness' puts rows in order that are only a little behind");
+    note(node.source.late + node.late, "late row",
+         "dropped; 'lateness' puts rows in order that are only a little behind");
     note(node.source.malformed, "malformed record", "dropped; port 2 of the source gives the reasons");
     note(node.failedValues, "value", "became null through an overflow, a remainder by zero or a failed conversion");
     note(node.undelivered, "row", "not delivered");
   }
   const Totals totals(figures);
-  return text + fmt::format("{}: {} rows in, {} out, {} late, {} malformed, in {:.2f} s ({})\n", stopped ? "Stopped" : "Done",
-                            countText(totals.rowsIn), countText(totals.rowsOut), countText(totals.late),
-                            countText(totals.malformed), seconds, totals.rate(seconds));
+  return text + fmt::format("{}: {} rows in, {} out, {} late, {} malformed, in {:.2f} s ({})\n",
+                            stopped ? "Stopped" : "Done", countText(totals.rowsIn), countText(totals.rowsOut),
+                            countText(totals.late), countText(totals.malformed), seconds, totals.rate(seconds));
 }
 
 }  // namespace nostos

@@ -39,7 +39,9 @@ Json nodeJson(const NodeStatistics& node) {
   return entry;
 }
 
-void addTo(Json& entry, const char* key, std::uint64_t count) { entry[key] = entry.value(key, std::uint64_t{0}) + count; }
+void addTo(Json& entry, const char* key, std::uint64_t count) {
+  entry[key] = entry.value(key, std::uint64_t{0}) + count;
+}
 
 }  // namespace
 

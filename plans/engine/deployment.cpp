@@ -34,8 +34,9 @@ std::vector<Stream> chosenResults(const Script& script, const std::vector<std::s
   }
   for (const std::string& name : names) {
     const auto isIt = [&](const Stream& stream) { return sameName(stream.name, name); };
-    const auto found = std::find_if(script.declarations.rbegin(), script.declarations.rend(),
-                                    [&](const Declaration& declaration) { return isIt(declaration.stream) && !declaration.isSink(); });
+    const auto found =
+        std::find_if(script.declarations.rbegin(), script.declarations.rend(),
+                     [&](const Declaration& declaration) { return isIt(declaration.stream) && !declaration.isSink(); });
     if (found == script.declarations.rend()) throw UsageError(unknownName("stream", name, valid));
     if (std::ranges::none_of(results, isIt)) results.push_back(found->stream);
   }
@@ -57,7 +58,8 @@ Deployment::Deployment(DeploymentSettings settings)
       replayClock_(settings_.speed > 0 ? makeReplayClock(settings_.speed) : nullptr),
       graph_(settings_.graph) {}
 
-std::optional<NodeId> Deployment::findJoinable(const PlanNode& node, const PhysicalPlan& plan, const ByNode<NodeId>& ids) const {
+std::optional<NodeId> Deployment::findJoinable(const PlanNode& node, const PhysicalPlan& plan,
+                                               const ByNode<NodeId>& ids) const {
   const auto isRunning = [&](const Stream& input) { return running_.contains(ids.at(input.node.get())); };
   if (!std::ranges::all_of(node.inputs, isRunning)) return std::nullopt;
   const auto [first, last] = joinable_.equal_range(plan.fingerprint.at(&node));
@@ -111,7 +113,8 @@ void Deployment::add(const std::vector<QueryPlan>& queries) {
   std::map<NodeId, Running> added;
   std::vector<NodeSpec> specs;
   for (const PlanNodePtr& node : plan.nodes) {
-    const std::optional<NodeId> joined = node->source || planning.optimizer.share ? findJoinable(*node, plan, ids) : std::nullopt;
+    const std::optional<NodeId> joined =
+        node->source || planning.optimizer.share ? findJoinable(*node, plan, ids) : std::nullopt;
     const NodeId id = ids[node.get()] = joined ? *joined : nextId_++;
     if (joined) continue;
     const ColumnUse& use = plan.use.at(node.get());
@@ -158,7 +161,8 @@ void Deployment::setPaused(const std::string& query, bool paused) {
 std::pair<std::shared_ptr<Feed>, Source*> Deployment::feedOf(const std::string& sourceName) {
   const std::scoped_lock lock(mutex_);
   for (const auto& [id, running] : running_) {
-    if (running.node->source && sameName(running.node->source->name(), sourceName)) return {graph_.feed(id), running.source};
+    if (running.node->source && sameName(running.node->source->name(), sourceName))
+      return {graph_.feed(id), running.source};
   }
   return {};
 }

@@ -64,11 +64,13 @@ Roots rebuild(const Roots& roots, const std::function<Stream(const PlanNodePtr&,
 std::string fingerprintOf(const PlanNode& node, const std::string& upstream) {
   // A selection's or projection's detail only adds the names of columns.
   const bool namesOnly = node.selection || node.projection;
-  std::string text = fmt::format("{}\n{}\n{}\n{}\n{}", node.projection ? "MAP" : node.kind, namesOnly ? "" : node.detail,
-                                 node.identity, node.source ? node.source->name() : "", upstream);
+  std::string text =
+      fmt::format("{}\n{}\n{}\n{}\n{}", node.projection ? "MAP" : node.kind, namesOnly ? "" : node.detail,
+                  node.identity, node.source ? node.source->name() : "", upstream);
   for (const InputColumn& read : node.reads) text += fmt::format("\n{}.{}", read.input, read.column);
   for (const StreamInfo& output : node.outputs) {
-    for (const Field& field : output.schema) text += fmt::format("\n{} {}", node.source ? field.name : "", typeName(field.type));
+    for (const Field& field : output.schema)
+      text += fmt::format("\n{} {}", node.source ? field.name : "", typeName(field.type));
   }
   return digest(text);
 }

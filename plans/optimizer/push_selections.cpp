@@ -13,7 +13,8 @@ using Terms = std::vector<ExpressionPtr>;
 /// The columns of a node's inputs that stand for one of its output columns in a filter.
 std::vector<InputColumn> targetsOf(const PlanNode& node, std::size_t column) {
   if (node.selection) return {{0, column}};
-  if (!node.projection) return column < node.filterTargets.size() ? node.filterTargets[column] : std::vector<InputColumn>();
+  if (!node.projection)
+    return column < node.filterTargets.size() ? node.filterTargets[column] : std::vector<InputColumn>();
   const Expression& source = *(*node.projection)[column];
   if (source.kind != Expression::Kind::Column) return {};
   return {{0, source.column}};
@@ -28,8 +29,9 @@ bool moveToInputs(const PlanNode& node, const ExpressionPtr& term, std::vector<T
   };
   if (first.empty() || !std::ranges::all_of(columns, goesWithFirst)) return false;
   for (std::size_t i = 0; i < first.size(); ++i) {
-    byInput[first[i].input].push_back(substituteColumns(
-        term, [&](const Expression& column) { return columnExpression(targetsOf(node, column.column)[i].column, column.type); }));
+    byInput[first[i].input].push_back(substituteColumns(term, [&](const Expression& column) {
+      return columnExpression(targetsOf(node, column.column)[i].column, column.type);
+    }));
   }
   return true;
 }

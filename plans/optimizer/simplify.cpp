@@ -15,7 +15,8 @@ PlanNode blankCopy(const PlanNode& node, const Stream& input) { return partOf(no
 bool isColumn(const ExpressionPtr& expression) { return expression->kind == Expression::Kind::Column; }
 
 bool doesNothing(const PlanNode& node) {
-  if (node.selection) return node.selection->kind == Expression::Kind::Constant && node.selection->constant == Value(true);
+  if (node.selection)
+    return node.selection->kind == Expression::Kind::Constant && node.selection->constant == Value(true);
   if (!node.projection) return node.kind == "UNION" && node.inputs.size() == 1;
   const std::vector<ExpressionPtr>& columns = *node.projection;
   for (std::size_t i = 0; i < columns.size(); ++i) {
@@ -64,7 +65,8 @@ Roots fuseProjections(const Roots& roots) {
     if (!first.projection || !std::ranges::all_of(*first.projection, isColumn)) return unchanged(node);
     std::vector<ExpressionPtr> fused = *node->projection;
     for (ExpressionPtr& expression : fused) {
-      expression = substituteColumns(expression, [&](const Expression& column) { return (*first.projection)[column.column]; });
+      expression =
+          substituteColumns(expression, [&](const Expression& column) { return (*first.projection)[column.column]; });
     }
     return Stream::of(asProjection(blankCopy(*node, first.inputs[0]), fused, node->outputs[0].schema));
   });

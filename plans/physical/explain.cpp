@@ -37,7 +37,8 @@ std::string keptColumns(const PlanNode& node, const PhysicalPlan* physical) {
     if (used[i]) names.push_back(node.outputs[0].schema[i].name);
   }
   if (names.size() == used.size()) return "";
-  return fmt::format("{} {} of {} columns{}{}", node.source ? "decodes" : "keeps", names.size(), used.size(), names.empty() ? "" : ": ", fmt::join(names, ", "));
+  return fmt::format("{} {} of {} columns{}{}", node.source ? "decodes" : "keeps", names.size(), used.size(),
+                     names.empty() ? "" : ": ", fmt::join(names, ", "));
 }
 
 std::string listText(const Roots& roots, const PhysicalPlan* physical) {
@@ -47,11 +48,12 @@ std::string listText(const Roots& roots, const PhysicalPlan* physical) {
   for (const PlanNodePtr& node : listing.nodes) {
     std::vector<std::string> inputs;
     for (const Stream& input : node->inputs) {
-      inputs.push_back(fmt::format("{}#{}", input.port == 0 ? "" : fmt::format("{}:", input.port), listing.numbers[input.node.get()]));
+      inputs.push_back(fmt::format("{}#{}", input.port == 0 ? "" : fmt::format("{}:", input.port),
+                                   listing.numbers[input.node.get()]));
     }
     const std::size_t readers = listing.readers[node.get()];
-    text += fmt::format("  #{:<3} {} = {}({}){}\n", listing.numbers[node.get()], node->label, node->kind, fmt::join(inputs, ", "),
-                        readers > 1 ? fmt::format("  shared by {}", readers) : "");
+    text += fmt::format("  #{:<3} {} = {}({}){}\n", listing.numbers[node.get()], node->label, node->kind,
+                        fmt::join(inputs, ", "), readers > 1 ? fmt::format("  shared by {}", readers) : "");
     for (const std::string& line : {shortened(node->detail, kLongestDetail), keptColumns(*node, physical)}) {
       if (!line.empty()) text += fmt::format("         {}\n", line);
     }
@@ -59,7 +61,8 @@ std::string listText(const Roots& roots, const PhysicalPlan* physical) {
   return text;
 }
 
-std::string cluster(const std::string& name, const std::string& title, const Roots& roots, const PhysicalPlan* physical) {
+std::string cluster(const std::string& name, const std::string& title, const Roots& roots,
+                    const PhysicalPlan* physical) {
   constexpr std::size_t kLongestDetail = 60;
   Listing listing(roots);
   std::string text = fmt::format("  subgraph cluster_{} {{\n    label={};\n", name, graphvizQuoted(title));
@@ -69,7 +72,8 @@ std::string cluster(const std::string& name, const std::string& title, const Roo
       if (!line.empty()) label += "\n" + shortened(line, kLongestDetail);
     }
     const std::size_t number = listing.numbers[node.get()];
-    text += fmt::format("    {}{} [label={}{}];\n", name, number, graphvizQuoted(label), node->makeOperator ? "" : ", style=rounded");
+    text += fmt::format("    {}{} [label={}{}];\n", name, number, graphvizQuoted(label),
+                        node->makeOperator ? "" : ", style=rounded");
     for (const Stream& input : node->inputs) {
       text += fmt::format("    {0}{1} -> {0}{2}{3};\n", name, listing.numbers[input.node.get()], number,
                           input.port == 0 ? "" : fmt::format(" [taillabel={}]", input.port));

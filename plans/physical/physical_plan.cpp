@@ -97,7 +97,8 @@ std::vector<std::string> growthWarnings(const Roots& roots) {
     // The parts of one written operator share its place.
     const std::string place = node->place.toString();
     if (std::exchange(lastPlace, place) == place) continue;
-    warnings.push_back(fmt::format("{}: warning: the state of {} '{}' grows without bound: {}", place, node->kind, node->label, node->growthHint));
+    warnings.push_back(fmt::format("{}: warning: the state of {} '{}' grows without bound: {}", place, node->kind,
+                                   node->label, node->growthHint));
   }
   return warnings;
 }
