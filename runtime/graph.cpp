@@ -9,16 +9,16 @@
 #include "runtime/source_node.h"
 
 namespace nostos {
+namespace {
+
+/// Bounded, so that adding it to the clock cannot overflow.
+std::chrono::nanoseconds waitingTime(Duration patience) { return std::chrono::nanoseconds(std::min(patience, 365 * kDay)); }
+
+}  // namespace
 
 Graph::Graph(GraphSettings settings) : scheduler_(settings.threads) {
   run_.settings = std::move(settings);
-  run_.fail = [this](std::exception_ptr error) {
-    {
-      const std::scoped_lock lock(mutex_);
-      if (!error_) error_ = std::move(error);
-    }
-    stop();
-  };
+  run_.fail = [this](std::exception_ptr error) { fail(std::move(error)); };
   run_.sourceEnded = [this] {
     const std::scoped_lock lock(mutex_);
     changed_.notify_all();
@@ -95,8 +95,13 @@ void Graph::add(std::vector<NodeSpec> specs) {
     nodes_ = std::move(all);
   }
   for (const std::shared_ptr<Node>& node : added) {
-    if (auto* source = dynamic_cast<SourceNode*>(node.get())) stopped() ? source->stop() : source->start();
+    if (auto source = std::dynamic_pointer_cast<SourceNode>(node)) unstarted_.push_back(std::move(source));
   }
+}
+
+void Graph::startSources() {
+  const std::scoped_lock control(control_);
+  for (const auto& source : std::exchange(unstarted_, {})) stopped() ? source->stop() : source->start();
 }
 
 void Graph::remove(const std::set<NodeId>& ids) {
@@ -148,7 +153,8 @@ void Graph::sweep(const Barrier& visit, const std::set<NodeId>& leaving) {
     const bool all = stopped_;
     if (changed_.wait_for(lock, grace, passed)) return;
     lock.unlock();
-    for (const auto& sink : sinks) {
+ sinksGaveUp_ = sinksGaveUp_ || all;
+ for (const auto& sink : sinks) {
       if (all || leaving.contains(sink->description().id)) sink->interrupt();
     }
     lock.lock();
@@ -160,8 +166,9 @@ void Graph::sync() {
   if (!finished_) sweep([](Node& /*node*/) {});
 }
 
-std::map<NodeId, std::string> Graph::snapshot() {
-  const std::scoped_lock control(control_);
+std::optional<std::map<NodeId, std::string>> Graph::snapshot() {
+ const std::scoped_lock control(control_);
+ throwIfFailed();
   std::map<NodeId, std::string> states;
   for (const auto& entry : nodes_) states[entry.first];
   sweep([&](Node& node) {
@@ -169,7 +176,8 @@ std::map<NodeId, std::string> Graph::snapshot() {
     node.guarded([&] { node.persist(archive); });
   });
   throwIfFailed();
-  return states;
+ if (sinksGaveUp_) return std::nullopt;
+ return states;
 }
 
 std::shared_ptr<Feed> Graph::feed(NodeId source) const {
@@ -191,6 +199,19 @@ void Graph::stop() {
   for (const auto& source : nodesOf<SourceNode>()) source->stop();
 }
 
+void Graph::fail(std::exception_ptr error) {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (!error_) error_ = std::move(error);
+  }
+  stop();
+}
+
+bool Graph::awaitStop(Duration patience) {
+  std::unique_lock lock(mutex_);
+  return changed_.wait_for(lock, waitingTime(patience), [&] { return stopped_; });
+}
+
 bool Graph::stopped() const {
   const std::scoped_lock lock(mutex_);
   return stopped_;
@@ -202,7 +223,7 @@ bool Graph::awaitEnd(Duration patience) {
     return source != nullptr && !source->ended();
   };
   std::unique_lock lock(mutex_);
-  return changed_.wait_for(lock, std::chrono::nanoseconds(std::min(patience, 365 * kDay)),
+  return changed_.wait_for(lock, waitingTime(patience),
                            [&] { return stopped_ || std::ranges::none_of(nodes_, reading); });
 }
 

@@ -27,20 +27,26 @@ class Graph {
 
   /// Takes nodes with ascending ids, each after its inputs. They see what the running sources accept from here on.
   void add(std::vector<NodeSpec> specs);
+  /// Lets the sources that were added begin to read.
+  void startSources();
   /// No node that stays may read one of these. What their sources have accepted is delivered first.
   void remove(const std::set<NodeId>& ids);
 
   /// Returns when all that the sources have accepted has gone as far as it can, and the sinks are flushed.
   void sync();
-  /// The state of every node at one consistent cut. Throws the run's error, if it has failed.
-  std::map<NodeId, std::string> snapshot();
+  /// The state of every node at one consistent cut. Nothing if a stop made a sink give up, since that state would
+  /// count its rows as delivered. Throws the run's error, if it has failed.
+  std::optional<std::map<NodeId, std::string>> snapshot();
 
   std::shared_ptr<Feed> feed(NodeId source) const;
   void setPaused(NodeId sink, bool paused);
 
   /// Ends the reading, and closes no window.
   void stop();
+  /// Stops, and keeps the error if it is the first.
+  void fail(std::exception_ptr error);
   bool stopped() const;
+  bool awaitStop(Duration patience);
   /// Waits until every source has ended or the run has stopped, at most for `patience`, and says whether it has.
   bool awaitEnd(Duration patience);
   /// Once the run has ended or stopped: delivers the rest, closes the sinks and throws the first error.
@@ -61,6 +67,8 @@ class Graph {
   /// One change or barrier at a time.
   std::mutex control_;
   bool finished_ = false;
+  bool sinksGaveUp_ = false;
+  std::vector<std::shared_ptr<SourceNode>> unstarted_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;

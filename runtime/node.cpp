@@ -36,7 +36,7 @@ void Node::run() noexcept {
   for (bool more = true; more;) {
     const std::size_t signals = signals_.load(std::memory_order_acquire);
     if (run_.settings.beforeRun) run_.settings.beforeRun();
-    active_.store(true, std::memory_order_relaxed);
+    runner_.store(std::this_thread::get_id(), std::memory_order_relaxed);
     const Duration before = timeInNodes;
     const std::int64_t began = steadyNow();
     more = drain();
@@ -44,7 +44,7 @@ void Node::run() noexcept {
     busy_.fetch_add(taken - (timeInNodes - before), std::memory_order_relaxed);
     timeInNodes = before + taken;
     if (!more) break;
-    active_.store(false, std::memory_order_relaxed);
+    runner_.store({}, std::memory_order_relaxed);
     more = signals_.fetch_sub(signals, std::memory_order_acq_rel) != signals;
   }
   --nesting;

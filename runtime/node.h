@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <memory>
+#include <thread>
 #include <vector>
 
 #include "runtime/outlets.h"
@@ -22,8 +23,11 @@ class Node : public Task, public std::enable_shared_from_this<Node>, protected O
   /// Any thread: there is something to do. An idle node runs right here, or else as a task.
   void wake(bool here);
   void run() noexcept override;
-  /// Whether a thread has taken it up, so that waiting for it will end.
-  bool active() const { return active_.load(std::memory_order_relaxed); }
+  /// Whether another thread has taken it up, so that waiting for it will end.
+  bool activeElsewhere() const {
+    const std::thread::id runner = runner_.load(std::memory_order_relaxed);
+    return runner != std::thread::id() && runner != std::this_thread::get_id();
+  }
 
   Node& upstream(std::size_t port) const { return *upstream_[port]; }
   const std::vector<Node*>& sources() const { return sources_; }
@@ -94,7 +98,7 @@ class Node : public Task, public std::enable_shared_from_this<Node>, protected O
 
   /// Wake-ups not yet answered. Whoever raises it from zero gets the node running.
   std::atomic<std::size_t> signals_ = 0;
-  std::atomic<bool> active_ = false;
+  std::atomic<std::thread::id> runner_;
   std::atomic<bool> reportsSourceTime_ = false;
 
   std::size_t rowsSinceMeasured_ = 0;

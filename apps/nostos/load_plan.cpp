@@ -6,6 +6,7 @@
 
 #include "apps/nostos/plan_options.h"
 #include "plans/engine/deployment.h"
+#include "plans/engine/push_source.h"
 #include "plans/physical/explain.h"
 
 namespace nostos {
@@ -30,6 +31,12 @@ bool anyLive(const std::vector<Stream>& results) {
 
 }  // namespace
 
+Catalogue commandCatalogue() {
+  Catalogue catalogue = Catalogue::builtin();
+  catalogue.add(inputSpec());
+  return catalogue;
+}
+
 QueryPlan loadPlan(const PlanOptions& options) {
   ScriptOptions scriptOptions;
   for (const std::string& define : options.defines) {
@@ -40,7 +47,7 @@ QueryPlan loadPlan(const PlanOptions& options) {
   std::vector<ScriptFile> files;
   files.reserve(options.files.size());
   for (const std::string& path : options.files) files.push_back(readScriptFile(path));
-  const Script script = compileScript(files, scriptOptions, Catalogue::builtin());
+  const Script script = compileScript(files, scriptOptions, commandCatalogue());
 
   QueryPlan plan = queryPlanOf(script);
   if (options.noOptimize) plan.optimizer = {.rewrite = false, .share = false};

@@ -5,7 +5,7 @@
 
 #include "apps/nostos/commands.h"
 #include "apps/nostos/help.h"
-#include "nostos/plan_error.h"
+#include "apps/nostos/plan_options.h"
 
 namespace nostos {
 namespace {
@@ -18,7 +18,7 @@ void addHelpCommand(CLI::App& app) {
   const CLI::Option* topic = help->add_option("NAME", "An operator, function or command")->expected(1);
   const CLI::Option* markdown = help->add_flag("--markdown", "Print the whole reference as Markdown");
   help->callback([&app, topic, markdown] {
-    const Catalogue catalogue = Catalogue::builtin();
+    const Catalogue catalogue = commandCatalogue();
     if (*markdown) return fmt::print("{}", referenceMarkdown(catalogue));
     if (!*topic)
       return fmt::print("{}\n{}", app.get_formatter()->make_help(&app, "nostos", CLI::AppFormatMode::Normal),

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "nostos/catalogue.h"
 #include "operators/io/endpoints.h"
 
 namespace nostos {
@@ -22,12 +23,17 @@ struct PlanOptions {
   std::size_t batchRows = 8192;
   std::size_t memoryLimit = 0;
   double speed = 0;
+  std::string stateDirectory;
+  std::string checkpointEvery = "10s";
 
   std::string outputDirectory;
   std::optional<ResultFormat> format;
   TextStyle style;
   std::string statisticsFile;
 };
+
+/// With INPUT, so that a plan for an embedding program can be checked and explained.
+Catalogue commandCatalogue();
 
 /// Compiles the files, with sinks for the results. It opens no sink.
 QueryPlan loadPlan(const PlanOptions& options);

@@ -6,7 +6,9 @@
 #include "apps/nostos/plan_options.h"
 #include "apps/nostos/run_report.h"
 #include "apps/nostos/stop_signals.h"
+#include "operators/catalogue/names.h"
 #include "plans/engine/deployment.h"
+#include "plans/engine/push_source.h"
 
 namespace nostos {
 namespace {
@@ -14,7 +16,10 @@ namespace {
 constexpr Duration kProgressEvery = 200 * kMillisecond;
 
 DeploymentSettings settingsOf(const PlanOptions& options) {
-  DeploymentSettings settings{.speed = options.speed, .style = options.style};
+  const std::optional<Duration> every = parseDuration(options.checkpointEvery, kSecond);
+  if (!every) throw UsageError(fmt::format("--checkpoint-every needs a duration such as 10s or 200ms, not '{}'", options.checkpointEvery));
+  DeploymentSettings settings{.speed = options.speed, .style = options.style, .stateDirectory = options.stateDirectory, .checkpointEvery = *every,
+     .onMessage = [](const std::string& message) { fmt::print(stderr, "{}\n", message); }};
   settings.graph.threads = options.threads;
   settings.graph.batchRows = options.batchRows;
   settings.graph.memoryLimit = options.memoryLimit;
@@ -36,7 +41,7 @@ class Run {
     showProgressUntilEnd();
     std::exception_ptr failure;
     try {
-      deployment_.graph().finish();
+      deployment_.finish();
     } catch (...) {
       failure = std::current_exception();
     }
@@ -81,6 +86,9 @@ void runPlan(const PlanOptions& options) {
   const QueryPlan plan = loadPlan(options);
   if (plan.roots.empty())
     throw UsageError("the plan has no result and no sink; name a stream with '=', or pick one with --output");
+  for (const PlanNodePtr& node : nodesInOrder(plan.roots)) {
+    if (isInput(*node)) throw PlanError(node->place, "only a program that embeds Nostos can feed an INPUT; use ACCESS or CSVFILESOURCE");
+  }
   Run(options).execute(plan);
 }
 

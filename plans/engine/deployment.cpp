@@ -13,6 +13,9 @@ DeploymentSettings withDefaults(DeploymentSettings settings) {
   GraphSettings& graph = settings.graph;
   if (graph.threads == 0) graph.threads = availableCores();
   if (graph.memoryLimit == 0) graph.memoryLimit = sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE);
+  settings.planning.stableState = !settings.stateDirectory.empty();
+  if (!settings.onMessage) settings.onMessage = [](const std::string& /*message*/) {};
+  if (settings.checkpointEvery < kMillisecond) throw UsageError("checkpoints must be at least a millisecond apart");
   return settings;
 }
 
@@ -56,7 +59,14 @@ QueryPlan queryPlanOf(const Script& script) {
 Deployment::Deployment(DeploymentSettings settings)
     : settings_(withDefaults(std::move(settings))),
       replayClock_(settings_.speed > 0 ? makeReplayClock(settings_.speed) : nullptr),
-      graph_(settings_.graph) {}
+      graph_(settings_.graph) {
+  if (!settings_.stateDirectory.empty()) stateDirectory_.emplace(settings_.stateDirectory);
+}
+
+Deployment::~Deployment() {
+  graph_.stop();
+  if (checkpointer_.joinable()) checkpointer_.join();
+}
 
 std::optional<NodeId> Deployment::findJoinable(const PlanNode& node, const PhysicalPlan& plan,
                                                const ByNode<NodeId>& ids) const {
@@ -98,6 +108,28 @@ NodeSpec Deployment::instantiate(const PlanNode& node, NodeId id, const ColumnUs
 
 void Deployment::add(const std::vector<QueryPlan>& queries) {
   const std::scoped_lock lock(mutex_);
+  std::optional<Recovery> recovery;
+  if (!begun_ && stateDirectory_) {
+    if (std::optional<Checkpoint> checkpoint = stateDirectory_->load(settings_.onMessage)) recovery.emplace(std::move(*checkpoint));
+  }
+  // Queries that began at different times have seen different rows, so after a recovery too they share no state.
+  std::map<std::uint64_t, std::vector<QueryPlan>> byGeneration;
+  for (const QueryPlan& query : queries) byGeneration[recovery ? recovery->generationOf(query.name) : nextGeneration_].push_back(query);
+  try {
+    for (const auto& [generation, group] : byGeneration) addGeneration(group, generation, recovery ? &*recovery : nullptr);
+    if (recovery) settings_.onMessage(recovery->report());
+    // A sink that appends must know where it began before it writes a row.
+    if (stateDirectory_ && !begun_ && !recovery) saveCheckpoint();
+  } catch (...) {
+    // A checkpoint of half the plan would drop the state of the other half.
+    if (stateDirectory_ && !begun_) graph_.fail(std::current_exception());
+    throw;
+  }
+  if (!std::exchange(begun_, true) && stateDirectory_) checkpointer_ = std::thread([this] { checkpointUntilEnd(); });
+  graph_.startSources();
+}
+
+void Deployment::addGeneration(const std::vector<QueryPlan>& queries, std::uint64_t generation, Recovery* recovery) {
   PlanningSettings planning = settings_.planning;
   Roots roots;
   for (const QueryPlan& query : queries) {
@@ -118,11 +150,13 @@ void Deployment::add(const std::vector<QueryPlan>& queries) {
     const NodeId id = ids[node.get()] = joined ? *joined : nextId_++;
     if (joined) continue;
     const ColumnUse& use = plan.use.at(node.get());
+    const SavedNode saved = savedFormOf(*node, plan.fingerprint.at(node.get()), generation);
     specs.push_back(instantiate(*node, id, use, ids));
+    if (recovery != nullptr) specs.back().state = recovery->claim(saved, node->source != nullptr);
     const NodeId input = node->inputs.empty() ? 0 : ids.at(node->inputs[0].node.get());
     const bool joinable = node->source || (node->stateless && node->inputs.size() == 1 &&
                                            (added.contains(input) ? added : running_).at(input).joinable);
-    added[id] = {node, plan.fingerprint.at(node.get()), use, input, joinable, specs.back().source.get()};
+    added[id] = {node, plan.fingerprint.at(node.get()), saved, use, input, joinable, specs.back().source.get()};
   }
   graph_.add(std::move(specs));
 
@@ -135,7 +169,12 @@ void Deployment::add(const std::vector<QueryPlan>& queries) {
     const Roots own(root, root + std::ssize(query.roots));
     root += std::ssize(own);
     for (const PlanNodePtr& node : nodesInOrder(own)) running_.at(ids.at(node.get())).queries.insert(query.name);
+    generations_.emplace(query.name, generation);
+    for (const PlanNodePtr& node : own) {
+      if (query.paused && node->sink) graph_.setPaused(ids.at(node.get()), true);
+    }
   }
+  nextGeneration_ = std::max(nextGeneration_, generation + 1);
 }
 
 void Deployment::remove(const std::string& query) {
@@ -146,6 +185,7 @@ void Deployment::remove(const std::string& query) {
     if (running.queries.empty()) unused.insert(id);
   }
   graph_.remove(unused);
+  generations_.erase(query);
   std::erase_if(running_, [&](const auto& entry) { return unused.contains(entry.first); });
   std::erase_if(joinable_, [&](const auto& entry) { return unused.contains(entry.second); });
 }
@@ -158,13 +198,42 @@ void Deployment::setPaused(const std::string& query, bool paused) {
   }
 }
 
-std::pair<std::shared_ptr<Feed>, Source*> Deployment::feedOf(const std::string& sourceName) {
+void Deployment::checkpoint() {
   const std::scoped_lock lock(mutex_);
-  for (const auto& [id, running] : running_) {
-    if (running.node->source && sameName(running.node->source->name(), sourceName))
-      return {graph_.feed(id), running.source};
+  if (!stateDirectory_) throw UsageError("a checkpoint needs a state directory");
+  if (!finished_) saveCheckpoint();
+}
+
+void Deployment::saveCheckpoint() {
+  std::optional<std::map<NodeId, std::string>> states = graph_.snapshot();
+  if (!states) return;
+  Checkpoint checkpoint{.generations = generations_};
+  for (auto& [id, state] : *states) checkpoint.nodes.emplace_back(running_.at(id).saved).state = std::move(state);
+  stateDirectory_->save(std::move(checkpoint));
+}
+
+void Deployment::checkpointUntilEnd() {
+  try {
+    while (!graph_.awaitStop(settings_.checkpointEvery)) checkpoint();
+  } catch (...) {
+    graph_.fail(std::current_exception());
   }
-  return {};
+}
+
+void Deployment::finish() {
+  const std::scoped_lock lock(mutex_);
+  try {
+    if (!std::exchange(finished_, true) && begun_ && stateDirectory_) saveCheckpoint();
+  } catch (...) {
+    graph_.fail(std::current_exception());
+  }
+  graph_.finish();
+}
+
+std::pair<std::shared_ptr<Feed>, Source*> Deployment::feedOf(const PlanNode& source) {
+  const std::scoped_lock lock(mutex_);
+  const NodeId id = joinable_.find(fingerprintOf(source, ""))->second;
+  return {graph_.feed(id), running_.at(id).source};
 }
 
 }  // namespace nostos

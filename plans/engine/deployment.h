@@ -4,8 +4,10 @@
 #include <map>
 #include <mutex>
 #include <set>
+#include <thread>
 
 #include "operators/io/endpoints.h"
+#include "plans/engine/recovery.h"
 #include "plans/physical/physical_plan.h"
 #include "plans/script/script.h"
 #include "runtime/graph.h"
@@ -19,12 +21,17 @@ struct DeploymentSettings {
   /// Zero reads files flat out.
   double speed = 0;
   TextStyle style;
+  /// Empty for no checkpoints.
+  std::string stateDirectory;
+  Duration checkpointEvery = 10 * kSecond;
+  std::function<void(const std::string&)> onMessage;
 };
 
 struct QueryPlan {
   std::string name;
   Roots roots;
   OptimizerSettings optimizer;
+  bool paused = false;
 };
 
 /// The streams of a script that are written out: those in `names`, or else its results.
@@ -36,15 +43,21 @@ QueryPlan queryPlanOf(const Script& script);
 class Deployment {
  public:
   explicit Deployment(DeploymentSettings settings);
+  ~Deployment();
 
   /// Plans the queries together. They share running nodes only where that cannot change their results: sources, and
-  /// the stateless operators that follow them.
+  /// the stateless operators that follow them. The first call recovers from the state directory.
   void add(const std::vector<QueryPlan>& queries);
   void remove(const std::string& query);
   void setPaused(const std::string& query, bool paused);
 
-  /// The door of a running source, and the source behind it.
-  std::pair<std::shared_ptr<Feed>, Source*> feedOf(const std::string& sourceName);
+  /// Throws UsageError without a state directory.
+  void checkpoint();
+  /// Once the graph has ended or stopped: takes a last checkpoint and finishes the graph.
+  void finish();
+
+  /// The door of a running live source, and the source behind it.
+  std::pair<std::shared_ptr<Feed>, Source*> feedOf(const PlanNode& source);
 
   Graph& graph() { return graph_; }
 
@@ -52,14 +65,17 @@ class Deployment {
   struct Running {
     PlanNodePtr node;
     std::string fingerprint;
-    ColumnUse use;
-    NodeId firstInput;
+    SavedNode saved;
+ ColumnUse use; NodeId firstInput;
     /// Whether a later query may read it.
     bool joinable;
     Source* source;
     std::set<std::string> queries;
   };
 
+  void addGeneration(const std::vector<QueryPlan>& queries, std::uint64_t generation, Recovery* recovery);
+  void checkpointUntilEnd();
+  void saveCheckpoint();
   std::optional<NodeId> findJoinable(const PlanNode& node, const PhysicalPlan& plan, const ByNode<NodeId>& ids) const;
   NodeSpec instantiate(const PlanNode& node, NodeId id, const ColumnUse& use, const ByNode<NodeId>& ids);
 
@@ -69,7 +85,13 @@ class Deployment {
   std::map<NodeId, Running> running_;
   std::multimap<std::string, NodeId> joinable_;
   NodeId nextId_ = 1;
+  std::map<std::string, std::uint64_t> generations_;
+  std::uint64_t nextGeneration_ = 0;
+  bool begun_ = false;
+  bool finished_ = false;
+  std::optional<StateDirectory> stateDirectory_;
   Graph graph_;
+  std::thread checkpointer_;
 };
 
 }  // namespace nostos

@@ -1,0 +1,124 @@
+#include "plans/engine/state_directory.h"
+
+#include <absl/strings/numbers.h>
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <sstream>
+
+#include "nostos/error.h"
+
+namespace nostos {
+namespace {
+
+constexpr std::string_view kMagic = "NOSTOSCP";
+constexpr std::uint32_t kFormat = 1;
+constexpr std::string_view kPrefix = "checkpoint-";
+
+std::uint32_t checksum(std::string_view bytes) { return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()); }
+
+void writeDurably(const std::filesystem::path& path, std::string_view bytes) {
+  const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (!file) failWithErrno("write", path);
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(file.number(), bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) failWithErrno("write", path);
+    if (written > 0) bytes.remove_prefix(written);
+  }
+  if (fsync(file.number()) != 0) failWithErrno("write", path);
+}
+
+}  // namespace
+
+std::string encodeCheckpoint(Checkpoint checkpoint) {
+  std::string bytes(kMagic);
+  Archive archive = Archive::saveTo(bytes);
+  std::uint32_t format = kFormat;
+  archive(format, checkpoint);
+  std::uint32_t sum = checksum(bytes);
+  archive(sum);
+  return bytes;
+}
+
+Checkpoint decodeCheckpoint(std::string_view bytes) {
+  std::uint32_t format = 0;
+  std::uint32_t sum = 0;
+  if (bytes.size() < kMagic.size() + sizeof format + sizeof sum || !bytes.starts_with(kMagic)) throw DataError("it is not a checkpoint");
+  Archive::loadFrom(bytes.substr(bytes.size() - sizeof sum))(sum);
+  bytes.remove_suffix(sizeof sum);
+  if (checksum(bytes) != sum) throw DataError("its checksum is wrong");
+  Archive archive = Archive::loadFrom(bytes.substr(kMagic.size()));
+  archive(format);
+  if (format != kFormat) throw UsageError(fmt::format("a checkpoint has format {}, but this version of Nostos reads format {}", format, kFormat));
+  Checkpoint checkpoint;
+  archive(checkpoint);
+  return checkpoint;
+}
+
+StateDirectory::StateDirectory(std::filesystem::path path) : path_(std::move(path)) {
+  std::error_code error;
+  std::filesystem::create_directories(path_, error);
+  if (error) throw IoError(fmt::format("cannot make the state directory {}: {}", path_.string(), error.message()));
+  directory_ = Descriptor(::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!directory_) failWithErrno("open", path_);
+  if (flock(directory_.number(), LOCK_EX | LOCK_NB) == 0) return;
+  if (errno != EWOULDBLOCK) failWithErrno("lock", path_);
+  throw IoError(fmt::format("the state directory {} is in use by another process or engine", path_.string()));
+}
+
+std::map<std::uint64_t, std::filesystem::path> StateDirectory::files() const {
+  std::map<std::uint64_t, std::filesystem::path> found;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator(path_, error)) {
+    const std::string name = entry.path().filename();
+    std::uint64_t number = 0;
+    if (name.starts_with(kPrefix) && absl::SimpleAtoi(name.substr(kPrefix.size()), &number)) found[number] = entry.path();
+  }
+  if (error) throw IoError(fmt::format("cannot read {}: {}", path_.string(), error.message()));
+  return found;
+}
+
+std::optional<Checkpoint> StateDirectory::load(const std::function<void(const std::string&)>& warn) {
+  const auto all = files();
+  for (auto file = all.rbegin(); file != all.rend(); ++file) {
+    const std::ifstream in(file->second, std::ios::binary);
+    if (!in) failWithErrno("read", file->second);
+    std::ostringstream bytes;
+    bytes << in.rdbuf();
+    try {
+      Checkpoint checkpoint = decodeCheckpoint(bytes.view());
+      lastGood_ = file->first;
+      return checkpoint;
+    } catch (const DataError& error) {
+      warn(fmt::format("warning: {} is damaged ({}); trying the checkpoint before it", file->second.string(), error.what()));
+    }
+  }
+  if (all.empty()) return std::nullopt;
+  throw DataError(fmt::format("every checkpoint in {} is damaged; to start afresh, remove that directory", path_.string()));
+}
+
+void StateDirectory::save(Checkpoint checkpoint) {
+  const auto older = files();
+  const std::uint64_t number = older.empty() ? 1 : older.rbegin()->first + 1;
+  const std::filesystem::path unfinished = path_ / "unfinished";
+  const std::filesystem::path finished = path_ / fmt::format("{}{:010}", kPrefix, number);
+  try {
+    writeDurably(unfinished, encodeCheckpoint(std::move(checkpoint)));
+    if (std::rename(unfinished.c_str(), finished.c_str()) != 0 || fsync(directory_.number()) != 0) failWithErrno("write", finished);
+  } catch (const IoError&) {
+    unlink(unfinished.c_str());
+    throw;
+  }
+  for (const auto& [other, path] : older) {
+    if (other != lastGood_) unlink(path.c_str());
+  }
+  lastGood_ = number;
+}
+
+}  // namespace nostos
