@@ -12,7 +12,9 @@ namespace nostos {
 namespace {
 
 /// Bounded, so that adding it to the clock cannot overflow.
-std::chrono::nanoseconds waitingTime(Duration patience) { return std::chrono::nanoseconds(std::min(patience, 365 * kDay)); }
+std::chrono::nanoseconds waitingTime(Duration patience) {
+  return std::chrono::nanoseconds(std::min(patience, 365 * kDay));
+}
 
 }  // namespace
 
@@ -153,8 +155,8 @@ void Graph::sweep(const Barrier& visit, const std::set<NodeId>& leaving) {
     const bool all = stopped_;
     if (changed_.wait_for(lock, grace, passed)) return;
     lock.unlock();
- sinksGaveUp_ = sinksGaveUp_ || all;
- for (const auto& sink : sinks) {
+    sinksGaveUp_ = sinksGaveUp_ || all;
+    for (const auto& sink : sinks) {
       if (all || leaving.contains(sink->description().id)) sink->interrupt();
     }
     lock.lock();
@@ -167,8 +169,8 @@ void Graph::sync() {
 }
 
 std::optional<std::map<NodeId, std::string>> Graph::snapshot() {
- const std::scoped_lock control(control_);
- throwIfFailed();
+  const std::scoped_lock control(control_);
+  throwIfFailed();
   std::map<NodeId, std::string> states;
   for (const auto& entry : nodes_) states[entry.first];
   sweep([&](Node& node) {
@@ -176,8 +178,8 @@ std::optional<std::map<NodeId, std::string>> Graph::snapshot() {
     node.guarded([&] { node.persist(archive); });
   });
   throwIfFailed();
- if (sinksGaveUp_) return std::nullopt;
- return states;
+  if (sinksGaveUp_) return std::nullopt;
+  return states;
 }
 
 std::shared_ptr<Feed> Graph::feed(NodeId source) const {

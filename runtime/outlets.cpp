@@ -15,7 +15,8 @@ constexpr std::size_t kLongQueue = 256;
 /// Credits bound the chunks in flight, but one chunk can make any number of batches, as in a large join. Readers are
 /// downstream, so they never wait for us in turn.
 void waitForBusyReader(const Edge& edge, const Node& reader) {
-  while (edge.size() > kLongQueue && reader.activeElsewhere()) std::this_thread::sleep_for(std::chrono::microseconds(100));
+  while (edge.size() > kLongQueue && reader.activeElsewhere())
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ constexpr int kBadPlan = 2;
 void addHelpCommand(CLI::App& app) {
   CLI::App* help = app.add_subcommand("help", "Describe an operator, a function or a command, or list them all");
   const CLI::Option* topic = help->add_option("NAME", "An operator, function or command")->expected(1);
-  const CLI::Option* markdown = help->add_flag("--markdown", "Print the whole reference as Markdown");
+  const CLI::Option* markdown = help->add_flag("--markdown")->description("Print the whole reference as Markdown");
   help->callback([&app, topic, markdown] {
     const Catalogue catalogue = commandCatalogue();
     if (*markdown) return fmt::print("{}", referenceMarkdown(catalogue));

@@ -70,8 +70,13 @@ void addPlanCommands(CLI::App& app) {
   CLI::App* run = addPlanCommand(app, "run", "Run a plan until its input ends or Ctrl-C", *options);
   addExecutionOptions(*run, *options);
   addOutputOptions(*run, *options);
-  CLI::Option* state = run->add_option("--state-dir", options->stateDirectory, "Keep checkpoints there, and resume from the newest")->type_name("DIR");
-  run->add_option("--checkpoint-every", options->checkpointEvery, "Such as 200ms or 1min")->type_name("DURATION")->capture_default_str()->needs(state);
+  CLI::Option* state =
+      run->add_option("--state-dir", options->stateDirectory, "Keep checkpoints there, and resume from the newest")
+          ->type_name("DIR");
+  run->add_option("--checkpoint-every", options->checkpointEvery, "Such as 200ms or 1min")
+      ->type_name("DURATION")
+      ->capture_default_str()
+      ->needs(state);
   run->callback([options] { runPlan(*options); });
 
   addPlanCommand(app, "check", "Check a plan without running it, and warn of state that grows without bound", *options)

@@ -17,9 +17,14 @@ constexpr Duration kProgressEvery = 200 * kMillisecond;
 
 DeploymentSettings settingsOf(const PlanOptions& options) {
   const std::optional<Duration> every = parseDuration(options.checkpointEvery, kSecond);
-  if (!every) throw UsageError(fmt::format("--checkpoint-every needs a duration such as 10s or 200ms, not '{}'", options.checkpointEvery));
-  DeploymentSettings settings{.speed = options.speed, .style = options.style, .stateDirectory = options.stateDirectory, .checkpointEvery = *every,
-     .onMessage = [](const std::string& message) { fmt::print(stderr, "{}\n", message); }};
+  if (!every)
+    throw UsageError(
+        fmt::format("--checkpoint-every needs a duration such as 10s or 200ms, not '{}'", options.checkpointEvery));
+  DeploymentSettings settings{.speed = options.speed,
+                              .style = options.style,
+                              .stateDirectory = options.stateDirectory,
+                              .checkpointEvery = *every,
+                              .onMessage = [](const std::string& message) { fmt::print(stderr, "{}\n", message); }};
   settings.graph.threads = options.threads;
   settings.graph.batchRows = options.batchRows;
   settings.graph.memoryLimit = options.memoryLimit;
@@ -87,7 +92,8 @@ void runPlan(const PlanOptions& options) {
   if (plan.roots.empty())
     throw UsageError("the plan has no result and no sink; name a stream with '=', or pick one with --output");
   for (const PlanNodePtr& node : nodesInOrder(plan.roots)) {
-    if (isInput(*node)) throw PlanError(node->place, "only a program that embeds Nostos can feed an INPUT; use ACCESS or CSVFILESOURCE");
+    if (isInput(*node))
+      throw PlanError(node->place, "only a program that embeds Nostos can feed an INPUT; use ACCESS or CSVFILESOURCE");
   }
   Run(options).execute(plan);
 }

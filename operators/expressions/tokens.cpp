@@ -87,7 +87,9 @@ Text Tokens::unquoted(const Token& token) const {
   std::size_t copied = token.begin + 1;
   for (std::size_t offset = copied; offset < token.end - 1; ++offset) {
     if (source_[offset] != '\\' && source_[offset] != source_[token.begin]) continue;
-    if (const char meant = escaped(source_[offset + 1]); meant != '\0') {
+    // `$\{` writes the two characters that would otherwise begin a defined name.
+    const bool guardsBrace = source_[offset - 1] == '$' && source_[offset + 1] == '{';
+    if (const char meant = guardsBrace ? '{' : escaped(source_[offset + 1]); meant != '\0') {
       content.append(text_, copied, offset);
       content.appendReplacement({&meant, 1}, text_.placeAt(offset));
       copied = offset + 2;

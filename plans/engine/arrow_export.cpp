@@ -79,7 +79,8 @@ void exportColumn(const ColumnPtr& values, ArrowArray& array) {
   data.values = values;
   array.length = static_cast<std::int64_t>(column.size());
   array.null_count = std::ranges::count(column.nulls, 1);
-  if (array.null_count > 0) data.validity = bitmapOf(column.size(), [&](std::size_t row) { return !column.isNull(row); });
+  if (array.null_count > 0)
+    data.validity = bitmapOf(column.size(), [&](std::size_t row) { return !column.isNull(row); });
   data.buffers = {data.validity.data(), column.words.data()};
   if (column.type == Type::Boolean) {
     data.booleans = bitmapOf(column.size(), [&](std::size_t row) { return column.integer(row) != 0; });

@@ -35,7 +35,10 @@ class ColumnReader {
     } else if ((format == "u" || format == "U") && type == Type::String) {
       format == "u" ? text<std::int32_t>() : text<std::int64_t>();
     } else if (format.starts_with("ts") && format.size() > 3 && type == Type::Timestamp) {
-      times(format[2] == 's' ? kSecond : format[2] == 'm' ? kMillisecond : format[2] == 'u' ? kMicrosecond : kNanosecond);
+      times(format[2] == 's'   ? kSecond
+            : format[2] == 'm' ? kMillisecond
+            : format[2] == 'u' ? kMicrosecond
+                               : kNanosecond);
     } else if (format.size() != 1 || !isNumeric(type) || !numbers(format[0])) {
       fail(fmt::format("the Arrow format '{}' cannot be read as a {}", format, typeName(type)));
     }
@@ -43,12 +46,15 @@ class ColumnReader {
   }
 
  private:
-  [[noreturn]] void fail(const std::string& cause) const { throw DataError(fmt::format("column {}: {}", field_.name, cause)); }
+  [[noreturn]] void fail(const std::string& cause) const {
+    throw DataError(fmt::format("column {}: {}", field_.name, cause));
+  }
 
   template <class Append>
   void each(Append append) {
     for (std::int64_t row = parent_.offset; row < parent_.offset + parent_.length; ++row) {
-      isNullAt(parent_, row) || isNullAt(child_, child_.offset + row) ? column_.appendNull() : append(child_.offset + row);
+      isNullAt(parent_, row) || isNullAt(child_, child_.offset + row) ? column_.appendNull()
+                                                                      : append(child_.offset + row);
     }
   }
 
@@ -58,7 +64,8 @@ class ColumnReader {
     each([&](std::int64_t index) {
       const Number value = static_cast<const Number*>(child_.buffers[1])[index];
       if (field_.type == Type::Double) return column_.appendReal(static_cast<double>(value));
-      if (std::is_unsigned_v<Number> && static_cast<std::int64_t>(value) < 0) fail(fmt::format("{} does not fit a Long", value));
+      if (std::is_unsigned_v<Number> && static_cast<std::int64_t>(value) < 0)
+        fail(fmt::format("{} does not fit a Long", value));
       column_.appendInteger(static_cast<std::int64_t>(value));
     });
     return true;
@@ -85,7 +92,8 @@ class ColumnReader {
     each([&](std::int64_t index) {
       const Offset* offsets = static_cast<const Offset*>(child_.buffers[1]) + index;
       if (offsets[0] < 0 || offsets[1] < offsets[0]) fail("its offsets fall");
-      column_.appendText({static_cast<const char*>(child_.buffers[2]) + offsets[0], static_cast<std::size_t>(offsets[1] - offsets[0])});
+      column_.appendText({static_cast<const char*>(child_.buffers[2]) + offsets[0],
+                          static_cast<std::size_t>(offsets[1] - offsets[0])});
     });
   }
 
@@ -107,14 +115,18 @@ class ColumnReader {
 
 std::vector<ColumnPtr> importArrow(const ArrowSchema& schema, const ArrowArray& array, const Schema& wanted) {
   if (schema.release == nullptr || array.release == nullptr) throw UsageError("the Arrow structure has been released");
-  if (std::string_view(schema.format) != "+s" || schema.n_children != array.n_children || array.length < 0 || array.offset < 0) {
+  if (std::string_view(schema.format) != "+s" || schema.n_children != array.n_children || array.length < 0 ||
+      array.offset < 0) {
     throw DataError("expected an Arrow struct array, such as an exported record batch");
   }
   std::vector<std::string> names;
-  for (std::int64_t i = 0; i < schema.n_children; ++i) names.emplace_back(schema.children[i]->name != nullptr ? schema.children[i]->name : "");
+  for (std::int64_t i = 0; i < schema.n_children; ++i)
+    names.emplace_back(schema.children[i]->name != nullptr ? schema.children[i]->name : "");
   std::vector<ColumnPtr> columns;
   for (const Field& field : wanted) {
-    const auto index = std::ranges::find_if(names, [&](const std::string& name) { return sameName(name, field.name); }) - names.begin();
+    const auto index =
+        std::ranges::find_if(names, [&](const std::string& name) { return sameName(name, field.name); }) -
+        names.begin();
     if (index == schema.n_children) throw DataError(unknownName("Arrow column", field.name, names));
     columns.push_back(share(ColumnReader(array, *array.children[index], field).read(*schema.children[index])));
   }

@@ -36,12 +36,15 @@ class CallbackSink final : public Sink {
   std::vector<Rows> waiting_;
 };
 
-std::unique_ptr<Sink> CallbackDefinition::open(const SinkSettings& /*settings*/) { return std::make_unique<CallbackSink>(*this); }
+std::unique_ptr<Sink> CallbackDefinition::open(const SinkSettings& /*settings*/) {
+  return std::make_unique<CallbackSink>(*this);
+}
 
 }  // namespace
 
-PlanNode callbackSink(const Stream& stream, const std::string& query, std::shared_ptr<const std::function<void(const Rows&)>> callback,
-                      bool intervals, const void* owner) {
+PlanNode callbackSink(const Stream& stream, const std::string& query,
+                      std::shared_ptr<const std::function<void(const Rows&)>> callback, bool intervals,
+                      const void* owner) {
   auto definition = std::make_shared<CallbackDefinition>();
   definition->origin = std::make_shared<const Rows::Origin>(Rows::Origin{stream.name, stream.info.schema, intervals});
   definition->callback = std::move(callback);

@@ -9,8 +9,9 @@
 namespace nostos {
 
 /// `owner` is the engine. All its callbacks share one thread.
-PlanNode callbackSink(const Stream& stream, const std::string& query, std::shared_ptr<const std::function<void(const Rows&)>> callback,
-                      bool intervals, const void* owner);
+PlanNode callbackSink(const Stream& stream, const std::string& query,
+                      std::shared_ptr<const std::function<void(const Rows&)>> callback, bool intervals,
+                      const void* owner);
 
 bool isInCallbackOf(const void* owner);
 

@@ -110,13 +110,16 @@ void Deployment::add(const std::vector<QueryPlan>& queries) {
   const std::scoped_lock lock(mutex_);
   std::optional<Recovery> recovery;
   if (!begun_ && stateDirectory_) {
-    if (std::optional<Checkpoint> checkpoint = stateDirectory_->load(settings_.onMessage)) recovery.emplace(std::move(*checkpoint));
+    if (std::optional<Checkpoint> checkpoint = stateDirectory_->load(settings_.onMessage))
+      recovery.emplace(std::move(*checkpoint));
   }
   // Queries that began at different times have seen different rows, so after a recovery too they share no state.
   std::map<std::uint64_t, std::vector<QueryPlan>> byGeneration;
-  for (const QueryPlan& query : queries) byGeneration[recovery ? recovery->generationOf(query.name) : nextGeneration_].push_back(query);
+  for (const QueryPlan& query : queries)
+    byGeneration[recovery ? recovery->generationOf(query.name) : nextGeneration_].push_back(query);
   try {
-    for (const auto& [generation, group] : byGeneration) addGeneration(group, generation, recovery ? &*recovery : nullptr);
+    for (const auto& [generation, group] : byGeneration)
+      addGeneration(group, generation, recovery ? &*recovery : nullptr);
     if (recovery) settings_.onMessage(recovery->report());
     // A sink that appends must know where it began before it writes a row.
     if (stateDirectory_ && !begun_ && !recovery) saveCheckpoint();

@@ -66,7 +66,8 @@ class Deployment {
     PlanNodePtr node;
     std::string fingerprint;
     SavedNode saved;
- ColumnUse use; NodeId firstInput;
+    ColumnUse use;
+    NodeId firstInput;
     /// Whether a later query may read it.
     bool joinable;
     Source* source;

@@ -39,7 +39,8 @@ struct Engine::State {
   }
 
   std::unique_lock<std::mutex> lock(const char* member) {
-    if (isInCallbackOf(this)) throw UsageError(fmt::format("a callback must not call Engine::{}, which would wait for it", member));
+    if (isInCallbackOf(this))
+      throw UsageError(fmt::format("a callback must not call Engine::{}, which would wait for it", member));
     return std::unique_lock(mutex);
   }
 
@@ -64,7 +65,8 @@ struct Engine::State {
       const auto [known, isNew] = all.emplace(lowerCase(node->source->name()), node);
       if (isNew) found.push_back(node);
       if (fingerprintOf(*known->second, "") != fingerprintOf(*node, "")) {
-        throw PlanError(node->place, fmt::format("the input {} is already declared in another way", node->source->name()));
+        throw PlanError(node->place,
+                        fmt::format("the input {} is already declared in another way", node->source->name()));
       }
     }
     return found;
@@ -118,7 +120,8 @@ Engine::~Engine() {
 std::string Engine::add(Query query) {
   State& state = *state_;
   const auto guard = state.lock("add");
-  if (state.started && !state.options.acceptsLaterQueries) throw UsageError("this engine accepts no queries after its start");
+  if (state.started && !state.options.acceptsLaterQueries)
+    throw UsageError("this engine accepts no queries after its start");
   ScriptOptions scope{std::move(query.defines)};
   for (const auto& entry : state.streams) scope.known.push_back(entry.second.stream);
   const Script script = compileScript({{query.path, std::move(query.plan)}}, scope, state.options.catalogue);
@@ -128,9 +131,12 @@ std::string Engine::add(Query query) {
   const auto callback = std::make_shared<const std::function<void(const Rows&)>>(std::move(query.onRows));
   for (const Stream& result : chosenResults(script, query.outputs)) {
     if (*callback) {
-      plan.roots.push_back(std::make_shared<const PlanNode>(callbackSink(result, plan.name, callback, query.intervals, &state)));
+      plan.roots.push_back(
+          std::make_shared<const PlanNode>(callbackSink(result, plan.name, callback, query.intervals, &state)));
     } else if (!result.node->source) {
-      throw PlanError(result.node->place, fmt::format("nothing takes the rows of {}; set onRows, add a sink, or declare it with :=", result.name));
+      throw PlanError(
+          result.node->place,
+          fmt::format("nothing takes the rows of {}; set onRows, add a sink, or declare it with :=", result.name));
     }
   }
   Roots declared;
@@ -147,7 +153,8 @@ std::string Engine::add(Query query) {
   for (const Declaration& declaration : script.declarations) {
     if (declaration.isSink()) continue;
     const bool stays = declaration.isView || isInput(*declaration.stream.node);
-    state.streams[lowerCase(declaration.stream.name)] = {declaration.stream, stays ? std::nullopt : std::optional(plan.name)};
+    state.streams[lowerCase(declaration.stream.name)] = {declaration.stream,
+                                                         stays ? std::nullopt : std::optional(plan.name)};
   }
   if (state.options.onMessage) std::ranges::for_each(growthWarnings(plan.roots), state.options.onMessage);
   return plan.name;

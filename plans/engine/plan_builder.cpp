@@ -24,7 +24,10 @@ const std::string& identifier(const std::string& name) {
 }  // namespace
 
 Setting::Setting(std::string_view text)
-    : pql_("'" + absl::StrReplaceAll({text.data(), text.size()}, {{"\\", "\\\\"}, {"'", "\\'"}, {"\n", "\\n"}, {"\r", "\\r"}, {"${", "$\\{"}}) + "'") {}
+    : pql_("'" +
+           absl::StrReplaceAll({text.data(), text.size()},
+                               {{"\\", "\\\\"}, {"'", "\\'"}, {"\n", "\\n"}, {"\r", "\\r"}, {"${", "$\\{"}}) +
+           "'") {}
 
 Setting::Setting(double number) : Setting(fmt::format("{}", number)) {}
 
@@ -36,11 +39,12 @@ Setting Setting::list(const std::vector<Setting>& items) {
 }
 
 std::string constant(const Value& value) {
-  if (const auto* text = std::get_if<std::string>(&value)) return '"' + absl::StrReplaceAll(*text, {{"\\", "\\\\"}, {"\"", "\\\""}}) + '"';
+  if (const auto* text = std::get_if<std::string>(&value))
+    return '"' + absl::StrReplaceAll(*text, {{"\\", "\\\\"}, {"\"", "\\\""}}) + '"';
   if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "true" : "false";
   if (const auto* number = std::get_if<std::int64_t>(&value)) return fmt::format("({})", *number);
   if (const auto* number = std::get_if<double>(&value)) return fmt::format("toDouble(\"{}\")", *number);
-  if (const auto* time = std::get_if<Timestamp>(&value)) return fmt::format("toTimestamp(\"{}\")", isoTimeText(time->nanoseconds));
+  if (const auto* time = std::get_if<Timestamp>(&value)) return constant(isoTimeText(time->nanoseconds));
   return "null";
 }
 
@@ -65,13 +69,16 @@ StreamBuilder StreamBuilder::add(const Statements& statements, const std::string
   return {statements, statements->size() - 1};
 }
 
-StreamBuilder StreamBuilder::apply(const std::string& op, const Settings& settings, const std::vector<StreamBuilder>& more) const {
+StreamBuilder StreamBuilder::apply(const std::string& op, const Settings& settings,
+                                   const std::vector<StreamBuilder>& more) const {
   std::vector<StreamBuilder> inputs{*this};
   inputs.insert(inputs.end(), more.begin(), more.end());
   return add(statements_, op, settings, inputs);
 }
 
-StreamBuilder StreamBuilder::select(const std::string& predicate) const { return apply("SELECT", {{"predicate", predicate}}); }
+StreamBuilder StreamBuilder::select(const std::string& predicate) const {
+  return apply("SELECT", {{"predicate", predicate}});
+}
 
 StreamBuilder StreamBuilder::project(const Names& columns) const { return apply("PROJECT", {{"attributes", columns}}); }
 
@@ -82,7 +89,9 @@ StreamBuilder StreamBuilder::map(const std::vector<Computed>& columns, bool keep
   return apply("MAP", {{"expressions", Setting::list(entries)}, {"keepInput", keepInput}});
 }
 
-StreamBuilder StreamBuilder::slidingWindow(std::chrono::nanoseconds size) const { return apply("TIMEWINDOW", {{"size", size}}); }
+StreamBuilder StreamBuilder::slidingWindow(std::chrono::nanoseconds size) const {
+  return apply("TIMEWINDOW", {{"size", size}});
+}
 
 StreamBuilder StreamBuilder::tumblingWindow(std::chrono::nanoseconds size) const {
   return apply("TIMEWINDOW", {{"size", size}, {"slide", size}});
@@ -95,7 +104,8 @@ StreamBuilder StreamBuilder::lastRows(std::size_t count, const Names& partition)
 StreamBuilder StreamBuilder::aggregate(const std::vector<Aggregated>& functions, const Names& groupBy) const {
   std::vector<Setting> entries;
   entries.reserve(functions.size());
-  for (const Aggregated& entry : functions) entries.push_back(Setting::list({entry.function, entry.column, entry.name}));
+  for (const Aggregated& entry : functions)
+    entries.push_back(Setting::list({entry.function, entry.column, entry.name}));
   return apply("AGGREGATE", {{"aggregations", Setting::list(entries)}, {"group_by", groupBy}});
 }
 
@@ -121,7 +131,8 @@ StreamBuilder StreamBuilder::named(const std::string& name) const {
 
 PlanBuilder::PlanBuilder() : statements_(std::make_shared<std::vector<StreamBuilder::Statement>>()) {}
 
-StreamBuilder PlanBuilder::input(const std::string& name, const Schema& schema, const std::string& time, Settings settings) const {
+StreamBuilder PlanBuilder::input(const std::string& name, const Schema& schema, const std::string& time,
+                                 Settings settings) const {
   std::vector<Setting> columns;
   for (const Field& field : schema) columns.push_back(Setting::list({field.name, typeName(field.type)}));
   settings.emplace_back("schema", Setting::list(columns));

@@ -14,7 +14,8 @@ constexpr std::size_t kSmallPush = 256;
 
 class PushSource final : public Source {
  public:
-  PushSource(const SourceDescription& declared, const SourceSettings& settings) : description(declared), policy(declared, settings.used) {}
+  PushSource(const SourceDescription& declared, const SourceSettings& settings)
+      : description(declared), policy(declared, settings.used) {}
 
   void read(Feed& /*feed*/) override {}
   SourceCounts counts() const override { return policy.counts(); }
@@ -60,7 +61,9 @@ struct InputDefinition final : SourceDefinition {
 
   const std::string& name() const override { return description.name; }
   bool isLive() const override { return true; }
-  std::unique_ptr<Source> open(const SourceSettings& settings) override { return std::make_unique<PushSource>(description, settings); }
+  std::unique_ptr<Source> open(const SourceSettings& settings) override {
+    return std::make_unique<PushSource>(description, settings);
+  }
 
   SourceDescription description;
 };
@@ -73,7 +76,8 @@ bool isWellFormed(const Column& column) {
     }
   }
   return column.type != Type::String || column.size() == 0 ||
-         (column.words[0] >= 0 && std::ranges::is_sorted(column.words) && column.words.back() <= std::ssize(column.chars));
+         (column.words[0] >= 0 && std::ranges::is_sorted(column.words) &&
+          column.words.back() <= std::ssize(column.chars));
 }
 
 bool holdsInstants(const Column& column, bool allowsNull) {
@@ -97,7 +101,8 @@ struct NamedInput::State {
   const void* owner;
 
   [[noreturn]] void reject(std::size_t column, const std::string& cause) const {
-    throw DataError(fmt::format("input {}, column {}: {}", source.description.name, source.description.schema[column].name, cause));
+    throw DataError(
+        fmt::format("input {}, column {}: {}", source.description.name, source.description.schema[column].name, cause));
   }
 
   void checkWidth(std::size_t given) const {
@@ -108,10 +113,14 @@ struct NamedInput::State {
   }
 
   Pushed submit(std::vector<ColumnPtr> columns, Time heartbeat, const PushOptions& options) const {
-    if (options.wait && isInCallbackOf(owner)) throw UsageError("a callback must not make a blocking push; pass {.wait = false}");
-    const Feed::Result result = feed->submit(std::make_unique<PushChunk>(source, std::move(columns), heartbeat, options.position),
-                                             options.wait ? Feed::Wait::ForRoom : Feed::Wait::Never);
-    return result == Feed::Result::Accepted ? Pushed::Accepted : result == Feed::Result::Full ? Pushed::Full : Pushed::Stopped;
+    if (options.wait && isInCallbackOf(owner))
+      throw UsageError("a callback must not make a blocking push; pass {.wait = false}");
+    const Feed::Result result =
+        feed->submit(std::make_unique<PushChunk>(source, std::move(columns), heartbeat, options.position),
+                     options.wait ? Feed::Wait::ForRoom : Feed::Wait::Never);
+    return result == Feed::Result::Accepted ? Pushed::Accepted
+           : result == Feed::Result::Full   ? Pushed::Full
+                                            : Pushed::Stopped;
   }
 };
 
@@ -160,8 +169,10 @@ Pushed NamedInput::pushColumns(std::vector<ColumnPtr> columns, const PushOptions
 
 Pushed NamedInput::heartbeat(Timestamp time, const PushOptions& options) const {
   const SourceDescription& source = state_->source.description;
-  if (!source.startColumn) throw UsageError(fmt::format("input {} is a table and has no time; end it instead", source.name));
-  if (!isInstant(time.nanoseconds)) throw DataError(fmt::format("input {}: the heartbeat is out of range", source.name));
+  if (!source.startColumn)
+    throw UsageError(fmt::format("input {} is a table and has no time; end it instead", source.name));
+  if (!isInstant(time.nanoseconds))
+    throw DataError(fmt::format("input {}: the heartbeat is out of range", source.name));
   return state_->submit({}, time.nanoseconds, options);
 }
 
@@ -170,7 +181,8 @@ void NamedInput::end() const { state_->feed->end(); }
 const std::optional<std::string>& NamedInput::recoveredPosition() const { return state_->source.recovered; }
 
 NamedInput namedInputFor(std::shared_ptr<Feed> feed, Source& source, const void* owner) {
-  return NamedInput(std::make_shared<NamedInput::State>(NamedInput::State{std::move(feed), static_cast<PushSource&>(source), owner}));
+  return NamedInput(
+      std::make_shared<NamedInput::State>(NamedInput::State{std::move(feed), static_cast<PushSource&>(source), owner}));
 }
 
 bool isInput(const PlanNode& node) { return dynamic_cast<const InputDefinition*>(node.source.get()) != nullptr; }

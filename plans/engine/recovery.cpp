@@ -13,7 +13,8 @@ SavedNode savedFormOf(const PlanNode& node, const std::string& fingerprint, std:
   SavedNode saved{fingerprint, generation};
   if (node.sink && node.inputs.size() == 1) {
     std::string columns = node.endHandling == EndHandling::Reads ? "intervals" : "";
-    for (const Field& field : node.inputs[0].info.schema) columns += fmt::format(" {} {}", field.name, typeName(field.type));
+    for (const Field& field : node.inputs[0].info.schema)
+      columns += fmt::format(" {} {}", field.name, typeName(field.type));
     saved.key = fingerprintOf(node, columns);
   }
   if (!node.stateless) saved.title = fmt::format("{} ({})", node.source ? node.source->name() : node.label, node.kind);
@@ -33,7 +34,8 @@ std::uint64_t Recovery::generationOf(const std::string& query) const {
 
 std::optional<std::string> Recovery::claim(const SavedNode& wanted, bool isSource) {
   const auto [first, last] = unclaimed_.equal_range(wanted.key);
-  auto found = std::find_if(first, last, [&](const auto& entry) { return entry.second.generation == wanted.generation; });
+  auto found =
+      std::find_if(first, last, [&](const auto& entry) { return entry.second.generation == wanted.generation; });
   if (found == last && isSource) found = first;
   if (!wanted.title.empty()) (found == last ? fresh_ : kept_).push_back(wanted.title);
   if (found == last) return std::nullopt;

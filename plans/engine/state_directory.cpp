@@ -21,7 +21,9 @@ constexpr std::string_view kMagic = "NOSTOSCP";
 constexpr std::uint32_t kFormat = 1;
 constexpr std::string_view kPrefix = "checkpoint-";
 
-std::uint32_t checksum(std::string_view bytes) { return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()); }
+std::uint32_t checksum(std::string_view bytes) {
+  return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+}
 
 void writeDurably(const std::filesystem::path& path, std::string_view bytes) {
   const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
@@ -49,13 +51,16 @@ std::string encodeCheckpoint(Checkpoint checkpoint) {
 Checkpoint decodeCheckpoint(std::string_view bytes) {
   std::uint32_t format = 0;
   std::uint32_t sum = 0;
-  if (bytes.size() < kMagic.size() + sizeof format + sizeof sum || !bytes.starts_with(kMagic)) throw DataError("it is not a checkpoint");
+  if (bytes.size() < kMagic.size() + sizeof format + sizeof sum || !bytes.starts_with(kMagic))
+    throw DataError("it is not a checkpoint");
   Archive::loadFrom(bytes.substr(bytes.size() - sizeof sum))(sum);
   bytes.remove_suffix(sizeof sum);
   if (checksum(bytes) != sum) throw DataError("its checksum is wrong");
   Archive archive = Archive::loadFrom(bytes.substr(kMagic.size()));
   archive(format);
-  if (format != kFormat) throw UsageError(fmt::format("a checkpoint has format {}, but this version of Nostos reads format {}", format, kFormat));
+  if (format != kFormat)
+    throw UsageError(
+        fmt::format("a checkpoint has format {}, but this version of Nostos reads format {}", format, kFormat));
   Checkpoint checkpoint;
   archive(checkpoint);
   return checkpoint;
@@ -78,7 +83,8 @@ std::map<std::uint64_t, std::filesystem::path> StateDirectory::files() const {
   for (const auto& entry : std::filesystem::directory_iterator(path_, error)) {
     const std::string name = entry.path().filename();
     std::uint64_t number = 0;
-    if (name.starts_with(kPrefix) && absl::SimpleAtoi(name.substr(kPrefix.size()), &number)) found[number] = entry.path();
+    if (name.starts_with(kPrefix) && absl::SimpleAtoi(name.substr(kPrefix.size()), &number))
+      found[number] = entry.path();
   }
   if (error) throw IoError(fmt::format("cannot read {}: {}", path_.string(), error.message()));
   return found;
@@ -96,11 +102,13 @@ std::optional<Checkpoint> StateDirectory::load(const std::function<void(const st
       lastGood_ = file->first;
       return checkpoint;
     } catch (const DataError& error) {
-      warn(fmt::format("warning: {} is damaged ({}); trying the checkpoint before it", file->second.string(), error.what()));
+      warn(fmt::format("warning: {} is damaged ({}); trying the checkpoint before it", file->second.string(),
+                       error.what()));
     }
   }
   if (all.empty()) return std::nullopt;
-  throw DataError(fmt::format("every checkpoint in {} is damaged; to start afresh, remove that directory", path_.string()));
+  throw DataError(
+      fmt::format("every checkpoint in {} is damaged; to start afresh, remove that directory", path_.string()));
 }
 
 void StateDirectory::save(Checkpoint checkpoint) {
@@ -110,7 +118,8 @@ void StateDirectory::save(Checkpoint checkpoint) {
   const std::filesystem::path finished = path_ / fmt::format("{}{:010}", kPrefix, number);
   try {
     writeDurably(unfinished, encodeCheckpoint(std::move(checkpoint)));
-    if (std::rename(unfinished.c_str(), finished.c_str()) != 0 || fsync(directory_.number()) != 0) failWithErrno("write", finished);
+    if (std::rename(unfinished.c_str(), finished.c_str()) != 0 || fsync(directory_.number()) != 0)
+      failWithErrno("write", finished);
   } catch (const IoError&) {
     unlink(unfinished.c_str());
     throw;
