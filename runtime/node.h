@@ -34,6 +34,8 @@ class Node : public Task, public std::enable_shared_from_this<Node>, protected O
   /// The source at the end of the chain of lagging inputs.
   Node& awaitedSource() const;
   virtual void setAhead(bool /*ahead*/) {}
+  /// Any thread: a merge downstream of this source has seen that time.
+  virtual void noteMergedTime(Time /*time*/) {}
   /// Makes this node and those upstream pass on every change of the sources' time.
   void reportSourceTime();
 

@@ -62,6 +62,7 @@ void ReaderNode::take(std::size_t port, const Message& message) {
 
 void ReaderNode::reportSkew() {
   if (sources().size() == 1) return;
+  for (Node* source : sources()) source->noteMergedTime(origin_.sourceTime);
   std::vector<std::size_t> full;
   for (std::size_t port = 0; port < edges_.size(); ++port) {
     if (merge_->waitingBytes(port) > kFullPortBytes) full.push_back(port);

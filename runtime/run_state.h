@@ -2,17 +2,13 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <exception>
 
 #include "runtime/node_spec.h"
 #include "runtime/skew_control.h"
+#include "runtime/steady_clock.h"
 
 namespace nostos {
-
-inline std::int64_t steadyNow() {
-  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
 
 struct RunState {
   GraphSettings settings;

@@ -39,6 +39,8 @@ class Feed {
   /// Ends the input after the chunks so far, which closes all windows.
   virtual void end() = 0;
   virtual bool stopped() const = 0;
+  /// The greatest time of the sources that this one is merged with, which it follows while it is idle.
+  virtual Time mergedTime() const { return kBeginning; }
 
  protected:
   ~Feed() = default;

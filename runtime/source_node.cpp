@@ -175,6 +175,11 @@ void SourceNode::setAhead(bool ahead) {
   mayProceed_.notify_all();
 }
 
+void SourceNode::noteMergedTime(Time time) {
+  for (Time known = mergedTime_; known < time && !mergedTime_.compare_exchange_weak(known, time);) {
+  }
+}
+
 NodeStatistics SourceNode::statistics() const {
   NodeStatistics figures = Node::statistics();
   figures.role = NodeStatistics::Role::Source;

@@ -26,8 +26,10 @@ class SourceNode final : public Node, public Feed {
   Result submit(std::unique_ptr<Chunk> chunk, Wait wait) override;
   void end() override;
   bool stopped() const override { return stopped_; }
+  Time mergedTime() const override { return mergedTime_; }
 
   void setAhead(bool ahead) override;
+  void noteMergedTime(Time time) override;
   NodeStatistics statistics() const override;
   void persist(Archive& archive) override;
 
@@ -53,6 +55,7 @@ class SourceNode final : public Node, public Feed {
   std::atomic<bool> stopped_ = false;
   std::atomic<bool> ended_ = false;
   std::atomic<Duration> decodeTime_ = 0;
+  std::atomic<Time> mergedTime_ = kBeginning;
 };
 
 }  // namespace nostos

@@ -34,6 +34,8 @@ struct SourceCounts {
   std::uint64_t rows = 0;
   std::uint64_t late = 0;
   std::uint64_t malformed = 0;
+  /// Rows that end no later than they start, and so do not exist.
+  std::uint64_t empty = 0;
   std::uint64_t bytesRead = 0;
   /// Zero if unknown.
   std::uint64_t bytesTotal = 0;

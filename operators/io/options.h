@@ -1,0 +1,63 @@
+// The settings of a source or sink, which may stand as parameters or in `options`.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "nostos/catalogue.h"
+
+namespace nostos {
+
+/// A value that stays out of the plan: only the name of its environment variable is written there.
+struct Secret {
+  std::string variable;
+
+  explicit operator bool() const { return !variable.empty(); }
+  /// Throws UsageError if the variable is not set.
+  std::string value() const;
+};
+
+/// Remembers what was asked for, so that a setting which nothing reads is reported and not ignored.
+class Options {
+ public:
+  explicit Options(const Call& call);
+
+  const Call& call() const { return call_; }
+
+  /// Null if absent. Names ignore case.
+  const Literal* find(std::string_view name);
+  const Literal& get(std::string_view name);
+  std::string text(std::string_view name, std::string_view fallback = {});
+  bool flag(std::string_view name, bool fallback);
+  std::int64_t integer(std::string_view name, std::int64_t fallback, std::int64_t least, std::int64_t most);
+  /// The first choice if absent.
+  std::size_t choice(std::string_view name, const std::vector<std::string>& choices);
+  /// Never negative.
+  Duration duration(std::string_view name, Duration unit, Duration fallback = 0);
+  /// A wait on the wall clock, of at least a millisecond.
+  Duration delay(std::string_view name, Duration unit, Duration fallback = 0);
+  Secret secret(std::string_view name) { return {text(name)}; }
+  /// The settings whose names begin with `prefix`, without it.
+  std::vector<Argument> withPrefix(std::string_view prefix);
+  /// Has `explain` show this in place of the setting's value.
+  void conceal(std::string_view name, std::string shown);
+
+  /// Throws a PlanError at the first setting that nothing has read, saying that it does not apply to `what`.
+  void rejectUnread(std::string_view what) const;
+  /// A node for the call whose detail shows nothing that is concealed.
+  PlanNode node() const;
+
+ private:
+  struct Setting {
+    Argument argument;
+    bool read = false;
+    std::string shown{};
+  };
+  Setting* settingNamed(std::string_view name);
+  void addListed(const Literal& entry);
+
+  const Call& call_;
+  std::vector<Setting> settings_;
+};
+
+}  // namespace nostos

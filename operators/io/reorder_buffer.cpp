@@ -1,0 +1,63 @@
+#include "operators/io/reorder_buffer.h"
+
+#include <algorithm>
+
+namespace nostos {
+
+ReorderBuffer::ReorderBuffer(const Schema& schema, const ColumnSet& kept) {
+  for (std::size_t i = 0; i < schema.size(); ++i) {
+    columns_.emplace_back(schema[i].type);
+    if (kept[i]) kept_.push_back(i);
+  }
+}
+
+void ReorderBuffer::add(const Batch& from, std::span<const std::uint32_t> rows) {
+  std::size_t stored = columns_[kept_[0]].size();
+  for (const std::size_t i : kept_) columns_[i].appendRows(from.column(i), rows);
+  for (const std::uint32_t row : rows) {
+    heap_.push_back({from.start(row), stored++, from.end(row)});
+    std::ranges::push_heap(heap_, std::greater{});
+  }
+}
+
+Batch ReorderBuffer::takeThrough(Time time) {
+  Selection rows;
+  Column starts(Type::Timestamp);
+  Column ends(Type::Timestamp);
+  for (; !heap_.empty() && heap_.front().start <= time; heap_.pop_back()) {
+    std::ranges::pop_heap(heap_, std::greater{});
+    rows.push_back(static_cast<std::uint32_t>(heap_.back().row));
+    starts.appendInteger(heap_.back().start);
+    ends.appendInteger(heap_.back().end);
+  }
+  if (rows.empty()) return {};
+  Batch batch{.columns = std::vector<ColumnPtr>(columns_.size()), .starts = share(std::move(starts))};
+  if (std::ranges::any_of(ends.words, [](Time end) { return end != kInfinity; })) batch.ends = share(std::move(ends));
+  for (const std::size_t i : kept_) {
+    Column column(columns_[i].type);
+    column.appendRows(columns_[i], rows);
+    batch.columns[i] = share(std::move(column));
+  }
+  if (columns_[kept_[0]].size() > 2 * heap_.size()) dropTakenRows();
+  return batch;
+}
+
+void ReorderBuffer::dropTakenRows() {
+  // Sorted entries are still a heap, and renumbering them keeps equal starts in order of arrival.
+  std::ranges::sort(heap_);
+  Selection rows;
+  for (Entry& entry : heap_) rows.push_back(static_cast<std::uint32_t>(std::exchange(entry.row, rows.size())));
+  for (const std::size_t i : kept_) {
+    Column column(columns_[i].type);
+    column.appendRows(columns_[i], rows);
+    columns_[i] = std::move(column);
+  }
+}
+
+std::size_t ReorderBuffer::bytes() const {
+  std::size_t total = heap_.size() * sizeof(Entry);
+  for (const std::size_t i : kept_) total += columns_[i].size() * sizeof(std::int64_t) + columns_[i].chars.size();
+  return total;
+}
+
+}  // namespace nostos

@@ -1,0 +1,39 @@
+// What a plan says about a source's rows, whatever carries them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "nostos/catalogue.h"
+
+namespace nostos {
+
+class Options;
+
+struct SourceDescription {
+  std::string name;
+  Schema schema{};
+  /// The columns that set the interval. A source without a start is a table.
+  std::optional<std::size_t> startColumn{};
+  std::optional<std::size_t> endColumn{};
+  Duration unit = kMillisecond;
+
+  Duration lateness = 0;
+  bool strictlyIncreasing = false;
+  /// Zero if any jump is believed.
+  Duration maxJump = 0;
+
+  /// Rows, late rows and malformed records.
+  std::vector<StreamInfo> ports() const;
+};
+
+/// The parameters that describeSource reads.
+std::vector<ParameterSpec> sourceParameters();
+SourceDescription describeSource(const Call& call);
+/// `inferred` serves if the options have no schema.
+SourceDescription describeSource(Options& options, Schema inferred);
+
+Duration baseTimeUnit(Options& options);
+
+}  // namespace nostos

@@ -1,0 +1,72 @@
+// File descriptors, and waits on them that another thread can cut short.
+#pragma once
+
+#include <poll.h>
+
+#include <atomic>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "nostos/time.h"
+#include "runtime/steady_clock.h"
+
+namespace nostos {
+
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  int number() const { return number_; }
+  explicit operator bool() const { return number_ >= 0; }
+
+ private:
+  int number_;
+};
+
+/// Throws an IoError such as "cannot open plant.csv: No such file or directory", from errno.
+[[noreturn]] void failWithErrno(std::string_view action, std::string_view name);
+
+class Interruption {
+ public:
+  enum class Outcome : std::uint8_t { Ready, TimedOut, Interrupted };
+
+  Interruption();
+
+  /// Any thread. Every wait returns at once from now on.
+  void trigger();
+  bool triggered() const { return triggered_; }
+
+  /// Waits for poll's `events`, for ever without a timeout.
+  Outcome waitFor(int descriptor, short events, std::optional<Duration> timeout = std::nullopt) const;
+  /// Waits for any of them, and fills in their `revents`.
+  Outcome waitFor(std::vector<pollfd>& watched, std::optional<Duration> timeout = std::nullopt) const;
+  /// False if interrupted.
+  bool sleep(Duration length) const { return waitFor(-1, 0, length) != Outcome::Interrupted; }
+
+ private:
+  Descriptor event_;
+  std::atomic<bool> triggered_ = false;
+};
+
+/// While it lives, a write by this thread to a closed pipe or socket fails and raises no signal.
+class PipeSignalBlock {
+ public:
+  PipeSignalBlock();
+  PipeSignalBlock(const PipeSignalBlock&) = delete;
+  PipeSignalBlock& operator=(const PipeSignalBlock&) = delete;
+  ~PipeSignalBlock();
+
+ private:
+  bool wasBlocked_;
+};
+
+}  // namespace nostos
