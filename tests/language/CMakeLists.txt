@@ -1,0 +1,1 @@
+nostos_add_tests(language_tests absl::strings)
