@@ -11,3 +11,6 @@ target_link_libraries(nostos_command PRIVATE nostos::nostos CLI11::CLI11 nlohman
 # These files only describe flags, and take three times as long to compile when optimised.
 file(GLOB flag_sources nostos/main.cpp nostos/*_command.cpp)
 set_source_files_properties(${flag_sources} PROPERTIES COMPILE_OPTIONS -O0)
+
+add_subdirectory(monitor)
+nostos_configure(nostos_monitor)
