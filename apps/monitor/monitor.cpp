@@ -16,14 +16,16 @@ using namespace std::chrono_literals;
 
 void printAlerts(const nostos::Rows& rows) {
   for (std::size_t row = 0; row < rows.size(); ++row) {
-    std::cout << rows.start(row) / nostos::kSecond << ' ' << rows.stream() << ' ' << rows.column("host").text(row) << '\n';
+    std::cout << rows.start(row) / nostos::kSecond << ' ' << rows.stream() << ' ' << rows.column("host").text(row)
+              << '\n';
   }
   std::cout.flush();
 }
 
 std::string standingRules() {
   const nostos::PlanBuilder plan;
-  const nostos::Schema schema{{"ts", nostos::Type::Timestamp}, {"host", nostos::Type::String}, {"load", nostos::Type::Double}};
+  const nostos::Schema schema{
+      {"ts", nostos::Type::Timestamp}, {"host", nostos::Type::String}, {"load", nostos::Type::Double}};
   const nostos::StreamBuilder readings = plan.input("readings", schema, "ts", {{"baseTimeUnit", "SECONDS"}});
   readings.tumblingWindow(1min).aggregate({{"AVG", "load", "mean"}}, {"host"}).select("mean > 2").named("overloaded");
   readings.timeout(30s, {"host"}).named("silent");
@@ -46,7 +48,8 @@ void obey(const std::string& line, nostos::Engine& engine, const nostos::NamedIn
   }
   std::int64_t seconds = 0;
   double load = 0;
-  if (!(std::istringstream(first) >> seconds) || !(words >> load)) throw nostos::DataError("expected SECONDS HOST LOAD");
+  if (!(std::istringstream(first) >> seconds) || !(words >> load))
+    throw nostos::DataError("expected SECONDS HOST LOAD");
   if (readings.push({seconds, name, load}) == nostos::Pushed::Stopped) engine.stop();
 }
 

@@ -1,0 +1,1 @@
+nostos_add_tests(engine_tests)

@@ -1,0 +1,1 @@
+nostos_add_tests(runtime_tests absl::flat_hash_map)
