@@ -27,13 +27,13 @@ std::uint32_t checksum(std::string_view bytes) {
 
 void writeDurably(const std::filesystem::path& path, std::string_view bytes) {
   const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (!file) failWithErrno("write", path);
+  if (!file) failWithErrno("write", path.string());
   while (!bytes.empty()) {
     const ssize_t written = ::write(file.number(), bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) failWithErrno("write", path);
+    if (written < 0 && errno != EINTR) failWithErrno("write", path.string());
     if (written > 0) bytes.remove_prefix(written);
   }
-  if (fsync(file.number()) != 0) failWithErrno("write", path);
+  if (fsync(file.number()) != 0) failWithErrno("write", path.string());
 }
 
 }  // namespace
@@ -71,9 +71,9 @@ StateDirectory::StateDirectory(std::filesystem::path path) : path_(std::move(pat
   std::filesystem::create_directories(path_, error);
   if (error) throw IoError(fmt::format("cannot make the state directory {}: {}", path_.string(), error.message()));
   directory_ = Descriptor(::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!directory_) failWithErrno("open", path_);
+  if (!directory_) failWithErrno("open", path_.string());
   if (flock(directory_.number(), LOCK_EX | LOCK_NB) == 0) return;
-  if (errno != EWOULDBLOCK) failWithErrno("lock", path_);
+  if (errno != EWOULDBLOCK) failWithErrno("lock", path_.string());
   throw IoError(fmt::format("the state directory {} is in use by another process or engine", path_.string()));
 }
 
@@ -94,7 +94,7 @@ std::optional<Checkpoint> StateDirectory::load(const std::function<void(const st
   const auto all = files();
   for (auto file = all.rbegin(); file != all.rend(); ++file) {
     const std::ifstream in(file->second, std::ios::binary);
-    if (!in) failWithErrno("read", file->second);
+    if (!in) failWithErrno("read", file->second.string());
     std::ostringstream bytes;
     bytes << in.rdbuf();
     try {
@@ -119,7 +119,7 @@ void StateDirectory::save(Checkpoint checkpoint) {
   try {
     writeDurably(unfinished, encodeCheckpoint(std::move(checkpoint)));
     if (std::rename(unfinished.c_str(), finished.c_str()) != 0 || fsync(directory_.number()) != 0)
-      failWithErrno("write", finished);
+      failWithErrno("write", finished.string());
   } catch (const IoError&) {
     unlink(unfinished.c_str());
     throw;
