@@ -24,7 +24,9 @@ struct Scheduler::Seat : tbb::flow::function_node<std::shared_ptr<Task>> {
 };
 
 struct Scheduler::State {
-  explicit State(std::size_t threads) : arena(static_cast<int>(threads), 1) {}
+  // Asking for more threads than the process allows would make oneTBB print a warning.
+  explicit State(std::size_t threads)
+      : arena(static_cast<int>(std::min(threads, tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism))), 1) {}
 
   tbb::task_arena arena;
   /// Isolated, so that cancelling a host's task group does not cancel ours.
