@@ -80,11 +80,14 @@ class EngineRun {
   bool push(const Statement& source, std::size_t& sent) {
     const NamedInput input = engine_->input(source.name);
     if (sent == source.rows.size()) {
-      if (settings_.staysOpen) input.heartbeat({kDay});
-      if (!settings_.staysOpen && !settings_.restarts) input.end();
+      if (settings_.staysOpen && !source.isTable) {
+        input.heartbeat({kDay});
+      } else if (!settings_.restarts) {
+        input.end();
+      }
       return false;
     }
-    if (settings_.extraHeartbeats && dice_.oneIn(2)) {
+    if (settings_.extraHeartbeats && !source.isTable && dice_.oneIn(2)) {
       input.heartbeat({source.rows[sent].start - dice_.oneOf<Duration>({0, 0, 1, kMillisecond, 5 * kMillisecond})});
       return true;
     }

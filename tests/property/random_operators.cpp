@@ -210,6 +210,9 @@ std::size_t RandomPlan::addAggregate(std::size_t input) {
 }
 
 std::size_t RandomPlan::addJoin(std::size_t left, std::size_t right) {
+  const std::size_t form = dice_.below(6);
+  // A table stands on the side that does not give the output its starts.
+  if (form != 3 && dice_.oneIn(6)) (form == 2 ? left : right) = addSource(true);
   right = addRenamed(right);
   const Schema leftColumns = statements_[left].schema;
   const std::size_t width = leftColumns.size();
@@ -225,7 +228,7 @@ std::size_t RandomPlan::addJoin(std::size_t left, std::size_t right) {
   const std::string predicate = fmt::format("predicate='{}'}}", condition.text);
   const bool flag = dice_.oneIn(2);
   using Bags = std::vector<Bag>;
-  switch (dice_.below(6)) {
+  switch (form) {
     case 0:
       return addRelational("LEFTJOIN({" + predicate, both, {left, right},
                            [=](const Bags& bags) { return leftJoin(bags[0], bags[1], holds, width); });

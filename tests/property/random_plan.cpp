@@ -3,19 +3,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace nostos::naive {
 namespace {
 
 constexpr std::size_t kMostRows = 40;
-constexpr std::string_view kSchema = "[['ts', 'StartTimestamp'], ['k', 'String'], ['v', 'Long'], ['x', 'Double']]";
 
 Schema usualColumns() { return {{"ts", Type::Timestamp}, {"k", Type::String}, {"v", Type::Long}, {"x", Type::Double}}; }
 
 }  // namespace
 
 RandomPlan::RandomPlan(std::uint64_t seed, Focus focus) : dice_(seed) {
-  for (std::int64_t count = dice_.between(1, 3); count > 0; --count) addSource();
+  for (std::int64_t count = dice_.between(1, 3); count > 0; --count) usable_.push_back(addSource(false));
   for (std::int64_t count = dice_.between(1, 7); count > 0; --count) {
     std::size_t stream = focus == Focus::Patterns && !dice_.oneIn(4) ? addPattern() : addOperator();
     if (dice_.oneIn(4)) stream = addSelect(stream);
@@ -29,7 +29,9 @@ RandomPlan::RandomPlan(std::uint64_t seed, Focus focus) : dice_(seed) {
 std::string RandomPlan::script() const {
   std::string text;
   for (const Statement& statement : statements_) {
-    const std::string source = fmt::format("INPUT({{source='{}', schema={}}})", statement.name, kSchema);
+    const std::string source =
+        fmt::format("INPUT({{source='{}', schema=[['ts', '{}'], ['k', 'String'], ['v', 'Long'], ['x', 'Double']]}})",
+                    statement.name, statement.isTable ? "Timestamp" : "StartTimestamp");
     text += fmt::format("{} = {}\n", statement.name, statement.call.empty() ? source : statement.call);
   }
   return text;
@@ -39,21 +41,22 @@ void RandomPlan::doubleInput() {
   Time first = 0;
   Time last = 0;
   for (const Statement& source : statements_) {
-    if (!source.call.empty() || source.rows.empty()) continue;
+    if (!source.call.empty() || source.isTable || source.rows.empty()) continue;
     first = std::min(first, source.rows.front().start);
     last = std::max(last, source.rows.back().start);
   }
   for (Statement& source : statements_) {
-    for (Row row : source.call.empty() ? source.rows : Rows()) {
+    for (Row row : source.call.empty() && !source.isTable ? source.rows : Rows()) {
       row.start += last - first + kMillisecond;
       row.values[kTs] = Timestamp{row.start};
+      if (dice_.oneIn(50)) row.values[kX] = dice_.oneOf({std::nan(""), HUGE_VAL, -HUGE_VAL, -0.0, 1e16});
       source.rows.push_back(std::move(row));
     }
   }
 }
 
-void RandomPlan::addSource() {
-  Statement source{.schema = usualColumns(), .name = fmt::format("s{}", statements_.size())};
+std::size_t RandomPlan::addSource(bool isTable) {
+  Statement source{.schema = usualColumns(), .name = fmt::format("s{}", statements_.size()), .isTable = isTable};
   const std::size_t nullRarity = dice_.oneOf({4, 12, 1000});
   const auto orNull = [&](const Value& value) { return dice_.oneIn(nullRarity) ? Value() : value; };
   Time time = milliseconds(-25, 5);
@@ -61,11 +64,11 @@ void RandomPlan::addSource() {
     time += dice_.oneOf({0, 0, 0, 1, 1, 1, 2, 3, 4, 13}) * kMillisecond;
     source.rows.push_back({{Timestamp{time}, orNull(std::string(dice_.oneOf({"a", "a", "b", "b", "c", ""}))),
                             orNull(dice_.between(-1, 4)), orNull(static_cast<double>(dice_.between(-9, 30)) / 10)},
-                           time});
-    source.lastSourceTime = time;
+                           isTable ? kBeginning : time});
+    source.lastSourceTime = source.rows.back().start;
   }
-  usable_.push_back(statements_.size());
   statements_.push_back(source);
+  return statements_.size() - 1;
 }
 
 std::size_t RandomPlan::add(Statement statement) {

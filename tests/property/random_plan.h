@@ -21,6 +21,7 @@ struct Statement {
   Rows rows{};
   /// The last timestamp of the sources that it reads.
   Time lastSourceTime = kBeginning;
+  bool isTable = false;
 };
 
 /// Operators read streams that have the columns ts, k, v and x, and each is followed by what restores those.
@@ -32,7 +33,8 @@ class RandomPlan {
 
   const std::vector<Statement>& statements() const { return statements_; }
   std::string script() const;
-  /// Appends to each source a copy of its rows, later in time. Only the sources' `rows` stay true.
+  /// Appends to each source a copy of its rows, later in time and with some awkward doubles. Only the sources' `rows`
+  /// stay true.
   void doubleInput();
 
  private:
@@ -52,7 +54,7 @@ class RandomPlan {
   Term term(std::size_t stream, Type type) { return randomTerm(dice_, statements_[stream].schema, type, 2); }
   Duration milliseconds(std::int64_t low, std::int64_t high) { return dice_.between(low, high) * kMillisecond; }
 
-  void addSource();
+  std::size_t addSource(bool isTable);
   std::size_t addOperator();
   std::size_t addSelect(std::size_t input);
   std::size_t addMap(std::size_t input);

@@ -35,7 +35,7 @@ std::string valueText(const Value& value) {
   if (const auto* time = std::get_if<Timestamp>(&value)) return "@" + timeText(time->nanoseconds);
   if (const auto* whole = std::get_if<std::int64_t>(&value)) return std::to_string(*whole);
   if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "true" : "false";
-  return isNull(value) ? "null" : fmt::format("{:#}", numberOf(value));
+  return isNull(value) ? "null" : std::isnan(numberOf(value)) ? "NaN" : fmt::format("{:#}", numberOf(value));
 }
 
 }  // namespace
