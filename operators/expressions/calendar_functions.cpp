@@ -6,6 +6,7 @@
 #include <array>
 
 #include "operators/expressions/kernel.h"
+#include "operators/io/time_zone.h"
 
 namespace nostos {
 namespace {
@@ -35,24 +36,16 @@ const std::array<CalendarField, 10> kFields{{
     {"second", "The second, 0 to 59.", [](absl::CivilSecond time) { return time.second(); }},
 }};
 
-std::string requiredText(const FunctionCall& call, std::size_t index) {
-  std::optional<std::string> text = call.constantText(index);
+Literal constantArgument(const FunctionCall& call, std::size_t index) {
+  const std::optional<std::string> text = call.constantText(index);
   if (!text) call.fail(index, fmt::format("'{}' needs a constant string here", call.name));
-  return std::move(*text);
+  return {.place = call.places[index], .text = Text(*text, call.places[index])};
 }
 
 /// The optional last argument, which follows `others` others.
 absl::TimeZone zoneOf(const FunctionCall& call, std::size_t others) {
   call.expectArguments(others, others + 1);
-  absl::TimeZone zone = absl::UTCTimeZone();
-  if (call.arguments.size() == others) return zone;
-  const std::string name = requiredText(call, others);
-  // Abseil also takes a path, or the machine's own zone.
-  const bool isName = !name.starts_with('/') && name.find_first_of(".:") == std::string::npos && name != "localtime";
-  if (!isName || !absl::LoadTimeZone(name, &zone)) {
-    call.fail(others, fmt::format("unknown time zone '{}'; expected a name such as 'Europe/Berlin'", name));
-  }
-  return zone;
+  return call.arguments.size() == others ? absl::UTCTimeZone() : zoneNamed(constantArgument(call, others));
 }
 
 /// The constant arguments stay in the expression for its text and identity. The kernel reads only the time.
@@ -76,8 +69,8 @@ absl::CivilSecond startOf(absl::CivilSecond time, std::size_t period) {
 
 ExpressionPtr bindStartOf(const FunctionCall& call) {
   const absl::TimeZone zone = zoneOf(call, 2);
-  const Literal name{.place = call.places[1], .text = Text(requiredText(call, 1), call.places[1])};
-  const std::size_t period = name.asChoice({"year", "month", "week", "day", "hour", "minute", "second"});
+  const std::size_t period =
+      constantArgument(call, 1).asChoice({"year", "month", "week", "day", "hour", "minute", "second"});
   return applyToTime(call, kernelFor([zone, period](Time time) {
                        const absl::Time instant = absl::FromUnixNanos(time);
                        const absl::TimeZone::TimeInfo start = zone.At(startOf(zone.At(instant).cs, period));
@@ -94,7 +87,7 @@ ExpressionPtr bindStartOf(const FunctionCall& call) {
 ExpressionPtr bindFormatTime(const FunctionCall& call) {
   constexpr std::size_t kLongestFormat = 200;
   const absl::TimeZone zone = zoneOf(call, 2);
-  const std::string format = requiredText(call, 1);
+  const std::string format = constantArgument(call, 1).asString();
   if (format.size() > kLongestFormat) call.fail(1, fmt::format("a format may have at most {} bytes", kLongestFormat));
   return applyToTime(
       call, kernelFor([zone, format](Time time) { return absl::FormatTime(format, absl::FromUnixNanos(time), zone); }));

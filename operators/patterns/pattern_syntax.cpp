@@ -186,7 +186,8 @@ class PatternParser {
   }
 
   void count(std::size_t terms, const Place& place) {
-    if ((terms_ += terms) <= kMostExpressionTerms) return;
+    terms_ += terms;
+    if (terms_ <= kMostExpressionTerms) return;
     throw PlanError(place, fmt::format("a pattern may have at most {} terms", kMostExpressionTerms));
   }
 

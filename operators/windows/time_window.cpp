@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "operators/io/time_zone.h"
 #include "operators/rows/building_blocks.h"
 #include "operators/windows/window_grid.h"
 #include "operators/windows/windows.h"
@@ -70,12 +71,7 @@ class AlignedWindow final : public Operator {
 WindowGrid gridOf(const Call& call, Duration size, Duration slide) {
   const Literal* name = call.find("timezone");
   if (name == nullptr) return {size, slide};
-  absl::TimeZone zone;
-  if (name->asString().find("..") != std::string::npos || name->asString().starts_with('/') ||
-      !absl::LoadTimeZone(name->asString(), &zone)) {
-    name->fail("unknown time zone; expected a name such as 'Europe/Berlin'");
-  }
-  return {size, zone};
+  return {size, zoneNamed(*name)};
 }
 
 PlanNode bindTimeWindow(const Call& call) {

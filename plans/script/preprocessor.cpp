@@ -149,7 +149,8 @@ class Preprocessor {
  private:
   /// Every line and replacement counts, so that no loop or chain of defines runs for long.
   void spend(std::size_t bytes, const Place& place) {
-    if ((spent_ += bytes) <= kLongestScript) return;
+    spent_ += bytes;
+    if (spent_ <= kLongestScript) return;
     throw PlanError(place,
                     fmt::format("with its loops, includes and defines filled in, the script is longer than {} MiB",
                                 kLongestScript >> 20U));

@@ -81,7 +81,8 @@ std::size_t ScriptBuilder::depthOf(const PlanNodePtr& node) {
 
 void ScriptBuilder::countColumns(const Stream& stream, const Place& place) {
   const std::size_t columns = stream.info.schema.size();
-  if (columns <= kMostColumns && (columns_ += columns) <= kMostColumnsInAll) return;
+  columns_ += columns;
+  if (columns <= kMostColumns && columns_ <= kMostColumnsInAll) return;
   throw PlanError(place,
                   fmt::format("a stream may have at most {} columns, and a script's inputs and outputs {} in all",
                               kMostColumns, kMostColumnsInAll));

@@ -30,6 +30,7 @@ class EngineRun {
   std::map<std::size_t, Rows> run() {
     startEngine();
     std::vector<std::pair<const Statement*, std::size_t>> unsent;
+    unsent.reserve(sources_.size());
     for (const std::size_t source : sources_) unsent.emplace_back(&plan_.statements()[source], 0);
     const std::size_t restartAfter = settings_.restarts ? dice_.below(12) : ~std::size_t{0};
     for (std::size_t pushes = 0; !unsent.empty(); ++pushes) {

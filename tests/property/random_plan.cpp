@@ -101,6 +101,7 @@ std::size_t RandomPlan::anyStream() { return dice_.oneIn(2) ? usable_.back() : u
 std::pair<Columns, std::string> RandomPlan::grouping(std::string_view parameter, std::string_view prefix) {
   const auto columns = dice_.oneOf<Columns>({{}, {}, {kK}, {kK}, {kV}, {kK, kV}});
   std::vector<std::string> names;
+  names.reserve(columns.size());
   for (const std::size_t column : columns) names.push_back(fmt::format("'{}{}'", prefix, usualColumns()[column].name));
   return {columns, columns.empty() ? "" : fmt::format("{}=[{}], ", parameter, fmt::join(names, ", "))};
 }

@@ -10,6 +10,7 @@
 #include "operators/io/formats/number_text.h"
 #include "operators/io/options.h"
 #include "operators/io/source_description.h"
+#include "operators/io/time_zone.h"
 
 namespace nostos {
 namespace {
@@ -19,21 +20,6 @@ constexpr const char* kInRange = "a time in the years 1684 to 2255";
 std::nullopt_t outOfRange(Duration unit, Mismatch& mismatch) {
   mismatch = {kInRange, fmt::format("numbers count in units of {}, so set baseTimeUnit", durationText(unit))};
   return std::nullopt;
-}
-
-absl::TimeZone zoneNamed(const Literal& literal) {
-  const std::string& name = literal.asString();
-  if (name.starts_with('+') || name.starts_with('-')) {
-    const std::optional<WallTime> fixed = parseIsoWallTime("1970-01-01T00:00" + name);
-    if (fixed) return absl::FixedTimeZone(static_cast<int>(*fixed->offset));
-  }
-  absl::TimeZone zone;
-  // The library would also take a path, or the machine's own zone, on which results must not depend.
-  const bool isName = !name.starts_with('/') && name.find_first_of(".:") == std::string::npos && name != "localtime";
-  if (!isName || !absl::LoadTimeZone(name, &zone)) {
-    literal.fail(fmt::format("unknown time zone '{}'; expected one such as 'Europe/Berlin' or '+01:00'", name));
-  }
-  return zone;
 }
 
 }  // namespace
