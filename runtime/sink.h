@@ -8,7 +8,7 @@
 
 namespace nostos {
 
-/// All members but `interrupt`, `lane` and `undelivered` are called one at a time, though not from one thread.
+/// All members but `interrupt`, `lane`, `undelivered` and `problem` are called one at a time, from any thread.
 class Sink {
  public:
   virtual ~Sink() = default;
@@ -27,6 +27,8 @@ class Sink {
   /// Sinks that name the same lane share one thread for `flush`. By default each has its own.
   virtual std::string lane() const { return {}; }
   virtual std::uint64_t undelivered() const { return 0; }
+  /// Why a delivery last failed.
+  virtual std::string problem() const { return {}; }
   /// Called when flushed. Loading happens before the first `write`.
   virtual void persist(Archive& /*archive*/) {}
 };

@@ -64,6 +64,7 @@ NodeStatistics SinkNode::statistics() const {
   NodeStatistics figures = ReaderNode::statistics();
   figures.role = NodeStatistics::Role::Sink;
   figures.undelivered = skipped_ + sink_->undelivered();
+  figures.problem = sink_->problem();
   const std::scoped_lock lock(latencyMutex_);
   figures.latency = latency_;
   return figures;

@@ -52,7 +52,7 @@ std::string progressLine(const RunFigures& figures, double seconds) {
 std::string summaryText(const RunFigures& figures, double seconds, bool stopped) {
   std::string text;
   for (const NodeStatistics& node : figures) {
-    const auto note = [&](std::uint64_t count, const char* noun, const char* what) {
+    const auto note = [&](std::uint64_t count, const char* noun, const std::string& what) {
       if (count > 0)
         text += fmt::format("{}: {} {}{} {}\n", node.name, countText(count), noun, count == 1 ? "" : "s", what);
     };
@@ -60,7 +60,8 @@ std::string summaryText(const RunFigures& figures, double seconds, bool stopped)
          "dropped; 'lateness' puts rows in order that are only a little behind");
     note(node.source.malformed, "malformed record", "dropped; port 2 of the source gives the reasons");
     note(node.failedValues, "value", "became null through an overflow, a remainder by zero or a failed conversion");
-    note(node.undelivered, "row", "not delivered");
+    note(node.undelivered, "row", node.problem.empty() ? "not delivered" : "not delivered: " + node.problem);
+    note(node.source.empty, "row", "dropped for ending no later than starting");
   }
   const Totals totals(figures);
   return text + fmt::format("{}: {} rows in, {} out, {} late, {} malformed, in {:.2f} s ({})\n",

@@ -56,6 +56,7 @@ void writeStatisticsFile(const std::string& path, const RunFigures& figures, dou
     if (isSource) {
       addTo(entry, "late", node.source.late);
       addTo(entry, "malformed", node.source.malformed);
+      addTo(entry, "empty", node.source.empty);
       addTo(entry, "bytes", node.source.bytesRead);
     } else {
       addTo(entry, "undelivered", node.undelivered);

@@ -1,13 +1,13 @@
 # Sources, sinks, formats and transports: part of nostos_operators.
-option(NOSTOS_WITH_MQTT "Build the MQTT source and sink (libmosquitto)" OFF)
-option(NOSTOS_WITH_KAFKA "Build the Kafka source and sink (librdkafka)" OFF)
-option(NOSTOS_WITH_HTTP "Build the HTTP sink (libcurl)" OFF)
+option(NOSTOS_WITH_MQTT "Build the MQTT source and sink (libmosquitto)" ON)
+option(NOSTOS_WITH_KAFKA "Build the Kafka source and sink (librdkafka)" ON)
+option(NOSTOS_WITH_HTTP "Build the HTTP sink (libcurl)" ON)
 
 find_package(FastFloat REQUIRED)
 find_package(simdjson REQUIRED)
 find_path(ASIO_INCLUDE_DIR asio.hpp REQUIRED)
-pkg_check_modules(HWY REQUIRED IMPORTED_TARGET libhwy)
-pkg_check_modules(PROTOBUF REQUIRED IMPORTED_TARGET protobuf)
+pkg_check_modules(HWY REQUIRED IMPORTED_TARGET GLOBAL libhwy)
+pkg_check_modules(PROTOBUF REQUIRED IMPORTED_TARGET GLOBAL protobuf)
 
 nostos_add_folders(nostos_operators io io/formats io/protobuf io/sinks io/sources io/transports)
 target_include_directories(nostos_operators SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})

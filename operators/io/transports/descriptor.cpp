@@ -30,13 +30,20 @@ void failWithErrno(std::string_view action, std::string_view name) {
   throw IoError(fmt::format("cannot {} {}: {}", action, name, std::generic_category().message(errno)));
 }
 
-Interruption::Interruption() : event_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
+Bell::Bell() : event_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
   if (!event_) failWithErrno("create", "an event descriptor");
+}
+
+void Bell::ring() const { eventfd_write(descriptor(), 1); }
+
+void Bell::silence() const {
+  eventfd_t rings = 0;
+  eventfd_read(descriptor(), &rings);
 }
 
 void Interruption::trigger() {
   triggered_ = true;
-  eventfd_write(event_.number(), 1);
+  bell_.ring();
 }
 
 Interruption::Outcome Interruption::waitFor(int descriptor, short events, std::optional<Duration> timeout) const {
@@ -49,7 +56,7 @@ Interruption::Outcome Interruption::waitFor(std::vector<pollfd>& watched, std::o
   while (true) {
     const Duration left = timeout ? std::max<Duration>(0, deadline - steadyNow()) : 0;
     const timespec span{left / kSecond, left % kSecond};
-    watched.push_back({event_.number(), POLLIN, 0});
+    watched.push_back({bell_.descriptor(), POLLIN, 0});
     const int ready = ppoll(watched.data(), watched.size(), timeout ? &span : nullptr, nullptr);
     watched.pop_back();
     if (triggered_) return Outcome::Interrupted;

@@ -35,11 +35,22 @@ class Descriptor {
 /// Throws an IoError such as "cannot open plant.csv: No such file or directory", from errno.
 [[noreturn]] void failWithErrno(std::string_view action, std::string_view name);
 
+/// Wakes a thread that waits for its descriptor, which is readable from `ring` until `silence`.
+class Bell {
+ public:
+  Bell();
+
+  int descriptor() const { return event_.number(); }
+  void ring() const;
+  void silence() const;
+
+ private:
+  Descriptor event_;
+};
+
 class Interruption {
  public:
   enum class Outcome : std::uint8_t { Ready, TimedOut, Interrupted };
-
-  Interruption();
 
   /// Any thread. Every wait returns at once from now on.
   void trigger();
@@ -53,7 +64,7 @@ class Interruption {
   bool sleep(Duration length) const { return waitFor(-1, 0, length) != Outcome::Interrupted; }
 
  private:
-  Descriptor event_;
+  Bell bell_;
   std::atomic<bool> triggered_ = false;
 };
 

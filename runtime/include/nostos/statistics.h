@@ -59,6 +59,8 @@ struct NodeStatistics {
   std::uint64_t failedValues = 0;
   /// Rows that a sink gave up on, or passed over while its query was paused.
   std::uint64_t undelivered = 0;
+  /// Why a sink last failed to deliver.
+  std::string problem;
   Duration busy = 0;
   std::size_t stateBytes = 0;
   std::size_t queuedMessages = 0;

@@ -1,0 +1,39 @@
+#include <CLI/CLI.hpp>
+
+#include "apps/nostos/commands.h"
+#include "apps/nostos/debs2012/generate.h"
+
+namespace nostos {
+
+void addGenerateCommand(CLI::App& app) {
+  const auto options = std::make_shared<debs2012::GenerateOptions>();
+  CLI::App* command = app.add_subcommand("generate", "Make up data for the example plans");
+  const auto upTo = [](double most) { return CLI::Range(0.0, most).description(""); };
+  const CLI::Validator port = CLI::Range(1, UINT16_MAX).description("");
+  command->add_option("KIND", "debs2012: a factory machine's 100 readings a second")
+      ->required()
+      ->expected(1)
+      ->check(CLI::IsMember({"debs2012"}));
+  command->add_option("--rows", options->rows, "How many readings")->check(upTo(1e10))->capture_default_str();
+  command->add_option("--seed", options->seed, "The same seed gives the same bytes")->capture_default_str();
+  command->add_option("--format", options->format, "Tab-separated lines, or messages after their lengths")
+      ->check(CLI::IsMember({"text", "protobuf"}))
+      ->capture_default_str();
+  CLI::Option* output =
+      command->add_option("-o,--output", options->output, "By default standard output")->type_name("FILE");
+  CLI::Option* connect = command->add_option("--connect", options->connect, "Send to the server at this port")
+                             ->type_name("PORT")
+                             ->check(port)
+                             ->excludes(output);
+  command->add_option("--listen", options->listen, "Send to the first client of this port")
+      ->type_name("PORT")
+      ->check(port)
+      ->excludes(output, connect);
+  command->add_option("--host", options->host, "For --connect and --listen")->capture_default_str();
+  command->add_option("--speed", options->speed, "Send at this many times real time; by default flat out")
+      ->check(CLI::Range(1e-3, 1e12).description(""))
+      ->type_name("FACTOR");
+  command->callback([options] { debs2012::generate(*options); });
+}
+
+}  // namespace nostos

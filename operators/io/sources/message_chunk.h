@@ -1,0 +1,44 @@
+// Messages from a broker, gathered for decoding.
+#pragma once
+
+#include "operators/io/sources/record_source.h"
+
+namespace nostos {
+
+class MessageChunk final : public Chunk {
+ public:
+  /// `name` is the topic, for messages about bad input.
+  MessageChunk(RecordSource& source, const Decoder& decoder, std::string name)
+      : source_(source), decoder_(decoder), origin_{std::move(name)}, decoded_(source.decodeSettings()) {}
+
+  /// `position` is what a malformed record reports.
+  void add(std::string_view payload, std::uint64_t position);
+  bool empty() const { return messages_.empty(); }
+  bool full() const;
+  /// Runs in sequence, just before the rows are emitted.
+  void onEmit(std::function<void()> step) { onEmit_ = std::move(step); }
+
+  void decode() override;
+  void emit(Output& output) override;
+  bool small() const override { return bytes_.size() <= kSmallChunkBytes; }
+
+ private:
+  struct Message {
+    std::size_t length;
+    std::uint64_t position;
+    bool overlong;
+  };
+
+  RecordSource& source_;
+  const Decoder& decoder_;
+  Origin origin_;
+  Buffer<char> bytes_;
+  std::vector<Message> messages_;
+  Decoded decoded_;
+  std::function<void()> onEmit_;
+};
+
+/// The decoder for a source's messages, which have nothing before them.
+std::shared_ptr<const Decoder> messageDecoder(const RecordSource& source);
+
+}  // namespace nostos
