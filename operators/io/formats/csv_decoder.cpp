@@ -10,6 +10,7 @@
 #include "operators/io/formats/csv_record.h"
 #include "operators/io/formats/fast_fields.h"
 #include "operators/io/formats/line_scan.h"
+#include "operators/io/formats/number_text.h"
 #include "operators/io/input_limits.h"
 #include "operators/io/printable.h"
 
@@ -132,6 +133,7 @@ class CsvPass {
         });
       case Type::Double:
         return readWords(used, learnNothing, [&](const char* text, std::size_t size, std::int64_t& word) {
+          if (mayGroupThousands({text, size})) return false;
           const std::optional<double> number = values.real({text, size});
           word = std::bit_cast<std::int64_t>(number.value_or(0));
           return number.has_value();
@@ -187,6 +189,22 @@ class CsvPass {
     }
   }
 
+  /// Whether it is like 1.200, where both a point and a comma may be the decimal mark.
+  bool mayGroupThousands(std::string_view text) const {
+    if (!layout_.values.decimalComma || !layout_.values.decimalPoint) return false;
+    const std::optional<DecimalText> number = splitDecimal(trimmed(text));
+    return number && number->fraction.size() == 3 && number->whole.size() <= 3 && number->whole[0] != '0';
+  }
+
+  /// Only its own record is asked, because what else has been seen depends on how the input was cut.
+  bool hasDecimalComma(std::size_t record) {
+    std::string scratch;
+    record_.split(textOf(record), 0, layout_.delimiter, true);
+    return std::ranges::any_of(record_.fields, [&](std::string_view field) {
+      return field.find(',') != std::string_view::npos && parseReal(trimmed(unquoted(field, scratch)), ',');
+    });
+  }
+
   /// Always appends something, and says whether that was a value.
   bool readAnyValue(const UsedColumn& used, std::size_t record) {
     Column& column = out_.columns[used.column];
@@ -195,6 +213,10 @@ class CsvPass {
     const std::string_view text = unquoted(field, scratch_);
     if (field.empty()) {
       column.appendNull();
+    } else if (column.type == Type::Double && mayGroupThousands(text) && hasDecimalComma(record)) {
+      column.appendNull();
+      dropped_.try_emplace(record, valueProblem(name, "a decimal comma as in the rest of the row", text,
+                                                "the point may group thousands, so set decimalMark"));
     } else if (!layout_.values.append(column, text, mismatch_)) {
       column.appendNull();
       if (layout_.mostFields == 0 && sameName(trimmed(text), name)) mismatch_.hint = "set header=true";

@@ -54,6 +54,11 @@ std::optional<Time> TimeReader::fromText(std::string_view text, Mismatch& mismat
     return std::nullopt;
   }
   if (const std::optional<DecimalText> number = splitDecimal(text)) {
+    if (unit_ == kMillisecond && number->whole.size() == 5 && number->fraction.size() > 6) {
+      mismatch = {"milliseconds in whole nanoseconds",
+                  "if these are a spreadsheet's days, save them as dates; otherwise set baseTimeUnit"};
+      return std::nullopt;
+    }
     const std::optional<Time> time = number->times(unit_);
     return time && isInstant(*time) ? time : outOfRange(unit_, mismatch);
   }

@@ -25,6 +25,8 @@ struct Partition {
   std::deque<Fetched> fetched{};
   Time heartbeat = kBeginning;
   bool ended = false;
+  /// Only then is it silent, and not just slow to fetch.
+  bool caughtUp = false;
   Duration silence = 0;
 };
 
@@ -42,7 +44,7 @@ class KafkaSource final : public RecordSource {
         topic_(kafka.topic),
         decoder_(messageDecoder(*this)),
         probe_(decodeSettings()),
-        client_(kafka, {{"enable.partition.eof", stopsAtEnd ? "true" : "false"},
+        client_(kafka, {{"enable.partition.eof", "true"},
                         {"auto.offset.reset", "error"},
                         {"enable.auto.commit", "false"},
                         {"fetch.wait.max.ms", "100"},
@@ -141,7 +143,8 @@ class KafkaSource final : public RecordSource {
     Fetched next{{rd_kafka_consume_queue(partition.queue.get(), 0), rd_kafka_message_destroy}, kBeginning};
     if (!next.message) return false;
     const rd_kafka_resp_err_t error = next.message->err;
-    if (error == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
+    partition.caughtUp = error == RD_KAFKA_RESP_ERR__PARTITION_EOF;
+    if (partition.caughtUp) {
       partition.ended = stopsAtEnd_;
     } else if (error != RD_KAFKA_RESP_ERR_NO_ERROR) {
       throw IoError("cannot read " + client_.describe(error));
@@ -174,7 +177,7 @@ class KafkaSource final : public RecordSource {
     interruption_.waitFor(bell_.descriptor(), POLLIN, timeout);
     const Duration waited = steadyNow() - began;
     for (Partition& partition : partitions_) {
-      if (!isReady(partition)) partition.silence += waited;
+      if (partition.caughtUp && !isReady(partition)) partition.silence += waited;
     }
     noteSilence(feed, waited);
   }
