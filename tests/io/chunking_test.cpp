@@ -96,7 +96,7 @@ struct CutSource final : RecordSource {
   std::size_t step = 1;
 
   void read(Feed& feed) override {
-    StreamCutter cutter(*this, feed, std::make_shared<Origin>());
+    StreamCutter cutter(*this, feed, std::make_shared<RecordOrigin>());
     for (std::size_t at = 0; at < text.size(); at += step) cutter.add(text.substr(at, step));
     cutter.finish();
     feed.end();

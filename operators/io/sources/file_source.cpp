@@ -21,7 +21,7 @@ class SequentialSource final : public RecordSource {
       : RecordSource(plan, settings),
         file_(std::move(file)),
         follows_(follows && file_->isRegular()),
-        emitted_(std::make_shared<Origin>(Origin{file_->name()})),
+        emitted_(std::make_shared<RecordOrigin>(RecordOrigin{file_->name()})),
         emittedInode_(file_->isRegular() ? file_->inode() : 0) {
     if (follows_) return;
     setBytesTotal(file_->size());
@@ -33,13 +33,13 @@ class SequentialSource final : public RecordSource {
   }
 
   void read(Feed& feed) override {
-    for (std::shared_ptr<Origin> origin = emitted_;;) {
+    for (std::shared_ptr<RecordOrigin> origin = emitted_;;) {
       StreamCutter cutter(*this, feed, origin, pacer_ ? &*pacer_ : nullptr);
       if (!readToEnd(cutter, feed)) return;
       cutter.finish();
       if (!follows_) return feed.end();
       file_ = std::make_shared<InputFile>(file_->name());
-      origin = std::make_shared<Origin>(Origin{file_->name()});
+      origin = std::make_shared<RecordOrigin>(RecordOrigin{file_->name()});
       submitStep(feed, [this, origin, inode = file_->inode()](Output&) {
         emitted_ = origin;
         emittedInode_ = inode;
@@ -95,7 +95,7 @@ class SequentialSource final : public RecordSource {
   bool follows_;
   Interruption interruption_;
   std::optional<Pacer> pacer_;
-  std::shared_ptr<Origin> emitted_;
+  std::shared_ptr<RecordOrigin> emitted_;
   std::uint64_t emittedInode_;
 };
 

@@ -31,7 +31,7 @@ class MessageChunk final : public Chunk {
 
   RecordSource& source_;
   const Decoder& decoder_;
-  Origin origin_;
+  RecordOrigin origin_;
   Buffer<char> bytes_;
   std::vector<Message> messages_;
   Decoded decoded_;

@@ -70,7 +70,7 @@ class RangeSource final : public RecordSource {
 
   std::shared_ptr<InputFile> file_;
   std::size_t rangeBytes_;
-  Origin origin_;
+  RecordOrigin origin_;
   std::shared_ptr<const Decoder> decoder_;
 };
 
@@ -89,7 +89,7 @@ class RangeSource::Range final : public Chunk {
   }
 
   void emit(Output& output) override {
-    Origin& origin = source_.origin_;
+    RecordOrigin& origin = source_.origin_;
     source_.countBytes(stop_ - begin_);
     if (origin.offset >= stop_) return;
     if (first_ != origin.offset) {

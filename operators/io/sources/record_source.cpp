@@ -40,7 +40,7 @@ SourceCounts RecordSource::counts() const {
   return counts;
 }
 
-void RecordSource::deliver(Decoded& decoded, Origin& origin, Output& output) {
+void RecordSource::deliver(Decoded& decoded, RecordOrigin& origin, Output& output) {
   const SourceDescription& source = plan_.input.source;
   for (MalformedRecord& record : decoded.malformed) record.position += origin.lines + 1;
   origin.lines += decoded.lines;
@@ -59,7 +59,7 @@ void RecordSource::deliver(Decoded& decoded, Origin& origin, Output& output) {
   }
 }
 
-void RecordSource::abandon(const std::string& problem, Origin& origin, Output& output) {
+void RecordSource::abandon(const std::string& problem, RecordOrigin& origin, Output& output) {
   Decoded decoded(decodeSettings_);
   decoded.abandon({}, problem);
   deliver(decoded, origin, output);

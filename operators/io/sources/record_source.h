@@ -27,7 +27,7 @@ struct SourcePlan {
 };
 
 /// A file, connection or topic, and how far its records have been emitted.
-struct Origin {
+struct RecordOrigin {
   std::string name;
   std::uint64_t offset = 0;
   std::uint64_t lines = 0;
@@ -54,9 +54,9 @@ class RecordSource : public Source {
   // These two run in sequence with Chunk::emit.
 
   /// Emits what was decoded from `origin`, and moves its line on. Throws DataError at a record that ends the input.
-  void deliver(Decoded& decoded, Origin& origin, Output& output);
+  void deliver(Decoded& decoded, RecordOrigin& origin, Output& output);
   /// Reports that the rest of `origin` cannot be read.
-  void abandon(const std::string& problem, Origin& origin, Output& output);
+  void abandon(const std::string& problem, RecordOrigin& origin, Output& output);
 
   // The rest is for the reading thread. Each `submit` returns false once the feed has stopped.
 

@@ -15,7 +15,7 @@ constexpr std::size_t kMostHeld = kMaxRecordBytes + 16;
 class BytesChunk final : public Chunk {
  public:
   BytesChunk(RecordSource& source, std::shared_ptr<const Decoder> decoder, Buffer<char> bytes,
-             std::shared_ptr<Origin> origin, std::uint64_t endOffset)
+             std::shared_ptr<RecordOrigin> origin, std::uint64_t endOffset)
       : source_(source),
         decoder_(std::move(decoder)),
         bytes_(std::move(bytes)),
@@ -39,7 +39,7 @@ class BytesChunk final : public Chunk {
   std::shared_ptr<const Decoder> decoder_;
   Buffer<char> bytes_;
   bool small_;
-  std::shared_ptr<Origin> origin_;
+  std::shared_ptr<RecordOrigin> origin_;
   std::uint64_t endOffset_;
   Decoded decoded_;
 };
@@ -53,7 +53,7 @@ Buffer<char> copyOf(std::string_view bytes) {
 
 }  // namespace
 
-StreamCutter::StreamCutter(RecordSource& source, Feed& feed, std::shared_ptr<Origin> origin, Pacer* pacer)
+StreamCutter::StreamCutter(RecordSource& source, Feed& feed, std::shared_ptr<RecordOrigin> origin, Pacer* pacer)
     : source_(source), feed_(feed), origin_(std::move(origin)), pacer_(pacer), resumeAt_(origin_->offset) {
   if (!source.plan().encoding.empty()) transcoder_.emplace(source.plan().encoding);
 }

@@ -11,7 +11,7 @@ class Pacer;
 class StreamCutter {
  public:
   /// The records before the origin's offset are passed over. Without a pacer it submits as fast as bytes come.
-  StreamCutter(RecordSource& source, Feed& feed, std::shared_ptr<Origin> origin, Pacer* pacer = nullptr);
+  StreamCutter(RecordSource& source, Feed& feed, std::shared_ptr<RecordOrigin> origin, Pacer* pacer = nullptr);
 
   /// Room to read into, until the next call of any member.
   std::span<char> space();
@@ -35,7 +35,7 @@ class StreamCutter {
 
   RecordSource& source_;
   Feed& feed_;
-  std::shared_ptr<Origin> origin_;
+  std::shared_ptr<RecordOrigin> origin_;
   Pacer* pacer_;
   std::uint64_t resumeAt_;
   std::optional<Transcoder> transcoder_;

@@ -62,7 +62,8 @@ class TcpSource final : public RecordSource {
   bool outlivesOrigins() const override { return isServer_; }
 
   void add(std::list<Connection>& open, Descriptor socket, std::string name, Feed& feed) {
-    open.push_back({std::move(socket), StreamCutter(*this, feed, std::make_shared<Origin>(Origin{std::move(name)}))});
+    open.push_back(
+        {std::move(socket), StreamCutter(*this, feed, std::make_shared<RecordOrigin>(RecordOrigin{std::move(name)}))});
   }
 
   void accept(std::list<Connection>& open, Feed& feed) {
