@@ -2,6 +2,8 @@
 
 #include "apps/nostos/commands.h"
 #include "apps/nostos/debs2012/generate.h"
+#include "apps/nostos/example_data.h"
+#include "nostos/error.h"
 
 namespace nostos {
 
@@ -10,10 +12,16 @@ void addGenerateCommand(CLI::App& app) {
   CLI::App* command = app.add_subcommand("generate", "Make up data for the example plans");
   const auto upTo = [](double most) { return CLI::Range(0.0, most).description(""); };
   const CLI::Validator port = CLI::Range(1, UINT16_MAX).description("");
-  command->add_option("KIND", "debs2012: a factory machine's 100 readings a second")
-      ->required()
-      ->expected(1)
-      ->check(CLI::IsMember({"debs2012"}));
+  std::vector<std::string> kinds{"debs2012"};
+  std::string kindHelp = "debs2012: a factory machine's 100 readings a second";
+  for (const ExampleData& example : exampleData()) {
+    kinds.push_back(example.name);
+    kindHelp += "\n" + example.name + ": " + example.help;
+  }
+  const CLI::Option* kind = command->add_option("KIND", std::as_const(kindHelp))
+                                ->required()
+                                ->expected(1)
+                                ->check(CLI::IsMember(kinds).description(""));
   command->add_option("--rows", options->rows, "How many readings")->check(upTo(1e10))->capture_default_str();
   command->add_option("--seed", options->seed, "The same seed gives the same bytes")->capture_default_str();
   command->add_option("--format", options->format, "Tab-separated lines, or messages after their lengths")
@@ -33,7 +41,17 @@ void addGenerateCommand(CLI::App& app) {
   command->add_option("--speed", options->speed, "Send at this many times real time; by default flat out")
       ->check(CLI::Range(1e-3, 1e12).description(""))
       ->type_name("FACTOR");
-  command->callback([options] { debs2012::generate(*options); });
+  command->callback([options, kind, command] {
+    for (const ExampleData& example : exampleData()) {
+      if (example.name != kind->as<std::string>()) continue;
+      if (command->count("--rows") + command->count("--format") + command->count("--speed") > 0) {
+        throw UsageError("--rows, --format and --speed are for debs2012; " + example.name +
+                         " is CSV of a fixed length");
+      }
+      return debs2012::send(example.generate(options->seed), *options);
+    }
+    debs2012::generate(*options);
+  });
 }
 
 }  // namespace nostos

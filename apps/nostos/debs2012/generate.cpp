@@ -50,6 +50,8 @@ class Destination {
 
 }  // namespace
 
+void send(const std::string& bytes, const GenerateOptions& options) { Destination(options).send(bytes); }
+
 void generate(const GenerateOptions& options) {
   constexpr std::size_t kBlockBytes = std::size_t{256} << 10;
   const Destination destination(options);

@@ -20,5 +20,7 @@ struct GenerateOptions {
 };
 
 void generate(const GenerateOptions& options);
+/// Sends other data to where the options say.
+void send(const std::string& bytes, const GenerateOptions& options);
 
 }  // namespace nostos::debs2012
