@@ -1,4 +1,4 @@
-nostos_add_tests(io_tests PkgConfig::HWY PkgConfig::PROTOBUF absl::time)
+nostos_add_tests(io_tests PkgConfig::HWY PkgConfig::PROTOBUF absl::strings absl::time)
 if(TARGET nostos_command)
   add_dependencies(io_tests nostos_command)
   target_compile_definitions(io_tests PRIVATE NOSTOS_COMMAND="$<TARGET_FILE:nostos_command>")

@@ -1,4 +1,5 @@
 // libprotobuf is the reference for what a message holds.
+#include <absl/strings/str_split.h>
 #include <google/protobuf/compiler/importer.h>
 #include <google/protobuf/dynamic_message.h>
 
@@ -87,7 +88,7 @@ class Protobuf : public testing::TestWithParam<int> {
   }
 
   /// Some are two messages run together, which protobuf reads as one merged into the other.
-  std::string randomMessages(int count, Lines& expected) const {
+  std::string randomMessages(int count, Lines& expected, bool steady = false) const {
     std::mt19937_64 values(GetParam());
     const std::unique_ptr<pb::Message> message(prototype_->New());
     std::string file;
@@ -96,11 +97,13 @@ class Protobuf : public testing::TestWithParam<int> {
       std::string bytes;
       for (int part = 0; part <= row / 40 % 2; ++part) {
         message->Clear();
-        fill(*message, shape, values);
+        std::mt19937_64 same(row / 10);
+        fill(*message, shape, steady ? same : values);
+        if (steady) message->GetReflection()->SetDouble(message.get(), message->GetDescriptor()->field(0), row + 1);
         bytes += message->SerializeAsString();
       }
-      if (row % 5 == 0) appendNumberField(bytes, 99, WireType::Fixed32, 7);
-      if (GetParam() == 2) appendNumberField(bytes, 12, WireType::Varint, values() % 3);
+      if (row % 7 == 0) appendNumberField(bytes, 99, WireType::Fixed32, 7);
+      if (GetParam() == 2 && !steady) appendNumberField(bytes, 12, WireType::Varint, values() % 3);
       EXPECT_TRUE(message->ParseFromString(bytes));
       expected.push_back("-:" + describe(*message, true));
       appendDelimited(file, bytes);
@@ -122,6 +125,18 @@ TEST_P(Protobuf, DecodesAsTheLibraryDoes) {
   const Recording read = readBytes(file, parameters_, "Protobuf");
   ASSERT_EQ(read.rows().size(), expected.size()) << read.error;
   for (std::size_t i = 0; i < expected.size(); ++i) ASSERT_EQ(read.rows()[i], expected[i]) << i;
+}
+
+TEST_P(Protobuf, RunsOfNumbersDecodeAsTheLibraryDoes) {
+  Lines expected;
+  const std::string file = randomMessages(4000, expected, true);
+  const Recording read =
+      readBytes(file, parameters_ + ", schema=[['d','Double'],['i','Long'],['x','Long'],['b','Boolean']]", "Protobuf");
+  ASSERT_EQ(read.rows().size(), expected.size()) << read.error;
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    const Lines all = absl::StrSplit(expected[i], ' ');
+    ASSERT_EQ(read.rows()[i], fmt::format("-: {} {} {} {}", all[1], all[3], all[7], all[10])) << i;
+  }
 }
 
 TEST_P(Protobuf, EncodesWhatTheLibraryReads) {

@@ -37,7 +37,7 @@ class CsvPass {
   std::size_t run(std::size_t stop, bool last) {
     std::size_t at = 0;
     for (bool more = true; more && at < stop && !out_.stopped();) {
-      const bool isFirst = at == 0;
+      const bool isFirst = at == 0 && out_.rows == 0;
       more = findRecords(at, stop, last);
       checkShapes();
       for (const UsedColumn& used : used_) readColumn(used);

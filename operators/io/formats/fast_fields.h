@@ -30,11 +30,7 @@ inline bool readFewDigits(const char* text, std::size_t count, std::int64_t& val
   return true;
 }
 
-/// Reads one to nineteen digits, as long as they fit.
-inline bool readDigits(const char* text, std::size_t count, std::int64_t& value) {
-  if (count - 1 < 8) [[likely]] {
-    return readFewDigits(text, count, value);
-  }
+inline bool readManyDigits(const char* text, std::size_t count, std::int64_t& value) {
   if (count == 0 || count > 19 || (count == 19 && text[0] == '9')) return false;
   const std::size_t first = (count - 1) % 8 + 1;
   if (!readFewDigits(text, first, value)) return false;
@@ -44,6 +40,11 @@ inline bool readDigits(const char* text, std::size_t count, std::int64_t& value)
     value = value * 100'000'000 + more;
   }
   return true;
+}
+
+/// Reads one to nineteen digits, as long as they fit.
+[[gnu::always_inline]] inline bool readDigits(const char* text, std::size_t count, std::int64_t& value) {
+  return count - 1 < 8 ? readFewDigits(text, count, value) : readManyDigits(text, count, value);
 }
 
 /// Reads ISO times that differ from a known one only in their seconds and fraction.

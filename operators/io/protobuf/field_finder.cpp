@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "operators/io/formats/fast_fields.h"
 #include "operators/io/input_limits.h"
 
 namespace nostos {
@@ -79,15 +78,9 @@ bool FieldSearch::isPlausible(std::string_view message) const {
 const Slot* FieldFinder::find(std::string_view message, bool moreFollow) {
   Layout& layout = layouts_[message.size() % layouts_.size()];
   const std::size_t words = (message.size() + 7) / 8;
-  if (layout.size == message.size()) {
-    std::uint64_t differences = 0;
-    for (std::size_t i = 0; i < words; ++i) {
-      differences |= (loadWord<std::uint64_t>(message.data() + 8 * i) ^ layout.bits[i]) & layout.mask[i];
-    }
-    if (differences == 0) {
-      credit_ = std::min(credit_ + 8, 1024);
-      return layout.slots.data();
-    }
+  if (isKnown(message.data(), message.size())) {
+    credit_ = std::min(credit_ + 8, 1024);
+    return layout.slots.data();
   }
   mask_ = nullptr;
   if (moreFollow && message.size() <= kLargestRemembered && ++credit_ > 0) {

@@ -56,6 +56,7 @@ struct ProtoField {
   WireType wireType() const;
   /// The type that holds its values, if any does.
   std::optional<Type> columnType() const;
+  bool isUnsigned64() const { return kind == ProtoKind::UInt64 || kind == ProtoKind::Fixed64; }
   bool isWholeNumber() const { return kind >= ProtoKind::Int32 && kind <= ProtoKind::SFixed64; }
 };
 

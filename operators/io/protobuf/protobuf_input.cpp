@@ -2,7 +2,7 @@
 #include <absl/strings/escaping.h>
 #include <fmt/format.h>
 
-#include <cmath>
+#include <algorithm>
 
 #include "operators/io/formats/fast_fields.h"
 #include "operators/io/formats/inputs.h"
@@ -31,13 +31,13 @@ Frame frameAt(std::string_view bytes, std::size_t at) {
           begin + length};
 }
 
-/// An absent field's is 0. An unsigned one above the range of a Long comes out negative.
+/// An absent field's is 0, and a double's is its bits. An unsigned one above the range of a Long comes out negative.
 std::int64_t wholeNumberAt(const char* message, Slot slot, ProtoKind kind) {
   using enum ProtoKind;
   if (slot.offset == 0) return 0;
   const char* value = message + slot.offset;
   if (kind == Fixed32) return loadWord<std::uint32_t>(value);
-  if (kind == Fixed64 || kind == SFixed64) return loadWord<std::int64_t>(value);
+  if (kind == Fixed64 || kind == SFixed64 || kind == Double) return loadWord<std::int64_t>(value);
   if (kind == SFixed32) return loadWord<std::int32_t>(value);
   std::size_t at = 0;
   std::uint64_t bits = 0;
@@ -74,8 +74,14 @@ class ProtobufDecoder final : public Decoder {
       Wanted wanted{column, input.fieldOfColumn[column], field.kind};
       if ((field.isWholeNumber() || field.kind == ProtoKind::Bool) && type != Type::Double) {
         wanted.scale = type == Type::Timestamp ? values_.times.unit() : 1;
-        wanted.greatest = type == Type::Timestamp ? kMaxTime / wanted.scale : INT64_MAX;
+        wanted.greatest = type == Type::Timestamp ? kMaxTime / wanted.scale
+                          : field.isUnsigned64()  ? INT64_MAX
+                                                  : UINT64_MAX;
+      } else if (field.kind == ProtoKind::Double && type == Type::Double) {
+        wanted.scale = 1;
+        wanted.greatest = UINT64_MAX;
       }
+      readsOnlyNumbers_ = readsOnlyNumbers_ && wanted.scale != 0;
       wanted_.push_back(wanted);
     }
   }
@@ -86,6 +92,11 @@ class ProtobufDecoder final : public Decoder {
     std::size_t at = 0;
     for (; at < stop && !out.stopped(); ++out.lines) {
       const Frame frame = frameAt(bytes, at);
+      if (const std::size_t count = appendAlike(bytes, at, frame, stop, finder, out); count > 0) {
+        at += count * (frame.end - at);
+        out.lines += count - 1;
+        continue;
+      }
       if (frame.state == Frame::State::Invalid) {
         out.abandon(
             bytes.substr(at, frame.begin - at),
@@ -160,6 +171,65 @@ class ProtobufDecoder final : public Decoder {
     for (const Wanted& wanted : wanted_) out.columns[wanted.column].words.reserve(rows);
   }
 
+  /// Appends a run of messages with one layout, a column at a time, and returns how many. It appends none if any value
+  /// needs more care.
+  std::size_t appendAlike(std::string_view bytes, std::size_t at, const Frame& first, std::size_t stop,
+                          FieldFinder& finder, Decoded& out) const {
+    constexpr std::size_t kLongestRun = 64;
+    if (!readsOnlyNumbers_ || first.state != Frame::State::Whole || first.begin - at > 2) return 0;
+    const std::size_t stride = first.end - at;
+    const std::size_t size = first.end - first.begin;
+    const std::size_t prefix = first.begin - at;
+    const char* message = bytes.data() + first.begin;
+    std::size_t count = 0;
+    for (std::size_t next = at; count < kLongestRun && next < stop && next + stride <= bytes.size();
+         ++count, next += stride) {
+      const bool sameLength = bytes[next] == bytes[at] && bytes[next + prefix - 1] == bytes[at + prefix - 1];
+      if (!sameLength || !finder.isKnown(bytes.data() + next + prefix, size)) break;
+      // A run that cannot be taken is not measured again for each of its messages.
+      if (count == 0 && !hasAllWanted(finder.find({message, size}, false))) return 0;
+    }
+    if (count == 0) return 0;
+    const Slot* slots = finder.find({message, size}, false);
+    for (const Wanted& wanted : wanted_) {
+      Buffer<std::int64_t>& words = out.columns[wanted.column].words;
+      words.reserve(out.rows + count);
+      if (!readRun(message, stride, slots[wanted.field], wanted, {words.end(), count})) return 0;
+    }
+    out.rows += count;
+    for (const Wanted& wanted : wanted_) {
+      Column& column = out.columns[wanted.column];
+      column.words.resize(out.rows);
+      if (column.hasNulls()) column.nulls.resize(out.rows, 0);
+    }
+    return count;
+  }
+
+  bool hasAllWanted(const Slot* slots) const {
+    return std::ranges::all_of(wanted_, [&](const Wanted& wanted) { return slots[wanted.field].offset != 0; });
+  }
+
+  static bool readRun(const char* message, std::size_t stride, Slot slot, const Wanted& wanted,
+                      std::span<std::int64_t> words) {
+    const auto readAll = [&, scale = static_cast<std::uint64_t>(wanted.scale), greatest = wanted.greatest](auto read) {
+      bool inRange = true;
+      for (std::int64_t& word : words) {
+        const auto number = static_cast<std::uint64_t>(read(message));
+        inRange &= number <= greatest;
+        word = static_cast<std::int64_t>(number * scale);
+        message += stride;
+      }
+      return inRange;
+    };
+    if (wanted.kind == ProtoKind::Fixed32)
+      return readAll([=](const char* at) { return loadWord<std::uint32_t>(at + slot.offset); });
+    if (wanted.kind == ProtoKind::Fixed64 || wanted.kind == ProtoKind::Double)
+      return readAll([=](const char* at) { return loadWord<std::uint64_t>(at + slot.offset); });
+    if (wanted.kind == ProtoKind::Bool && slot.length == 1)
+      return readAll([=](const char* at) { return at[slot.offset] != 0; });
+    return readAll([&](const char* at) { return wholeNumberAt(at, slot, wanted.kind); });
+  }
+
   void appendRow(std::string_view message, FieldFinder& finder, bool moreFollow, Decoded& out) const {
     const Slot* slots = finder.find(message, moreFollow);
     if (slots == nullptr) return out.reject(message, finder.problem());
@@ -226,7 +296,7 @@ class ProtobufDecoder final : public Decoder {
 
   bool convertWhole(std::int64_t number, const ProtoField& field, Column& column, Mismatch& mismatch,
                     std::string& shown) const {
-    const bool isHuge = number < 0 && (field.kind == ProtoKind::UInt64 || field.kind == ProtoKind::Fixed64);
+    const bool isHuge = number < 0 && field.isUnsigned64();
     if (column.type == Type::String) {
       const auto name = field.enumNames.find(number);
       column.appendText(name != field.enumNames.end() ? name->second : std::to_string(number));
@@ -251,6 +321,7 @@ class ProtobufDecoder final : public Decoder {
   ValueReader values_;
   FieldSearch search_;
   std::vector<Wanted> wanted_;
+  bool readsOnlyNumbers_ = true;
 };
 
 std::optional<Opening> ProtobufInput::open(std::string_view /*head*/, bool /*last*/,

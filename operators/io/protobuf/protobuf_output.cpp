@@ -25,7 +25,7 @@ bool canTake(const ProtoField& field, Type type) {
 bool fits(std::int64_t number, const ProtoField& field) {
   using enum ProtoKind;
   if (field.kind == UInt32 || field.kind == Fixed32) return number >= 0 && number <= UINT32_MAX;
-  if (field.kind == UInt64 || field.kind == Fixed64) return number >= 0;
+  if (field.isUnsigned64()) return number >= 0;
   return (field.columnType() != Type::Integer && field.kind != Enum) || (number >= INT32_MIN && number <= INT32_MAX);
 }
 

@@ -11,6 +11,8 @@ namespace {
 
 /// Enough to finish most records that cross the end of a range.
 constexpr std::uint64_t kOverlap = 4096;
+/// A range is read in steps that fit a core's cache.
+constexpr std::uint64_t kStep = std::uint64_t{256} << 10;
 
 class RangeSource final : public RecordSource {
  public:
@@ -44,18 +46,22 @@ class RangeSource final : public RecordSource {
     return file_->readRange(begin, std::min(end, file_->size()), bytes);
   }
 
-  /// Decodes the records that begin from `at` to before `stop`, and returns where the next one begins.
+  std::string_view step(std::uint64_t at, std::uint64_t stop) const {
+    return window(at, std::min(stop, at + kStep) + kOverlap);
+  }
+
+  /// Decodes the records that begin from `at` to before `stop`, and returns where the next one begins. `bytes` are
+  /// the first from `at` on.
   std::uint64_t decodeRange(std::uint64_t at, std::uint64_t stop, std::string_view bytes, Decoded& out) const {
-    for (std::uint64_t overlap = kOverlap;; overlap *= 4) {
-      const std::size_t taken = decoder_->decode(bytes, stop - at, at + bytes.size() == file_->size(), out);
-      at += taken;
-      bytes.remove_prefix(taken);
-      if (at >= stop || out.stopped()) return at;
-      if (bytes.size() > kMaxRecordBytes + kOverlap) {
+    while (true) {
+      std::size_t taken = decoder_->decode(bytes, stop - at, at + bytes.size() == file_->size(), out);
+      if (taken == 0 && bytes.size() > kMaxRecordBytes + kOverlap) {
         decoder_->decode(bytes, 1, true, out);
-        return out.stopped() ? at : pastLine(at + bytes.size() - 1);
+        if (!out.stopped()) taken = pastLine(at + bytes.size() - 1) - at;
       }
-      bytes = window(at, stop + std::min(overlap, kMaxRecordBytes + 2 * kOverlap));
+      at += taken;
+      if (at >= stop || out.stopped()) return at;
+      bytes = taken > 0 ? step(at, stop) : window(at, at + std::min(4 * bytes.size(), kMaxRecordBytes + 2 * kOverlap));
     }
   }
 
@@ -81,9 +87,9 @@ class RangeSource::Range final : public Chunk {
 
   void decode() override {
     const std::uint64_t from = guesses_ ? begin_ - 1 : begin_;
-    const std::string_view bytes = source_.window(from, stop_ + kOverlap);
+    const std::string_view bytes = source_.step(from, stop_);
     const std::size_t skipped = guesses_ ? source_.decoder_->guessBoundary(bytes) : 0;
-    if (skipped >= stop_ - from) return;
+    if (skipped >= std::min<std::uint64_t>(stop_ - from, bytes.size())) return;
     first_ = from + skipped;
     next_ = source_.decodeRange(*first_, stop_, bytes.substr(skipped), decoded_);
   }
@@ -94,7 +100,7 @@ class RangeSource::Range final : public Chunk {
     if (origin.offset >= stop_) return;
     if (first_ != origin.offset) {
       decoded_.clear();
-      next_ = source_.decodeRange(origin.offset, stop_, source_.window(origin.offset, stop_ + kOverlap), decoded_);
+      next_ = source_.decodeRange(origin.offset, stop_, source_.step(origin.offset, stop_), decoded_);
     }
     origin.offset = next_;
     source_.deliver(decoded_, origin, output);

@@ -29,7 +29,6 @@ SourceTransport bindKafkaSource(Options& options);
 
 /// Reads a regular file in ranges, each on the worker that decodes it.
 std::unique_ptr<Source> makeRangeSource(std::shared_ptr<InputFile> file, const SourcePlan& plan,
-                                        const SourceSettings& settings,
-                                        std::size_t rangeBytes = std::size_t{512} << 10);
+                                        const SourceSettings& settings, std::size_t rangeBytes = std::size_t{1} << 20);
 
 }  // namespace nostos
