@@ -3,22 +3,34 @@
 #include <oneapi/tbb/flow_graph.h>
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/info.h>
+#include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
+#include <atomic>
 #include <deque>
 #include <fstream>
 #include <mutex>
 #include <thread>
 #include <vector>
 
+#include "runtime/parallel.h"
+
 namespace nostos {
+namespace {
+
+/// Elsewhere a parallel loop would run in the host's arena.
+thread_local bool inOwnArena = false;
+
+}  // namespace
 
 /// Unlimited, because a serial node can reorder, and our nodes already keep themselves to one thread.
 struct Scheduler::Seat : tbb::flow::function_node<std::shared_ptr<Task>> {
   explicit Seat(tbb::flow::graph& graph)
       : function_node(graph, tbb::flow::unlimited, [](const std::shared_ptr<Task>& task) {
-          task->run();
+          const bool outer = std::exchange(inOwnArena, true);
+ task->run();
+ inOwnArena = outer;
           return tbb::flow::continue_msg();
         }) {}
 };
@@ -64,6 +76,27 @@ void Scheduler::giveBack(Seat* seat) {
 }
 
 void Scheduler::spawn(Seat& seat, const std::shared_ptr<Task>& task) { seat.try_put(task); }
+
+std::size_t parallelism() { return inOwnArena ? tbb::this_task_arena::max_concurrency() : 1; }
+
+void inParallel(std::size_t count, const std::function<void(std::size_t)>& work) {
+  if (count == 1 || parallelism() == 1) {
+    for (std::size_t index = 0; index < count; ++index) work(index);
+    return;
+  }
+  // The count only makes the fork and the join visible to ThreadSanitizer.
+  std::atomic<std::size_t> handOvers = 0;
+  handOvers.fetch_add(1, std::memory_order_release);
+  // Isolated, so that this thread does not take up another node while it waits, with this one half done.
+  tbb::this_task_arena::isolate([&] {
+    tbb::parallel_for(std::size_t{0}, count, [&](std::size_t index) {
+      handOvers.fetch_add(1, std::memory_order_acq_rel);
+      work(index);
+      handOvers.fetch_add(1, std::memory_order_acq_rel);
+    });
+  });
+  static_cast<void>(handOvers.load(std::memory_order_acquire));
+}
 
 std::size_t availableCores() {
   const auto cores = static_cast<std::size_t>(tbb::info::default_concurrency());

@@ -10,6 +10,7 @@
 #include "operators/catalogue/names.h"
 #include "operators/expressions/expression.h"
 #include "operators/rows/building_blocks.h"
+#include "operators/state/split_by_key.h"
 #include "operators/windows/window_grid.h"
 
 namespace nostos {
@@ -92,7 +93,13 @@ class AggregateBinder {
     node_.growthHint = endless ? "its input has no window, so nothing ever leaves it; put a TIMEWINDOW before it"
                                : "use a shorter window or fewer groups";
     node_.makeOperator = [plan = plan_, tumbling](const ColumnUse& use) {
-      return tumbling ? makeTumblingAggregate(plan, use.outputs[0]) : makeSlidingAggregate(plan, use.outputs[0]);
+      const auto make = [plan, tumbling, outputs = use.outputs[0]](bool asPart) {
+        ColumnSet used = outputs;
+        if (asPart) std::fill_n(used.begin(), plan.groupBy.size(), true);
+        return tumbling ? makeTumblingAggregate(plan, used) : makeSlidingAggregate(plan, used);
+      };
+      if (plan.lingers == kInfinity) return make(false);
+      return splitByKey({.keys = {columnKeys(plan.input, plan.groupBy)}, .orderColumns = plan.groupBy.size(), .make = make});
     };
     return node_;
   }

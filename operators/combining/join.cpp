@@ -6,6 +6,7 @@
 #include "operators/rows/building_blocks.h"
 #include "operators/state/lifetimes.h"
 #include "operators/state/result_rows.h"
+#include "operators/state/split_by_key.h"
 
 namespace nostos {
 namespace {
@@ -21,8 +22,8 @@ struct JoinPlan {
 
 class Join final : public Operator {
  public:
-  Join(const JoinPlan& plan, const ColumnSet& used)
-      : isTable_(plan.isTable),
+  Join(const JoinPlan& plan, const ColumnSet& used, bool asPart)
+ : asPart_(asPart), isTable_(plan.isTable),
         open_(plan.open),
         index_(plan.condition, splitColumns(used, plan.condition.schemas[0].size())),
         results_(plan.output, used) {}
@@ -47,7 +48,7 @@ class Join final : public Operator {
     }
     expireThrough(std::min(input.heartbeat, kMaxTime), output);
     emitPairs(output);
-    results_.flush(output);
+    results_.flush(output, asPart_ ? share(std::exchange(causes_, Column())) : nullptr);
   }
 
   void persist(Archive& archive) override {
@@ -58,13 +59,15 @@ class Join final : public Operator {
   struct Interval {
     Time start;
     Time end;
-  };
+ /// In merged order, for a part of a split join.
+ std::int64_t position = 0;
+ };
 
   void enter(std::size_t side, const Batch& batch, std::uint32_t row) {
     if (passing_[side] != nullptr) return index_.addPairs(side, row, index_.findKey(side, row));
     if (!index_.canMatch(side, row)) return;
     const Slot slot = index_.insert(side, row);
-    entryFor(intervals_[side], slot) = {batch.start(row), batch.end(row)};
+    entryFor(intervals_[side], slot) = {batch.start(row), batch.end(row), asPart_ ? batch.columns.back()->integer(row) : 0};
     lifetimes_.add(std::uint64_t{slot} << 1U | side, batch.end(row));
     index_.addPairs(side, slot, index_.keyOf(side, slot));
   }
@@ -99,7 +102,8 @@ class Join final : public Operator {
       const Interval left = intervalOf(0, index_.pairs[0][i]);
       const Interval right = intervalOf(1, index_.pairs[1][i]);
       const Time start = std::max(left.start, right.start);
-      if (!isOpen(left.end) && !isOpen(right.end)) {
+      if (asPart_) causes_.appendInteger(std::max(left.position, right.position));
+ if (!isOpen(left.end) && !isOpen(right.end)) {
         results_.appendInterval(start, std::min(left.end, right.end));
         continue;
       }
@@ -122,7 +126,9 @@ class Join final : public Operator {
     tokens.push_back(token);
   }
 
-  std::array<bool, 2> isTable_;
+  bool asPart_;
+ Column causes_;
+ std::array<bool, 2> isTable_;
   bool open_;
   /// For a side whose rows are not stored, its current batch.
   std::array<const Batch*, 2> passing_{};
@@ -177,7 +183,12 @@ PlanNode bindJoin(const Call& call) {
                       result.schema,
                       {left.isTable, right.isTable},
                       left.ends.open || right.ends.open};
-  node.makeOperator = [plan](const ColumnUse& use) { return std::make_unique<Join>(plan, use.outputs[0]); };
+  node.makeOperator = [plan](const ColumnUse& use) {
+    KeySplit split{.make = [plan, used = use.outputs[0]](bool asPart) { return std::make_unique<Join>(plan, used, asPart); }};
+    // A look-up in a table is cheaper than the split.
+    if (!plan.isTable[0] && !plan.isTable[1]) split.keys = {plan.condition.keys[0], plan.condition.keys[1]};
+    return splitByKey(std::move(split));
+  };
   return node;
 }
 

@@ -1,5 +1,6 @@
-#include "nostos/evaluator.h"
+
 #include "operators/expressions/expression.h"
+#include "operators/rows/adaptive_filter.h"
 #include "operators/rows/building_blocks.h"
 #include "operators/rows/row_operators.h"
 
@@ -8,16 +9,15 @@ namespace {
 
 class Select final : public Operator {
  public:
-  Select(ExpressionPtr predicate, ColumnSet kept) : predicate_(std::move(predicate)), kept_(std::move(kept)) {}
+  Select(const ExpressionPtr& predicate, ColumnSet kept) : predicate_(predicate), kept_(std::move(kept)) {}
 
   void process(const Input& input, Output& output) override {
     if (input.batch().empty()) return;
-    emitRows(input.batch(), predicate_.select(input.batch()), kept_, output);
-    output.countFailures(predicate_.takeFailures());
+    emitRows(input.batch(), predicate_.select(input.batch(), output), kept_, output);
   }
 
  private:
-  Evaluator predicate_;
+  AdaptiveFilter predicate_;
   ColumnSet kept_;
 };
 

@@ -23,9 +23,13 @@ class ResultRows : public BatchBuilder {
     token >= firstToken_ ? setEnd(token - firstToken_, end) : output.close(token, end);
   }
 
-  void flush(Output& output) {
+  /// `extra`, if any, becomes a last column.
+  void flush(Output& output, ColumnPtr extra = nullptr) {
+    if (size() == 0) return;
     firstToken_ += static_cast<Time>(size());
-    if (size() > 0) output.emit(take());
+    Batch batch = take();
+    if (extra) batch.columns.push_back(std::move(extra));
+    output.emit(std::move(batch));
   }
   void flushIfFull(Output& output) {
     if (size() >= output.batchRows()) flush(output);

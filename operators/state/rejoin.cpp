@@ -1,0 +1,124 @@
+#include "operators/state/rejoin.h"
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+
+#include "nostos/error.h"
+#include "runtime/parallel.h"
+
+namespace nostos {
+namespace {
+
+constexpr std::size_t kWorthThreads = 2048;
+
+struct Cursor {
+  const Batch* rows;
+  const Keys* ties;
+  std::uint32_t row;
+  std::uint32_t end;
+
+  bool before(const Cursor& other) const {
+    const Time start = rows->start(row);
+    const Time otherStart = other.rows->start(other.row);
+    return start != otherStart ? start < otherStart : ties->less(row, *other.ties, other.row);
+  }
+};
+
+/// The first of a cursor's rows that is not before `pivot`.
+std::uint32_t lowerBound(Cursor cursor, const Cursor& pivot) {
+  std::uint32_t low = cursor.row;
+for (std::uint32_t high = cursor.end; low < high;) {
+    cursor.row = low + (high - low) / 2;
+    cursor.before(pivot) ? low = cursor.row + 1 : high = cursor.row;
+  } return low;
+}
+
+/// Which cursor each row comes from.
+Buffer<std::uint8_t> mergedOrder(std::vector<Cursor> cursors) {
+  Buffer<std::uint8_t> order;
+  std::vector<std::uint8_t> live;
+  for (std::size_t i = 0; i < cursors.size(); ++i) {
+    if (cursors[i].row < cursors[i].end) live.push_back(i);
+  }
+  while (!live.empty()) {
+    std::size_t first = 0;
+    for (std::size_t i = 1; i < live.size(); ++i) first = cursors[live[i]].before(cursors[live[first]]) ? i : first;
+    Cursor& cursor = cursors[live[first]];
+    order.push_back(live[first]);
+    if (++cursor.row == cursor.end) live.erase(live.begin() + static_cast<std::ptrdiff_t>(first));
+  }
+  return order;
+}
+
+template <class Pick>
+ColumnPtr interleaved(const std::vector<Cursor>& cursors, const Buffer<std::uint8_t>& order, Pick pick) {
+  if (!pick(*cursors[0].rows)) return nullptr;
+  Column to(pick(*cursors[0].rows)->type);
+  std::vector<const Column*> from;
+  std::vector<std::size_t> next;
+  for (const Cursor& cursor : cursors) {
+    from.push_back(pick(*cursor.rows).get());
+    next.push_back(cursor.row);
+  }
+  if (to.type == Type::String || std::ranges::any_of(from, &Column::hasNulls)) {
+    for (const std::uint8_t part : order) to.appendRow(*from[part], next[part]++);
+  } else {
+    to.words.resize(order.size());
+    std::int64_t* __restrict out = to.words.data();
+    for (const std::uint8_t part : order) *out++ = from[part]->words[next[part]++];
+  }
+  return share(std::move(to));
+}
+
+Batch merged(const std::vector<Cursor>& cursors, std::size_t width) {
+  const Buffer<std::uint8_t> order = mergedOrder(cursors);
+  Batch batch{{}, interleaved(cursors, order, std::mem_fn(&Batch::starts)), interleaved(cursors, order, std::mem_fn(&Batch::ends))};
+  for (std::size_t i = 0; i < width; ++i) {
+    batch.columns.push_back(interleaved(cursors, order, [&](const Batch& rows) -> const ColumnPtr& { return rows.columns[i]; }));
+  }
+  return batch;
+}
+
+}  // namespace
+
+void PartRows::add(Batch batch) {
+  if (batch.empty()) return;
+  // A part is told that batches are huge, so it emits once.
+  if (!rows_.empty()) throw LimitError("one batch of input gives more than a billion rows");
+  rows_ = std::move(batch);
+}
+
+Batch& PartRows::finish(std::optional<std::size_t> orderColumns) {
+  std::vector<std::size_t> columns(orderColumns.value_or(1));
+  std::iota(columns.begin(), columns.end(), orderColumns ? 0 : rows_.columns.size() - 1);
+  ties_.assign(rows_, columns);
+  return rows_;
+}
+
+void rejoin(std::span<PartRows* const> parts, bool dropsLastColumn, Output& output) {
+  std::vector<Cursor> whole;
+  std::size_t rows = 0;
+  for (const PartRows* part : parts) {
+    rows += part->rows_.size();
+    if (!part->rows_.empty()) whole.push_back({&part->rows_, &part->ties_, 0, static_cast<std::uint32_t>(part->rows_.size())});
+  }
+  if (whole.empty()) return;
+
+  // The rows are cut at the same places in every part, so that each piece can be merged on a thread of its own.
+  const std::size_t count = rows < kWorthThreads ? 1 : std::max(parallelism(), rows / output.batchRows() + 1);
+  std::vector<std::vector<Cursor>> pieces(std::min(count, rows / kWorthThreads + 2), whole);
+  const Cursor longest = std::ranges::max(whole, {}, &Cursor::end);
+  for (std::size_t piece = 1; piece < pieces.size(); ++piece) {
+    Cursor pivot = longest;
+    pivot.row = longest.end * piece / pieces.size();
+    for (std::size_t i = 0; i < whole.size(); ++i) pieces[piece - 1][i].end = pieces[piece][i].row = lowerBound(whole[i], pivot);
+  }
+  const std::size_t width = whole[0].rows->columns.size() - (dropsLastColumn ? 1 : 0);
+  std::vector<Batch> batches(pieces.size());
+  inParallel(pieces.size(), [&](std::size_t piece) { batches[piece] = merged(pieces[piece], width); });
+  for (PartRows* part : parts) part->rows_ = {};
+  for (Batch& batch : batches) output.emit(std::move(batch));
+}
+
+}  // namespace nostos

@@ -1,0 +1,70 @@
+// Large batches with many keys take the paths that small tests never reach: the split by key and the adaptive filter.
+#include <filesystem>
+#include <random>
+
+#include "tests/engine/collector.h"
+
+namespace nostos {
+namespace {
+
+constexpr std::size_t kRows = 24'000;
+
+std::vector<ColumnPtr> randomReadings(std::size_t begin, std::size_t end) {
+  std::mt19937 random(begin);
+  Column times(Type::Timestamp);
+  Column hosts(Type::String);
+  Column values(Type::Long);
+  for (std::size_t row = begin; row < end; ++row) {
+    times.appendInteger(static_cast<Time>(row / 3) * kMillisecond);
+    random() % 500 == 0 ? hosts.appendNull() : hosts.appendText(fmt::format("h{}", random() % 5000));
+    random() % 500 == 0 ? values.appendNull() : values.appendInteger(random() % 6000);
+  }
+  return {share(std::move(times)), share(std::move(hosts)), share(std::move(values))};
+}
+
+/// The second half of the input goes to a second engine, which resumes from the first.
+std::vector<std::string> run(const std::string& plan, std::size_t threads, std::size_t threadsAfter, std::size_t batchRows) {
+  const std::string directory = testing::TempDir() + "nostos-keys-" + std::to_string(getpid());
+  std::vector<std::string> lines;
+  const auto collect = [&](const Rows& rows) {
+    for (std::size_t row = 0; row < rows.size(); ++row) lines.push_back(fmt::format("{} until {}", Collector::text(rows, row), rows.end(row)));
+  };
+  for (const bool second : {false, true}) {
+    Engine engine({.threads = second ? threadsAfter : threads, .batchRows = batchRows, .stateDirectory = directory});
+    engine.add({.plan = kReadings + plan, .onRows = collect, .intervals = true});
+    for (std::size_t begin = second ? kRows / 2 : 0; begin < (second ? kRows : kRows / 2); begin += kRows / 4) {
+      engine.input("readings").pushColumns(randomReadings(begin, begin + kRows / 4));
+    }
+    second ? engine.drain() : engine.stop();
+  }
+  std::filesystem::remove_all(directory);
+  return lines;
+}
+
+class ManyKeys : public testing::TestWithParam<const char*> {};
+
+TEST_P(ManyKeys, GiveTheSameRowsOnAnyThreadsAndAcrossARestart) {
+  const std::vector<std::string> expected = run(GetParam(), 1, 1, 100);
+  EXPECT_GT(expected.size(), 100U);
+  EXPECT_TRUE(run(GetParam(), 2, 2, 8192) == expected);
+  EXPECT_TRUE(run(GetParam(), 2, 1, 8192) == expected);
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Plans, ManyKeys,
+    testing::Values(
+        "x = SELECT({predicate='length(host) > 4 AND v % 7 = 1 AND v > 100'}, readings)",
+        "x = AGGREGATE({aggregations=[['AVG', 'v / 7', 'a'], ['LAST', 'v', 'l']], group_by=['host'], fillEmpty=3000},"
+        "              TIMEWINDOW({size=1500, slide=1500}, readings))",
+        "x = AGGREGATE({aggregations=[['VAR', 'v / 7', 'a'], ['MAX', 'host', 'h']], group_by=['v']}, TIMEWINDOW({size=3000}, readings))",
+        "x = PROJECT({attributes=['n']}, AGGREGATE({aggregations=[['P90', 'v', 'n']], group_by=['host']}, ELEMENTWINDOW({size=7000}, readings)))",
+        "a = TIMEWINDOW({size=2000}, readings) b = TIMEWINDOW({size=900}, readings)"
+        " x = JOIN({predicate='a.host = b.host AND a.v < b.v'}, a, b)",
+        "a = ELEMENTWINDOW({size=2, partition=['v']}, readings) b = TIMEWINDOW({size=900}, readings)"
+        " x = JOIN({predicate='a.v = b.v + 1'}, a, b)",
+        "r = RENAME({type='r'}, ELEMENTWINDOW({size=50}, readings))"
+        " x = SASE({query='PATTERN SEQ(r+ a[], r b) WHERE [host] AND a[i].v > a[i-1].v AND b.v < a[1].v WITHIN 4000"
+        " RETURN a[1].v AS low, count(a[].v) AS n'}, r)"));
+
+}  // namespace
+}  // namespace nostos
