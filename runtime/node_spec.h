@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/recorder.h"
 #include "runtime/sink.h"
 #include "runtime/source.h"
 
@@ -44,6 +45,8 @@ struct NodeSpec {
   std::unique_ptr<Sink> sink;
   /// What Graph::snapshot gave for an equal node.
   std::optional<std::string> state;
+  /// For a source, if its run is recorded.
+  std::unique_ptr<Recorder> recorder;
 };
 
 struct GraphSettings {

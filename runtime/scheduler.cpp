@@ -29,8 +29,8 @@ struct Scheduler::Seat : tbb::flow::function_node<std::shared_ptr<Task>> {
   explicit Seat(tbb::flow::graph& graph)
       : function_node(graph, tbb::flow::unlimited, [](const std::shared_ptr<Task>& task) {
           const bool outer = std::exchange(inOwnArena, true);
- task->run();
- inOwnArena = outer;
+          task->run();
+          inOwnArena = outer;
           return tbb::flow::continue_msg();
         }) {}
 };
@@ -38,7 +38,9 @@ struct Scheduler::Seat : tbb::flow::function_node<std::shared_ptr<Task>> {
 struct Scheduler::State {
   // Asking for more threads than the process allows would make oneTBB print a warning.
   explicit State(std::size_t threads)
-      : arena(static_cast<int>(std::min(threads, tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism))), 1) {}
+      : arena(static_cast<int>(
+                  std::min(threads, tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism))),
+              1) {}
 
   tbb::task_arena arena;
   /// Isolated, so that cancelling a host's task group does not cancel ours.

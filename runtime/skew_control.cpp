@@ -21,6 +21,12 @@ void SkewControl::laggingChanged() {
   decide();
 }
 
+void SkewControl::releaseAll() {
+  const std::scoped_lock lock(mutex_);
+  released_ = true;
+  decide();
+}
+
 void SkewControl::decide() {
   std::set<Node*> ahead;
   for (const auto& [merge, ports] : full_) {
@@ -30,6 +36,7 @@ void SkewControl::decide() {
     }
   }
   for (const auto& entry : full_) ahead.erase(&entry.first->awaitedSource());
+  if (released_) ahead.clear();
   for (Node* source : paused_) {
     if (!ahead.contains(source)) source->setAhead(false);
   }

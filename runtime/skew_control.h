@@ -21,6 +21,8 @@ class SkewControl {
   void setFullPorts(const Node& merge, std::vector<std::size_t> ports);
   /// Some merge now waits for another port.
   void laggingChanged();
+  /// Pauses no source from now on, because one that they may be waiting for has halted.
+  void releaseAll();
 
  private:
   void decide();
@@ -28,6 +30,7 @@ class SkewControl {
   std::mutex mutex_;
   std::map<const Node*, std::vector<std::size_t>> full_;
   std::set<Node*> paused_;
+  bool released_ = false;
   std::atomic<bool> anyFull_ = false;
 };
 

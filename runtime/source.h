@@ -38,6 +38,8 @@ class Feed {
   virtual Result submit(std::unique_ptr<Chunk> chunk, Wait wait) = 0;
   /// Ends the input after the chunks so far, which closes all windows.
   virtual void end() = 0;
+  /// Says that no more chunks will come, and closes no window, as a stop does.
+  virtual void halt() {}
   virtual bool stopped() const = 0;
   /// The greatest time of the sources that this one is merged with, which it follows while it is idle.
   virtual Time mergedTime() const { return kBeginning; }

@@ -14,6 +14,7 @@ struct SourceNode::Item final : Task {
   std::unique_ptr<Chunk> chunk;
   std::shared_ptr<const Barrier> barrier;
   std::exception_ptr error;
+  bool halts = false;
   std::int64_t arrival = steadyNow();
   Ticket ticket;
   /// Also orders the hand-over to a worker and back in a way that ThreadSanitizer can see.
@@ -53,6 +54,7 @@ struct SourceNode::Credit {
 SourceNode::SourceNode(NodeSpec spec, RunState& run, Scheduler::Seat& seat)
     : Node(std::move(spec.description), {}, run, seat),
       source_(std::move(spec.source)),
+      recorder_(std::move(spec.recorder)),
       credit_((2 * run.settings.threads + 4) * kLargeChunkCost) {}
 
 void SourceNode::start() {
@@ -61,7 +63,7 @@ void SourceNode::start() {
     try {
       source_->read(*this);
     } catch (...) {
-      enqueueLast(std::current_exception());
+      enqueueLast(std::current_exception(), false);
     }
   });
 }
@@ -104,14 +106,13 @@ Feed::Result SourceNode::submit(std::unique_ptr<Chunk> chunk, Wait wait) {
   return Result::Accepted;
 }
 
-void SourceNode::end() { enqueueLast(nullptr); }
-
-void SourceNode::enqueueLast(std::exception_ptr error) {
+void SourceNode::enqueueLast(std::exception_ptr error, bool halts) {
   std::unique_lock lock(mutex_);
   // A stop closes no window, and what a source throws on being interrupted is no failure.
   if (stopped_ || std::exchange(lastEnqueued_, true)) return;
   auto item = std::make_shared<Item>();
   item->error = std::move(error);
+  item->halts = halts;
   mayProceed_.notify_all();
   enqueueReady(lock, std::move(item));
 }
@@ -149,8 +150,14 @@ bool SourceNode::drain() {
   }
 }
 
+void SourceNode::emit(Batch batch, std::size_t port) {
+  if (recorder_) recorder_->rows(batch, port);
+  Node::emit(std::move(batch), port);
+}
+
 void SourceNode::emitItem(Item& item) {
-  if (!item.error) {
+  if (item.halts) run_.skew.releaseAll();
+  if (!item.error && !item.halts) {
     try {
       item.chunk ? item.chunk->emit(*this) : source_->finish(*this);
     } catch (...) {
@@ -159,7 +166,9 @@ void SourceNode::emitItem(Item& item) {
   }
   const bool last = !item.chunk && !item.error;
   origin_.sourceTime = source_->latest();
-  send(last ? kInfinity : source_->heartbeat());
+  const Time heartbeat = last && !item.halts ? kInfinity : source_->heartbeat();
+  if (recorder_) recorder_->time(heartbeat, origin_.sourceTime, source_->counts());
+  send(heartbeat);
   if (item.error) std::rethrow_exception(item.error);
   trackState(0);
   if (!last) return;
@@ -184,7 +193,8 @@ NodeStatistics SourceNode::statistics() const {
   NodeStatistics figures = Node::statistics();
   figures.role = NodeStatistics::Role::Source;
   figures.source = source_->counts();
-  figures.busy += decodeTime_;
+  figures.decoding = decodeTime_;
+  figures.busy += figures.decoding;
   return figures;
 }
 

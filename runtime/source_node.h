@@ -24,7 +24,8 @@ class SourceNode final : public Node, public Feed {
   void inject(std::shared_ptr<const Barrier> barrier);
 
   Result submit(std::unique_ptr<Chunk> chunk, Wait wait) override;
-  void end() override;
+  void end() override { enqueueLast(nullptr, false); }
+  void halt() override { enqueueLast(nullptr, true); }
   bool stopped() const override { return stopped_; }
   Time mergedTime() const override { return mergedTime_; }
 
@@ -37,12 +38,14 @@ class SourceNode final : public Node, public Feed {
   struct Item;
   struct Credit;
 
-  void enqueueLast(std::exception_ptr error);
+  void emit(Batch batch, std::size_t port) override;
+  void enqueueLast(std::exception_ptr error, bool halts);
   void enqueueReady(std::unique_lock<std::mutex>& lock, std::shared_ptr<Item> item);
   bool drain() override;
   void emitItem(Item& item);
 
   std::unique_ptr<Source> source_;
+  std::unique_ptr<Recorder> recorder_;
   std::thread reader_;
 
   std::mutex mutex_;

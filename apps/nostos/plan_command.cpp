@@ -77,7 +77,20 @@ void addPlanCommands(CLI::App& app) {
       ->type_name("DURATION")
       ->capture_default_str()
       ->needs(state);
+  CLI::Option* record =
+      run->add_option("--record", options->recordDirectory, "Store what the sources give there, for --replay")
+          ->type_name("DIR")
+          ->excludes(state);
+  run->add_option("--replay", options->replayDirectory, "Take the input from a recording instead of the sources")
+      ->type_name("DIR")
+      ->excludes(state, record, "--speed");
   run->callback([options] { runPlan(*options); });
+
+  CLI::App* bench = addPlanCommand(
+      app, "bench", "Run a plan with its output discarded, and show throughput, latency and time per operator",
+      *options);
+  addExecutionOptions(*bench, *options);
+  bench->callback([options] { benchPlan(*options); });
 
   addPlanCommand(app, "check", "Check a plan without running it, and warn of state that grows without bound", *options)
       ->callback([options] { checkPlan(*options); });

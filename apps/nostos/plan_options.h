@@ -11,6 +11,7 @@
 namespace nostos {
 
 struct QueryPlan;
+struct RunResult;
 
 struct PlanOptions {
   std::vector<std::string> files;
@@ -25,6 +26,8 @@ struct PlanOptions {
   double speed = 0;
   std::string stateDirectory;
   std::string checkpointEvery = "10s";
+  std::string recordDirectory;
+  std::string replayDirectory;
 
   std::string outputDirectory;
   std::optional<ResultFormat> format;
@@ -38,6 +41,10 @@ Catalogue commandCatalogue();
 /// Compiles the files, with sinks for the results. It opens no sink.
 QueryPlan loadPlan(const PlanOptions& options);
 
+/// Runs a plan until it ends or is stopped, with a progress line and the --stats file.
+RunResult execute(const QueryPlan& plan, const PlanOptions& options);
+
+void benchPlan(const PlanOptions& options);
 void runPlan(const PlanOptions& options);
 void checkPlan(const PlanOptions& options);
 void explainPlan(const PlanOptions& options, bool asGraphviz);

@@ -25,6 +25,8 @@ DeploymentSettings settingsOf(const PlanOptions& options) {
                               .stateDirectory = options.stateDirectory,
                               .checkpointEvery = *every,
                               .onMessage = [](const std::string& message) { fmt::print(stderr, "{}\n", message); }};
+  settings.recordDirectory = options.recordDirectory;
+  settings.replayDirectory = options.replayDirectory;
   settings.graph.threads = options.threads;
   settings.graph.batchRows = options.batchRows;
   settings.graph.memoryLimit = options.memoryLimit;
@@ -41,7 +43,7 @@ class Run {
   }
   ~Run() { signals_.unwatch(); }
 
-  void execute(const QueryPlan& plan) {
+  RunResult execute(const QueryPlan& plan) {
     deployment_.add({plan});
     showProgressUntilEnd();
     std::exception_ptr failure;
@@ -53,7 +55,7 @@ class Run {
     const RunFigures figures = deployment_.graph().statistics();
     if (!options_.statisticsFile.empty()) writeStatisticsFile(options_.statisticsFile, figures, seconds());
     if (failure) std::rethrow_exception(failure);
-    fmt::print(stderr, "{}", summaryText(figures, seconds(), signals_.received()));
+    return {figures, seconds(), signals_.received()};
   }
 
  private:
@@ -87,15 +89,16 @@ class Run {
 
 }  // namespace
 
-void runPlan(const PlanOptions& options) {
-  const QueryPlan plan = loadPlan(options);
+RunResult execute(const QueryPlan& plan, const PlanOptions& options) {
   if (plan.roots.empty())
     throw UsageError("the plan has no result and no sink; name a stream with '=', or pick one with --output");
   for (const PlanNodePtr& node : nodesInOrder(plan.roots)) {
     if (isInput(*node))
       throw PlanError(node->place, "only a program that embeds Nostos can feed an INPUT; use ACCESS or CSVFILESOURCE");
   }
-  Run(options).execute(plan);
+  return Run(options).execute(plan);
 }
+
+void runPlan(const PlanOptions& options) { fmt::print(stderr, "{}", summaryText(execute(loadPlan(options), options))); }
 
 }  // namespace nostos

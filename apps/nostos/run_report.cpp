@@ -49,7 +49,8 @@ std::string progressLine(const RunFigures& figures, double seconds) {
   return fmt::format("{}{} rows  {}", bar, countText(totals.rowsIn), totals.rate(seconds));
 }
 
-std::string summaryText(const RunFigures& figures, double seconds, bool stopped) {
+std::string summaryText(const RunResult& run) {
+  const auto& [figures, seconds, stopped] = run;
   std::string text;
   for (const NodeStatistics& node : figures) {
     const auto note = [&](std::uint64_t count, const char* noun, const std::string& what) {

@@ -10,10 +10,16 @@ namespace nostos {
 
 using RunFigures = std::vector<NodeStatistics>;
 
+struct RunResult {
+  RunFigures figures;
+  double seconds;
+  bool stopped;
+};
+
 /// One line, with a bar if the size of the input is known.
 std::string progressLine(const RunFigures& figures, double seconds);
 /// One line, after one for each place that dropped something.
-std::string summaryText(const RunFigures& figures, double seconds, bool stopped);
+std::string summaryText(const RunResult& run);
 void writeStatisticsFile(const std::string& path, const RunFigures& figures, double seconds);
 
 /// With a comma between thousands.

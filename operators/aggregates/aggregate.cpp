@@ -99,7 +99,8 @@ class AggregateBinder {
         return tumbling ? makeTumblingAggregate(plan, used) : makeSlidingAggregate(plan, used);
       };
       if (plan.lingers == kInfinity) return make(false);
-      return splitByKey({.keys = {columnKeys(plan.input, plan.groupBy)}, .orderColumns = plan.groupBy.size(), .make = make});
+      return splitByKey(
+          {.keys = {columnKeys(plan.input, plan.groupBy)}, .orderColumns = plan.groupBy.size(), .make = make});
     };
     return node_;
   }

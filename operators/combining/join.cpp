@@ -23,7 +23,8 @@ struct JoinPlan {
 class Join final : public Operator {
  public:
   Join(const JoinPlan& plan, const ColumnSet& used, bool asPart)
- : asPart_(asPart), isTable_(plan.isTable),
+      : asPart_(asPart),
+        isTable_(plan.isTable),
         open_(plan.open),
         index_(plan.condition, splitColumns(used, plan.condition.schemas[0].size())),
         results_(plan.output, used) {}
@@ -59,15 +60,16 @@ class Join final : public Operator {
   struct Interval {
     Time start;
     Time end;
- /// In merged order, for a part of a split join.
- std::int64_t position = 0;
- };
+    /// In merged order, for a part of a split join.
+    std::int64_t position = 0;
+  };
 
   void enter(std::size_t side, const Batch& batch, std::uint32_t row) {
     if (passing_[side] != nullptr) return index_.addPairs(side, row, index_.findKey(side, row));
     if (!index_.canMatch(side, row)) return;
     const Slot slot = index_.insert(side, row);
-    entryFor(intervals_[side], slot) = {batch.start(row), batch.end(row), asPart_ ? batch.columns.back()->integer(row) : 0};
+    entryFor(intervals_[side], slot) = {batch.start(row), batch.end(row),
+                                        asPart_ ? batch.columns.back()->integer(row) : 0};
     lifetimes_.add(std::uint64_t{slot} << 1U | side, batch.end(row));
     index_.addPairs(side, slot, index_.keyOf(side, slot));
   }
@@ -103,7 +105,7 @@ class Join final : public Operator {
       const Interval right = intervalOf(1, index_.pairs[1][i]);
       const Time start = std::max(left.start, right.start);
       if (asPart_) causes_.appendInteger(std::max(left.position, right.position));
- if (!isOpen(left.end) && !isOpen(right.end)) {
+      if (!isOpen(left.end) && !isOpen(right.end)) {
         results_.appendInterval(start, std::min(left.end, right.end));
         continue;
       }
@@ -127,8 +129,8 @@ class Join final : public Operator {
   }
 
   bool asPart_;
- Column causes_;
- std::array<bool, 2> isTable_;
+  Column causes_;
+  std::array<bool, 2> isTable_;
   bool open_;
   /// For a side whose rows are not stored, its current batch.
   std::array<const Batch*, 2> passing_{};
@@ -184,7 +186,8 @@ PlanNode bindJoin(const Call& call) {
                       {left.isTable, right.isTable},
                       left.ends.open || right.ends.open};
   node.makeOperator = [plan](const ColumnUse& use) {
-    KeySplit split{.make = [plan, used = use.outputs[0]](bool asPart) { return std::make_unique<Join>(plan, used, asPart); }};
+    KeySplit split{
+        .make = [plan, used = use.outputs[0]](bool asPart) { return std::make_unique<Join>(plan, used, asPart); }};
     // A look-up in a table is cheaper than the split.
     if (!plan.isTable[0] && !plan.isTable[1]) split.keys = {plan.condition.keys[0], plan.condition.keys[1]};
     return splitByKey(std::move(split));

@@ -18,7 +18,9 @@ constexpr std::uint8_t kNegates = 4;
 
 class Matcher final : public Operator {
  public:
-  Matcher(std::shared_ptr<const Pattern> pattern, bool asPart) : asPart_(asPart), owned_(std::move(pattern)),
+  Matcher(std::shared_ptr<const Pattern> pattern, bool asPart)
+      : asPart_(asPart),
+        owned_(std::move(pattern)),
         pattern_(*owned_),
         gates_(pattern_),
         acceptance_(FormulaTable::ofConditions(pattern_.acceptance)),
@@ -308,21 +310,21 @@ class Matcher final : public Operator {
     results_.addRow(tree_, run.node, kNoEvent);
     starts_.appendInteger(start);
     ends_.appendInteger(end);
- if (asPart_) causes_.appendInteger(offer_.batch->columns.back()->integer(offer_.row));
+    if (asPart_) causes_.appendInteger(offer_.batch->columns.back()->integer(offer_.row));
     if (results_.size() >= output_->batchRows()) flush();
   }
 
   void flush() {
     if (results_.size() == 0) return;
     std::vector<ColumnPtr> columns = results_.takeColumns();
- if (asPart_) columns.push_back(share(std::exchange(causes_, Column())));
- output_->emit({.columns = std::move(columns),
+    if (asPart_) columns.push_back(share(std::exchange(causes_, Column())));
+    output_->emit({.columns = std::move(columns),
                    .starts = share(std::exchange(starts_, Column(Type::Timestamp))),
                    .ends = share(std::exchange(ends_, Column(Type::Timestamp)))});
   }
 
   bool asPart_;
- std::shared_ptr<const Pattern> owned_;
+  std::shared_ptr<const Pattern> owned_;
   const Pattern& pattern_;
   GateKeeper gates_;
   FormulaTable acceptance_;
@@ -340,7 +342,7 @@ class Matcher final : public Operator {
   bool hasCandidates_ = false;
   Column starts_{Type::Timestamp};
   Column ends_{Type::Timestamp};
- Column causes_;
+  Column causes_;
   std::size_t checkedBytes_ = 0;
 
   RunTree tree_;
@@ -356,11 +358,13 @@ class Matcher final : public Operator {
 }  // namespace
 
 std::unique_ptr<Operator> makeMatcher(const std::shared_ptr<const Pattern>& pattern) {
-  KeySplit split{.makesTokens = false, .make = [pattern](bool asPart) { return std::make_unique<Matcher>(pattern, asPart); }};
+  KeySplit split{.makesTokens = false,
+                 .make = [pattern](bool asPart) { return std::make_unique<Matcher>(pattern, asPart); }};
   // Strict contiguity looks at the events of other keys, and no event completes a match that waits for a deadline.
   if (pattern->strategy != Strategy::StrictContiguity && !pattern->endsInNegation() &&
       std::ranges::all_of(pattern->keys, [](const auto& keys) { return keys.has_value(); })) {
-    for (std::size_t port = 0; port < pattern->keys.size(); ++port) split.keys.push_back(columnKeys(pattern->inputs[port], *pattern->keys[port]));
+    for (std::size_t port = 0; port < pattern->keys.size(); ++port)
+      split.keys.push_back(columnKeys(pattern->inputs[port], *pattern->keys[port]));
   }
   return splitByKey(std::move(split));
 }

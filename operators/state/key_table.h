@@ -26,10 +26,11 @@ class Keys {
   /// Whether a part of the row's key is null or NaN, so that `=` holds with no other.
   bool unmatchable(std::size_t row) const { return !unmatchable_.empty() && unmatchable_[row] != 0; }
 
- /// Whether a row's key sorts before that of a row of other keys with the same types.
+  /// Whether a row's key sorts before that of a row of other keys with the same types.
   bool less(std::size_t row, const Keys& other, std::size_t otherRow) const {
     if (!oneNumber_) return bytes_.text(row) < other.bytes_.text(otherRow);
-    return codes_[row] != other.codes_[otherRow] ? codes_[row] < other.codes_[otherRow] : !isWord(row) && other.isWord(otherRow);
+    return codes_[row] != other.codes_[otherRow] ? codes_[row] < other.codes_[otherRow]
+                                                 : !isWord(row) && other.isWord(otherRow);
   }
 
  private:

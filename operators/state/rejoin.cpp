@@ -28,10 +28,11 @@ struct Cursor {
 /// The first of a cursor's rows that is not before `pivot`.
 std::uint32_t lowerBound(Cursor cursor, const Cursor& pivot) {
   std::uint32_t low = cursor.row;
-for (std::uint32_t high = cursor.end; low < high;) {
+  for (std::uint32_t high = cursor.end; low < high;) {
     cursor.row = low + (high - low) / 2;
     cursor.before(pivot) ? low = cursor.row + 1 : high = cursor.row;
-  } return low;
+  }
+  return low;
 }
 
 /// Which cursor each row comes from.
@@ -73,9 +74,12 @@ ColumnPtr interleaved(const std::vector<Cursor>& cursors, const Buffer<std::uint
 
 Batch merged(const std::vector<Cursor>& cursors, std::size_t width) {
   const Buffer<std::uint8_t> order = mergedOrder(cursors);
-  Batch batch{{}, interleaved(cursors, order, std::mem_fn(&Batch::starts)), interleaved(cursors, order, std::mem_fn(&Batch::ends))};
+  Batch batch{{},
+              interleaved(cursors, order, std::mem_fn(&Batch::starts)),
+              interleaved(cursors, order, std::mem_fn(&Batch::ends))};
   for (std::size_t i = 0; i < width; ++i) {
-    batch.columns.push_back(interleaved(cursors, order, [&](const Batch& rows) -> const ColumnPtr& { return rows.columns[i]; }));
+    batch.columns.push_back(
+        interleaved(cursors, order, [&](const Batch& rows) -> const ColumnPtr& { return rows.columns[i]; }));
   }
   return batch;
 }
@@ -101,7 +105,8 @@ void rejoin(std::span<PartRows* const> parts, bool dropsLastColumn, Output& outp
   std::size_t rows = 0;
   for (const PartRows* part : parts) {
     rows += part->rows_.size();
-    if (!part->rows_.empty()) whole.push_back({&part->rows_, &part->ties_, 0, static_cast<std::uint32_t>(part->rows_.size())});
+    if (!part->rows_.empty())
+      whole.push_back({&part->rows_, &part->ties_, 0, static_cast<std::uint32_t>(part->rows_.size())});
   }
   if (whole.empty()) return;
 
@@ -112,7 +117,8 @@ void rejoin(std::span<PartRows* const> parts, bool dropsLastColumn, Output& outp
   for (std::size_t piece = 1; piece < pieces.size(); ++piece) {
     Cursor pivot = longest;
     pivot.row = longest.end * piece / pieces.size();
-    for (std::size_t i = 0; i < whole.size(); ++i) pieces[piece - 1][i].end = pieces[piece][i].row = lowerBound(whole[i], pivot);
+    for (std::size_t i = 0; i < whole.size(); ++i)
+      pieces[piece - 1][i].end = pieces[piece][i].row = lowerBound(whole[i], pivot);
   }
   const std::size_t width = whole[0].rows->columns.size() - (dropsLastColumn ? 1 : 0);
   std::vector<Batch> batches(pieces.size());

@@ -51,7 +51,8 @@ struct Part final : Output {
 
 class SplitByKey final : public Operator {
  public:
-  explicit SplitByKey(KeySplit split) : split_(std::move(split)), partOfRow_(split_.keys.size()), whole_(split_.make(false)) {
+  explicit SplitByKey(KeySplit split)
+      : split_(std::move(split)), partOfRow_(split_.keys.size()), whole_(split_.make(false)) {
     for (const std::vector<ExpressionPtr>& keys : split_.keys) evaluators_.emplace_back(keys.begin(), keys.end());
   }
 
@@ -114,25 +115,30 @@ class SplitByKey final : public Operator {
   const Buffer<std::uint64_t>& hashesOf(std::size_t port, const Batch& batch) {
     hashes_.clear();
     hashes_.resize(batch.size(), 0);
-    for (Evaluator& key : batch.empty() ? std::span<Evaluator>() : evaluators_[port]) mixInto(hashes_, *key.evaluate(batch));
+    for (Evaluator& key : batch.empty() ? std::span<Evaluator>() : evaluators_[port])
+      mixInto(hashes_, *key.evaluate(batch));
     return hashes_;
   }
 
   bool hasManyKeys(const Input& input) {
     std::vector<std::uint64_t> all;
-    for (std::size_t port = 0; port < evaluators_.size(); ++port) std::ranges::copy(hashesOf(port, input.batch(port)), std::back_inserter(all));
+    for (std::size_t port = 0; port < evaluators_.size(); ++port)
+      std::ranges::copy(hashesOf(port, input.batch(port)), std::back_inserter(all));
     std::ranges::sort(all);
     return all.size() - std::ranges::unique(all).size() >= kManyKeys;
   }
 
   std::size_t assignParts(std::size_t port, const Batch& batch) {
     partOfRow_[port].resize(batch.size());
-    std::ranges::transform(hashesOf(port, batch), partOfRow_[port].begin(), [count = count_](std::uint64_t hash) { return (hash >> 32U) * count >> 32U; });
+    std::ranges::transform(hashesOf(port, batch), partOfRow_[port].begin(),
+                           [count = count_](std::uint64_t hash) { return (hash >> 32U) * count >> 32U; });
     return batch.size();
   }
 
   Time ownToken(Time end, std::size_t index) const {
-    return split_.makesTokens && isOpen(end) ? kFirstToken + (end - kFirstToken) * static_cast<Time>(count_) + static_cast<Time>(index) : end;
+    return split_.makesTokens && isOpen(end)
+               ? kFirstToken + (end - kFirstToken) * static_cast<Time>(count_) + static_cast<Time>(index)
+               : end;
   }
 
   void runPart(std::size_t index, const Input& input) {

@@ -21,7 +21,8 @@ struct KeySplit {
   std::function<std::unique_ptr<Operator>(bool asPart)> make;
 };
 
-/// It splits only if its first rows come in a large batch with many keys, since otherwise that costs more than it gains.
+/// It splits only if its first rows come in a large batch with many keys, since otherwise that costs more than it
+/// gains.
 std::unique_ptr<Operator> splitByKey(KeySplit split);
 
 std::vector<ExpressionPtr> columnKeys(const Schema& schema, const std::vector<std::size_t>& columns);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "operators/catalogue/names.h"
+#include "plans/engine/recording.h"
 
 namespace nostos {
 namespace {
@@ -14,6 +15,11 @@ DeploymentSettings withDefaults(DeploymentSettings settings) {
   if (graph.threads == 0) graph.threads = availableCores();
   if (graph.memoryLimit == 0) graph.memoryLimit = sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE);
   settings.planning.stableState = !settings.stateDirectory.empty();
+  const bool usesRecording = !settings.recordDirectory.empty() || !settings.replayDirectory.empty();
+  if (usesRecording && settings.planning.stableState)
+    throw UsageError("a recording holds a run from its beginning, so it cannot go with a state directory");
+  // So that a replay can ask other questions than the recorded run did.
+  settings.planning.wholeSources = settings.planning.wholeSources || usesRecording;
   if (!settings.onMessage) settings.onMessage = [](const std::string& /*message*/) {};
   if (settings.checkpointEvery < kMillisecond) throw UsageError("checkpoints must be at least a millisecond apart");
   return settings;
@@ -96,8 +102,11 @@ NodeSpec Deployment::instantiate(const PlanNode& node, NodeId id, const ColumnUs
   for (const Stream& input : node.inputs) {
     spec.description.inputs.push_back({ids.at(input.node.get()), input.port, input.info.ends.open});
   }
-  if (node.source) {
+  if (node.source && !settings_.replayDirectory.empty()) {
+    spec.source = makeReplay(settings_.replayDirectory, node, settings_.onMessage);
+  } else if (node.source) {
     spec.source = node.source->open({use.outputs, replayClock_});
+    if (!settings_.recordDirectory.empty()) spec.recorder = makeRecorder(settings_.recordDirectory, node);
   } else if (node.sink) {
     spec.sink = node.sink->open({settings_.style});
   } else {

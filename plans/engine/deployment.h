@@ -25,6 +25,9 @@ struct DeploymentSettings {
   std::string stateDirectory;
   Duration checkpointEvery = 10 * kSecond;
   std::function<void(const std::string&)> onMessage;
+  /// Where to record what the sources give, or where to take it from instead of opening them.
+  std::string recordDirectory;
+  std::string replayDirectory;
 };
 
 struct QueryPlan {

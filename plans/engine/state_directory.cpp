@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 #include <sys/file.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include <cerrno>
 #include <cstring>
@@ -13,17 +12,13 @@
 #include <sstream>
 
 #include "nostos/error.h"
+#include "plans/engine/sealed_bytes.h"
 
 namespace nostos {
 namespace {
 
 constexpr std::string_view kMagic = "NOSTOSCP";
-constexpr std::uint32_t kFormat = 1;
 constexpr std::string_view kPrefix = "checkpoint-";
-
-std::uint32_t checksum(std::string_view bytes) {
-  return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
-}
 
 void writeDurably(const std::filesystem::path& path, std::string_view bytes) {
   const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
@@ -37,34 +32,6 @@ void writeDurably(const std::filesystem::path& path, std::string_view bytes) {
 }
 
 }  // namespace
-
-std::string encodeCheckpoint(Checkpoint checkpoint) {
-  std::string bytes(kMagic);
-  Archive archive = Archive::saveTo(bytes);
-  std::uint32_t format = kFormat;
-  archive(format, checkpoint);
-  std::uint32_t sum = checksum(bytes);
-  archive(sum);
-  return bytes;
-}
-
-Checkpoint decodeCheckpoint(std::string_view bytes) {
-  std::uint32_t format = 0;
-  std::uint32_t sum = 0;
-  if (bytes.size() < kMagic.size() + sizeof format + sizeof sum || !bytes.starts_with(kMagic))
-    throw DataError("it is not a checkpoint");
-  Archive::loadFrom(bytes.substr(bytes.size() - sizeof sum))(sum);
-  bytes.remove_suffix(sizeof sum);
-  if (checksum(bytes) != sum) throw DataError("its checksum is wrong");
-  Archive archive = Archive::loadFrom(bytes.substr(kMagic.size()));
-  archive(format);
-  if (format != kFormat)
-    throw UsageError(
-        fmt::format("a checkpoint has format {}, but this version of Nostos reads format {}", format, kFormat));
-  Checkpoint checkpoint;
-  archive(checkpoint);
-  return checkpoint;
-}
 
 StateDirectory::StateDirectory(std::filesystem::path path) : path_(std::move(path)) {
   std::error_code error;
@@ -98,7 +65,8 @@ std::optional<Checkpoint> StateDirectory::load(const std::function<void(const st
     std::ostringstream bytes;
     bytes << in.rdbuf();
     try {
-      Checkpoint checkpoint = decodeCheckpoint(bytes.view());
+      Checkpoint checkpoint;
+      unsealed(kMagic, bytes.view())(checkpoint);
       lastGood_ = file->first;
       return checkpoint;
     } catch (const DataError& error) {
@@ -117,7 +85,7 @@ void StateDirectory::save(Checkpoint checkpoint) {
   const std::filesystem::path unfinished = path_ / "unfinished";
   const std::filesystem::path finished = path_ / fmt::format("{}{:010}", kPrefix, number);
   try {
-    writeDurably(unfinished, encodeCheckpoint(std::move(checkpoint)));
+    writeDurably(unfinished, sealed(kMagic, [&](Archive& archive) { archive(checkpoint); }));
     if (std::rename(unfinished.c_str(), finished.c_str()) != 0 || fsync(directory_.number()) != 0)
       failWithErrno("write", finished.string());
   } catch (const IoError&) {

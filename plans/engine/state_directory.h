@@ -33,10 +33,6 @@ struct Checkpoint {
   void persist(Archive& archive) { archive(nodes, generations); }
 };
 
-std::string encodeCheckpoint(Checkpoint checkpoint);
-/// Throws DataError if the bytes are damaged, and UsageError if they are of a later format.
-Checkpoint decodeCheckpoint(std::string_view bytes);
-
 /// Holds the directory's lock for as long as it lives.
 class StateDirectory {
  public:

@@ -23,11 +23,13 @@ std::vector<ColumnPtr> randomReadings(std::size_t begin, std::size_t end) {
 }
 
 /// The second half of the input goes to a second engine, which resumes from the first.
-std::vector<std::string> run(const std::string& plan, std::size_t threads, std::size_t threadsAfter, std::size_t batchRows) {
+std::vector<std::string> run(const std::string& plan, std::size_t threads, std::size_t threadsAfter,
+                             std::size_t batchRows) {
   const std::string directory = testing::TempDir() + "nostos-keys-" + std::to_string(getpid());
   std::vector<std::string> lines;
   const auto collect = [&](const Rows& rows) {
-    for (std::size_t row = 0; row < rows.size(); ++row) lines.push_back(fmt::format("{} until {}", Collector::text(rows, row), rows.end(row)));
+    for (std::size_t row = 0; row < rows.size(); ++row)
+      lines.push_back(fmt::format("{} until {}", Collector::text(rows, row), rows.end(row)));
   };
   for (const bool second : {false, true}) {
     Engine engine({.threads = second ? threadsAfter : threads, .batchRows = batchRows, .stateDirectory = directory});
@@ -56,8 +58,10 @@ INSTANTIATE_TEST_SUITE_P(
         "x = SELECT({predicate='length(host) > 4 AND v % 7 = 1 AND v > 100'}, readings)",
         "x = AGGREGATE({aggregations=[['AVG', 'v / 7', 'a'], ['LAST', 'v', 'l']], group_by=['host'], fillEmpty=3000},"
         "              TIMEWINDOW({size=1500, slide=1500}, readings))",
-        "x = AGGREGATE({aggregations=[['VAR', 'v / 7', 'a'], ['MAX', 'host', 'h']], group_by=['v']}, TIMEWINDOW({size=3000}, readings))",
-        "x = PROJECT({attributes=['n']}, AGGREGATE({aggregations=[['P90', 'v', 'n']], group_by=['host']}, ELEMENTWINDOW({size=7000}, readings)))",
+        "x = AGGREGATE({aggregations=[['VAR', 'v / 7', 'a'], ['MAX', 'host', 'h']], group_by=['v']}, "
+        "TIMEWINDOW({size=3000}, readings))",
+        "x = PROJECT({attributes=['n']}, AGGREGATE({aggregations=[['P90', 'v', 'n']], group_by=['host']}, "
+        "ELEMENTWINDOW({size=7000}, readings)))",
         "a = TIMEWINDOW({size=2000}, readings) b = TIMEWINDOW({size=900}, readings)"
         " x = JOIN({predicate='a.host = b.host AND a.v < b.v'}, a, b)",
         "a = ELEMENTWINDOW({size=2, partition=['v']}, readings) b = TIMEWINDOW({size=900}, readings)"

@@ -62,6 +62,8 @@ struct NodeStatistics {
   /// Why a sink last failed to deliver.
   std::string problem;
   Duration busy = 0;
+  /// The part of a source's busy time that is spread over the threads.
+  Duration decoding = 0;
   std::size_t stateBytes = 0;
   std::size_t queuedMessages = 0;
   Time heartbeat = kBeginning;
