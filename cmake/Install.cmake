@@ -12,6 +12,20 @@ if(TARGET nostos_command)
   install(TARGETS nostos_command)
 endif()
 
+# Each is the prefix of a PkgConfig:: target, the module, and the Debian package.
+set(modules "RE2 re2 libre2-dev" "HWY libhwy libhwy-dev" "PROTOBUF protobuf libprotobuf-dev"
+            "MQTT libmosquitto libmosquitto-dev" "KAFKA rdkafka librdkafka-dev"
+            "HTTP libcurl libcurl4-openssl-dev")
+set(depends libtbb-dev libabsl-dev libfmt-dev libsimdjson-dev zlib1g-dev pkg-config tzdata)
+foreach(module IN LISTS modules)
+  separate_arguments(module)
+  list(POP_FRONT module prefix name package)
+  if(NOT DEFINED NOSTOS_WITH_${prefix} OR NOSTOS_WITH_${prefix})
+    string(APPEND NOSTOS_FIND_MODULES "pkg_check_modules(${prefix} REQUIRED QUIET IMPORTED_TARGET ${name})\n")
+    list(APPEND depends ${package})
+  endif()
+endforeach()
+
 install(EXPORT nostos NAMESPACE nostos:: FILE nostosTargets.cmake DESTINATION ${package_folder})
 configure_package_config_file(cmake/nostosConfig.cmake.in nostosConfig.cmake INSTALL_DESTINATION ${package_folder})
 write_basic_package_version_file(nostosConfigVersion.cmake COMPATIBILITY SameMajorVersion)
@@ -19,10 +33,6 @@ install(FILES ${nostos_BINARY_DIR}/nostosConfig.cmake ${nostos_BINARY_DIR}/nosto
         DESTINATION ${package_folder})
 
 if(PROJECT_IS_TOP_LEVEL)
-  # The libraries are static, so a program that links them needs these too.
-  set(depends libtbb-dev libabsl-dev libfmt-dev libre2-dev libhwy-dev libprotobuf-dev libsimdjson-dev zlib1g-dev
-              pkg-config tzdata)
-  list(APPEND depends $<$<BOOL:${NOSTOS_WITH_MQTT}>:libmosquitto-dev>)
   set(CPACK_GENERATOR DEB)
   set(CPACK_PACKAGE_CONTACT "The Nostos project")
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)

@@ -84,6 +84,11 @@ void BatchBuilder::appendRange(const Batch& from, std::size_t begin, std::size_t
   ends_.words.resize(size(), kInfinity);
 }
 
+void BatchBuilder::appendIntervals(const Batch& from, std::span<const std::uint32_t> rows) {
+  starts_.appendRows(*from.starts, rows);
+  from.ends ? ends_.appendRows(*from.ends, rows) : ends_.words.resize(size(), kInfinity);
+}
+
 Batch BatchBuilder::take() {
   if (size() == 0) return {};
   Batch batch{.columns = std::vector<ColumnPtr>(columns_.size()),

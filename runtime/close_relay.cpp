@@ -6,20 +6,12 @@
 
 namespace nostos {
 
-void CloseRelay::add(Close close) {
-  pending_.push_back(close);
-  std::ranges::push_heap(pending_, std::greater(), &Close::end);
-  latest_ = std::max(latest_, close.end);
-}
-
 std::vector<Close> CloseRelay::release(Time heartbeat, std::span<Batch> batches) {
-  std::vector<Close> released;
-  if (latest_ <= heartbeat) released.swap(pending_);
-  while (!pending_.empty() && pending_.front().end <= heartbeat) {
-    std::ranges::pop_heap(pending_, std::greater(), &Close::end);
-    released.push_back(pending_.back());
-    pending_.pop_back();
-  }
+  if (pending_.empty()) return {};
+  if (!std::exchange(sorted_, true)) std::ranges::stable_sort(pending_, {}, &Close::end);
+  const auto later = std::ranges::upper_bound(pending_, heartbeat, {}, &Close::end);
+  std::vector<Close> released(pending_.begin(), later);
+  pending_.erase(pending_.begin(), later);
   for (Batch& batch : batches) writeEnds(batch, released);
   return released;
 }

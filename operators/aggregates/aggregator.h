@@ -21,6 +21,7 @@ class Aggregator {
   KeyId groupOf(std::size_t row) {
     return groupBy_.empty() && groups.size() == 1 ? 0 : groups.insert(keys_, groupBy_.empty() ? 0 : row);
   }
+  KeyId guessGroup(std::size_t row) const { return groups.guess(keys_, row); }
   bool isGrouped() const { return !groupBy_.empty(); }
 
   void step(Kind kind, KeyId group, std::uint32_t slot, std::uint32_t first = 0, std::uint32_t second = 0) {

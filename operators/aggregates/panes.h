@@ -80,6 +80,10 @@ class TwoStacks {
     return merged;
   }
 
+  void prefetchPane(Slot pane) const { links_.prefetchLinks(pane); }
+  void prefetchNext(Slot pane) const {
+    if (links_.has(pane)) links_.prefetchLinks(links_.next(pane));
+  }
   void persist(Archive& archive) { archive(slots, links_); }
 
   SlotPool slots;
@@ -106,6 +110,8 @@ class PaneTree {
     return group.nodes.empty() ? kNoSlot : group.nodes[1];
   }
 
+  void prefetchPane(Slot pane) const { prefetch(leafOf_, pane); }
+  static void prefetchNext(Slot /*pane*/) {}
   void persist(Archive& archive) { archive(slots, leafOf_); }
 
   SlotPool slots;

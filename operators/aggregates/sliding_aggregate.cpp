@@ -38,6 +38,7 @@ class SlidingAggregate final : public Operator {
   };
 
   void enter(std::uint32_t row, Time end, Lifetimes& lifetimes) {
+    if (aggregator_.groups.isLarge()) lookAhead(row);
     const KeyId id = aggregator_.groupOf(row);
     Group& group = touch(id);
     typename Panes::Group& panes = entryFor(paneGroups_, id);
@@ -62,6 +63,22 @@ class SlidingAggregate final : public Operator {
     panes_.remove(aggregator_, id, paneGroups_[id], pane);
     aggregator_.step(Kind::Expire, id, pane);
     panes_.slots.release(pane);
+  }
+
+  /// Each step loads what the next, a few rows later, needs to find its own addresses.
+  void lookAhead(std::size_t row) const {
+    constexpr std::size_t kFar = 12;
+    constexpr std::size_t kNear = 5;
+    const Lifetimes::Handle leaving = walk_.lifetimes().upcoming(kFar);
+    for (const KeyId id : {aggregator_.guessGroup(row + kFar), static_cast<KeyId>(leaving >> 32U)}) {
+      prefetch(groups_, id);
+      prefetch(paneGroups_, id);
+      aggregator_.groups.prefetchKey(id);
+    }
+    panes_.prefetchPane(static_cast<Slot>(leaving));
+    panes_.prefetchNext(static_cast<Slot>(walk_.lifetimes().upcoming(kNear)));
+    if (const KeyId id = aggregator_.guessGroup(row + kNear); id < groups_.size())
+      panes_.prefetchPane(groups_[id].newest);
   }
 
   Group& touch(KeyId id) {

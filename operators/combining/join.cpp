@@ -17,6 +17,7 @@ struct JoinPlan {
   JoinCondition condition;
   Schema output;
   std::array<bool, 2> isTable;
+  std::array<bool, 2> isEndlessTable;
   bool open;
 };
 
@@ -25,6 +26,7 @@ class Join final : public Operator {
   Join(const JoinPlan& plan, const ColumnSet& used, bool asPart)
       : asPart_(asPart),
         isTable_(plan.isTable),
+        isEndlessTable_(plan.isEndlessTable),
         open_(plan.open),
         index_(plan.condition, splitColumns(used, plan.condition.schemas[0].size())),
         results_(plan.output, used) {}
@@ -41,7 +43,12 @@ class Join final : public Operator {
     }
     for (const RowRun& run : input.runs) {
       const Batch& batch = input.batch(run.port);
-      for (std::uint32_t row = run.begin; row < run.end; ++row) {
+      std::uint32_t row = run.begin;
+      while (passing_[run.port] != nullptr && lifetimes_.nextEnd() == kInfinity && row < run.end) {
+        index_.addPairsOfBatch(run.port, row, run.end, output.batchRows());
+        emitPairs(output);
+      }
+      for (; row < run.end; ++row) {
         if (lifetimes_.nextEnd() <= batch.start(row)) expireThrough(batch.start(row), output);
         enter(run.port, batch, row);
         if (index_.pairs[0].size() >= kPairsAtOnce) emitPairs(output);
@@ -100,6 +107,17 @@ class Join final : public Operator {
   void emitPairs(Output& output) {
     index_.filterPairs(output);
     index_.appendPairs(results_);
+    const std::size_t stream = passing_[0] != nullptr ? 0 : 1;
+    if (passing_[stream] != nullptr && isEndlessTable_[1 - stream]) {
+      results_.appendIntervals(*passing_[stream], index_.pairs[stream]);
+    } else {
+      appendIntersections();
+    }
+    index_.clearPairs();
+    results_.flushIfFull(output);
+  }
+
+  void appendIntersections() {
     for (std::size_t i = 0; i < index_.pairs[0].size(); ++i) {
       const Interval left = intervalOf(0, index_.pairs[0][i]);
       const Interval right = intervalOf(1, index_.pairs[1][i]);
@@ -114,8 +132,6 @@ class Join final : public Operator {
       if (left.end != kInfinity) closeWith(0, index_.pairs[0][i], token);
       if (right.end != kInfinity) closeWith(1, index_.pairs[1][i], token);
     }
-    index_.clearPairs();
-    results_.flushIfFull(output);
   }
 
   void closeWith(std::size_t side, Slot slot, Time token) {
@@ -131,6 +147,7 @@ class Join final : public Operator {
   bool asPart_;
   Column causes_;
   std::array<bool, 2> isTable_;
+  std::array<bool, 2> isEndlessTable_;
   bool open_;
   /// For a side whose rows are not stored, its current batch.
   std::array<const Batch*, 2> passing_{};
@@ -184,6 +201,7 @@ PlanNode bindJoin(const Call& call) {
   const JoinPlan plan{JoinCondition(predicateOf(call), node),
                       result.schema,
                       {left.isTable, right.isTable},
+                      {isEndlessTable(left), isEndlessTable(right)},
                       left.ends.open || right.ends.open};
   node.makeOperator = [plan](const ColumnUse& use) {
     KeySplit split{

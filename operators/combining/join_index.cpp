@@ -85,8 +85,38 @@ void JoinIndex::begin(const Input& input, Output& output) {
   }
 }
 
+void JoinIndex::addPairsOfBatch(std::size_t side, std::uint32_t& row, std::uint32_t end, std::size_t mostPairs) {
+  // Locals, because the compiler must assume that writing a pair changes any member.
+  const Keys& keys = sides_[side].keys;
+  const Chains& links = sides_[1 - side].links;
+  Selection own = std::move(pairs[side]);
+  Selection others = std::move(pairs[1 - side]);
+  std::uint32_t at = row;
+  for (; at < end && own.size() < mostPairs; ++at) {
+    const KeyId key = keys.unmatchable(at) ? kNoKey : table_.find(keys, at);
+    if (key == kNoKey) continue;
+    const Chain chain = chains_[key][1 - side];
+    for (Slot other = chain.first; other != kNoSlot; other = other == chain.last ? kNoSlot : links.next(other)) {
+      own.push_back(at);
+      others.push_back(other);
+    }
+  }
+  row = at;
+  pairs[side] = std::move(own);
+  pairs[1 - side] = std::move(others);
+}
+
 Slot JoinIndex::insert(std::size_t side, std::size_t row) {
   Side& to = sides_[side];
+  if (table_.isLarge()) {
+    constexpr std::size_t kFar = 12;
+    constexpr std::size_t kNear = 5;
+    prefetch(chains_, table_.guess(to.keys, row + kFar));
+    if (const KeyId soon = table_.guess(to.keys, row + kNear); soon < chains_.size()) {
+      to.links.prefetchLinks(chains_[soon][side].last);
+      sides_[1 - side].links.prefetchLinks(chains_[soon][1 - side].first);
+    }
+  }
   const Slot slot = to.rows.add(*to.batch, row);
   const KeyId key = entryFor(to.keyOf, slot) = canMatch(side, row) ? table_.insert(to.keys, row) : kNoKey;
   if (key != kNoKey) to.links.append(entryFor(chains_, key)[side], slot);

@@ -48,6 +48,8 @@ class JoinIndex {
   Slot first(std::size_t side, KeyId key) const { return key == kNoKey ? kNoSlot : chains_[key][side].first; }
   Slot next(std::size_t side, Slot slot) const { return sides_[side].links.next(slot); }
 
+  /// Pairs each of these rows of a side that is read from its batch.
+  void addPairsOfBatch(std::size_t side, std::uint32_t& row, std::uint32_t end, std::size_t mostPairs);
   /// Pairs a row with each stored row of the other side that has this key.
   void addPairs(std::size_t side, Slot row, KeyId key) {
     for (Slot other = first(1 - side, key); other != kNoSlot; other = next(1 - side, other)) {

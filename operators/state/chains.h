@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "nostos/large_state.h"
 #include "operators/state/row_store.h"
 
 namespace nostos {
@@ -19,8 +20,11 @@ class Chains {
   Slot next(Slot item) const { return links_[item].next; }
   Slot previous(Slot item) const { return links_[item].previous; }
 
+  bool has(Slot item) const { return item < links_.size(); }
+  void prefetchLinks(Slot item) const { prefetch(links_, item); }
+
   void append(Chain& chain, Slot item) {
-    if (item >= links_.size()) links_.resize(item + 1);
+    if (item >= links_.size()) growTo(links_, item + 1);
     links_[item] = {chain.last, kNoSlot};
     (chain.empty() ? chain.first : links_[chain.last].next) = item;
     chain.last = item;
@@ -45,7 +49,7 @@ class Chains {
 template <class T>
 T& entryFor(std::vector<T>& entries, std::size_t index) {
   if (index >= entries.size()) [[unlikely]]
-    entries.resize(index + 1);
+    growTo(entries, index + 1);
   return entries[index];
 }
 

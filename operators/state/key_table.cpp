@@ -1,8 +1,10 @@
 #include "operators/state/key_table.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 
 #include "operators/state/sortable_word.h"
 
@@ -111,6 +113,10 @@ KeyTable::KeyTable(std::vector<Type> types)
 
 KeyTable::KeyTable(const Schema& schema, std::span<const std::size_t> columns) : KeyTable(typesOf(schema, columns)) {}
 
+std::size_t KeyTable::slotsFor(std::size_t keys) {
+  return std::bit_ceil(std::max({kFewestSlots, 2 * keys, std::min(8 * keys, kSparseSlots)}));
+}
+
 KeyId KeyTable::add(std::size_t slot, const Keys& keys, std::size_t row) {
   auto id = static_cast<KeyId>(codes_.size());
   if (free_.empty()) {
@@ -124,7 +130,7 @@ KeyId KeyTable::add(std::size_t slot, const Keys& keys, std::size_t row) {
   if (!oneNumber_) bytes_[id] = keys.bytes_.text(row);
   if (oneNumber_ && !keys.isWord(row)) nullId_ = id;
   slots_[slot] = {codes_[id], id, keys.isWord(row) ? 1U : 0U};
-  if (2 * size() > slots_.size()) rebuild(2 * slots_.size());
+  if (slotsFor(size()) > slots_.size()) rebuild(slotsFor(size()));
   return id;
 }
 
@@ -142,7 +148,7 @@ void KeyTable::erase(KeyId id) {
 
 void KeyTable::clear() {
   // Keeps room for as many keys as it held, so that clearing costs no more than filling did.
-  const std::size_t slotCount = std::max(kFewestSlots, std::bit_ceil(2 * size()));
+  const std::size_t slotCount = slotsFor(size());
   codes_.clear();
   bytes_.clear();
   free_.clear();
@@ -151,7 +157,8 @@ void KeyTable::clear() {
 }
 
 void KeyTable::rebuild(std::size_t slotCount) {
-  slots_.assign(slotCount, {});
+  slots_.clear();
+  growTo(slots_, slotCount);
   mask_ = slotCount - 1;
   shift_ = 64 - std::countr_zero(slotCount);
   std::vector<bool> isFree(free_.empty() ? 0 : codes_.size());
@@ -167,7 +174,27 @@ void KeyTable::rebuild(std::size_t slotCount) {
 void KeyTable::sort(std::span<KeyId> ids) const {
   if (ids.size() < 2) return;
   if (!oneNumber_) return void(std::ranges::sort(ids, {}, [&](KeyId id) -> const std::string& { return bytes_[id]; }));
-  std::ranges::sort(ids, {}, [&](KeyId id) { return std::pair(codes_[id], id != nullId_); });
+  const auto rank = [&](KeyId id) { return std::pair(codes_[id], id != nullId_); };
+  constexpr std::size_t kMany = 256;
+  if (ids.size() < kMany) return void(std::ranges::sort(ids, {}, rank));
+  // A radix sort, lowest byte first, which skips the bytes that all keys share. Null's code is zero and it goes first.
+  if (const auto null = std::ranges::find(ids, nullId_); null != ids.end()) std::iter_swap(null, ids.begin());
+  std::vector<std::pair<std::uint64_t, KeyId>> from(ids.size());
+  std::vector<std::pair<std::uint64_t, KeyId>> to(ids.size());
+  std::uint64_t varying = 0;
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    from[i] = {codes_[ids[i]], ids[i]};
+    varying |= from[i].first ^ from[0].first;
+  }
+  for (unsigned shift = 0; shift < 64; shift += 8) {
+    if ((varying >> shift & 0xFFU) == 0) continue;
+    std::array<std::size_t, 256> places{};
+    for (const auto& entry : from) ++places[entry.first >> shift & 0xFFU];
+    std::exclusive_scan(places.begin(), places.end(), places.begin(), std::size_t{0});
+    for (const auto& entry : from) to[places[entry.first >> shift & 0xFFU]++] = entry;
+    from.swap(to);
+  }
+  std::ranges::transform(from, ids.begin(), [](const auto& entry) { return entry.second; });
 }
 
 void KeyTable::appendKey(KeyId id, std::span<Column* const> columns) const {
@@ -185,7 +212,7 @@ void KeyTable::persist(Archive& archive) {
   if (!archive.loading()) return;
   // The hash function may be another in the build that loads.
   for (std::size_t id = 0; id < bytes_.size(); ++id) codes_.at(id) = hashOf(bytes_[id]);
-  rebuild(std::max(kFewestSlots, std::bit_ceil(2 * size())));
+  rebuild(slotsFor(size()));
 }
 
 }  // namespace nostos

@@ -10,6 +10,7 @@
 
 #include "nostos/archive.h"
 #include "nostos/batch.h"
+#include "nostos/large_state.h"
 
 namespace nostos {
 
@@ -61,6 +62,13 @@ class KeyTable {
     const std::size_t slot = probe(keys, row);
     return slots_[slot].id != kNoKey ? slots_[slot].id : add(slot, keys, row);
   }
+  /// Whether it has outgrown the processor's near caches, so that looking ahead pays.
+  bool isLarge() const { return mask_ > kSparseSlots; }
+  /// For prefetching: most often the id of a row's key, and otherwise any or none.
+  KeyId guess(const Keys& keys, std::size_t row) const {
+    return row < keys.codes_.size() ? slots_[home(keys.codes_[row])].id : kNoKey;
+  }
+  void prefetchKey(KeyId id) const { oneNumber_ ? prefetch(codes_, id) : prefetch(bytes_, id); }
   void erase(KeyId id);
   void clear();
 
@@ -83,10 +91,16 @@ class KeyTable {
     std::uint32_t isWord = 0;
   };
 
+  /// Up to this size the table stays an eighth full, because then a mispredicted second probe costs more than memory.
+  static constexpr std::size_t kSparseSlots = 16384;
+  static constexpr std::size_t kRowsAhead = 24;
+
+  static std::size_t slotsFor(std::size_t keys);
   std::size_t home(std::uint64_t code) const { return ((code ^ (code >> 32U)) * 0x9E3779B97F4A7C15U) >> shift_; }
-  std::size_t probe(const Keys& keys, std::size_t row) const {
+  [[gnu::always_inline]] std::size_t probe(const Keys& keys, std::size_t row) const {
     const std::uint64_t code = keys.codes_[row];
     const bool isWord = keys.isWord(row);
+    if (isLarge() && row + kRowsAhead < keys.codes_.size()) prefetch(slots_, home(keys.codes_[row + kRowsAhead]));
     for (std::size_t at = home(code);; at = (at + 1) & mask_) {
       const Slot& slot = slots_[at];
       if (slot.id == kNoKey) return at;

@@ -30,6 +30,8 @@ class Lifetimes {
   Time nextEnd() const {
     return std::min(inOrder_.empty() ? kInfinity : inOrder_.front().end, heap_.empty() ? kInfinity : heap_.front().end);
   }
+  /// For prefetching: a row that will probably leave after that many others, or else all ones.
+  Handle upcoming(std::size_t ahead) const { return ahead < inOrder_.size() ? inOrder_[ahead].handle : ~Handle{0}; }
   /// Removes the row that has the next end.
   Handle pop() {
     if (!heap_.empty() && (inOrder_.empty() || heap_.front() < inOrder_.front())) return popOutOfOrder();
@@ -84,6 +86,7 @@ class SnapshotWalk {
     settleBefore(input.heartbeat);
   }
 
+  const Lifetimes& lifetimes() const { return lifetimes_; }
   void persist(Archive& archive) { archive(lifetimes_, unsettled_); }
 
  private:

@@ -11,6 +11,7 @@
 
 #include "nostos/archive.h"
 #include "nostos/column.h"
+#include "nostos/large_state.h"
 
 namespace nostos {
 
@@ -64,11 +65,23 @@ template <class State>
 class MergingAccumulator final : public Accumulator {
  public:
   std::size_t run(const AggregateProgram& program, std::span<const Column* const> arguments, Column& results) override {
-    if (states_.size() < program.slots) states_.resize(program.slots);
+    if (states_.size() < program.slots) growTo(states_, program.slots);
     const Column* x = arguments.front();
     const Column* y = arguments.back();
     std::size_t failures = 0;
+    constexpr std::size_t kCachedBytes = std::size_t{1} << 18U;
+    constexpr std::ptrdiff_t kAhead = 32;
+    const bool isLarge = states_.size() * sizeof(State) > kCachedBytes;
+    const AggregateStep* end = program.steps.data() + program.steps.size();
     for (const AggregateStep& step : program.steps) {
+      if (isLarge && end - &step > kAhead) {
+        const AggregateStep& later = (&step)[kAhead];
+        prefetch(states_, later.slot);
+        if (later.kind == AggregateStep::Kind::Merge) {
+          prefetch(states_, later.first);
+          prefetch(states_, later.second);
+        }
+      }
       State& state = states_[step.slot];
       if (step.kind == AggregateStep::Kind::Add) {
         add(state, *x, *y, step, program.firstPosition);

@@ -54,6 +54,7 @@ class BatchBuilder {
     starts_.words.push_back(start);
     ends_.words.push_back(end);
   }
+  void appendIntervals(const Batch& from, std::span<const std::uint32_t> rows);
   void setEnd(std::size_t row, Time end) { ends_.words[row] = end; }
   /// Copies the values and intervals of rows that have this builder's schema.
   void appendRange(const Batch& from, std::size_t begin, std::size_t end);
