@@ -20,11 +20,14 @@ namespace {
 
 constexpr std::size_t kRows = 5'000'000;
 
-std::string generate(std::size_t rows, const std::string& format) { return fmt::format("{} generate debs2012 --rows {} --format {}", nostosCommand(), rows, format); }
+std::string generate(std::size_t rows, const std::string& format) {
+  return fmt::format("{} generate debs2012 --rows {} --format {}", nostosCommand(), rows, format);
+}
 
 std::string inputFile(const std::string& format) {
   std::string path = dataPath("plant." + format);
-  if (!std::filesystem::exists(path)) shell(fmt::format("{0} > {1}.part && mv {1}.part {1}", generate(kRows, format), quoted(path)));
+  if (!std::filesystem::exists(path))
+    shell(fmt::format("{0} > {1}.part && mv {1}.part {1}", generate(kRows, format), quoted(path)));
   return path;
 }
 
@@ -51,7 +54,8 @@ double powerWritten() {
 }
 
 Timing fromFile(std::initializer_list<int> queries, const std::string& format, int threads) {
-  const std::string command = fmt::format("{} --threads {} -D FORMAT={} -D INPUT={}", runQueries(queries), threads, format, quoted(inputFile(format)));
+  const std::string command = fmt::format("{} --threads {} -D FORMAT={} -D INPUT={}", runQueries(queries), threads,
+                                          format, quoted(inputFile(format)));
   Timing timing = timed([&] { return shell(command), 0; });
   timing.answer = powerWritten();
   return timing;
@@ -62,7 +66,8 @@ Timing overTcp() {
   const std::string path = inputFile("protobuf");
   const int port = Socket::listen().port();
   return timed([&] {
-    auto run = std::async(std::launch::async, shell, fmt::format("{} --threads 2 -D FORMAT=protobuf -D PORT={}", runQueries({1, 2}), port));
+    auto run = std::async(std::launch::async, shell,
+                          fmt::format("{} --threads 2 -D FORMAT=protobuf -D PORT={}", runQueries({1, 2}), port));
     withMapped(path, [&](std::string_view bytes) { return Socket::connect(port).send(bytes), 0; });
     run.get();
     return 0;
@@ -75,9 +80,11 @@ Timing generatedParser() {
     debs::challenge::msg::CDataPoint message;
     double sum = 0;
     while (!bytes.empty()) {
-      google::protobuf::io::CodedInputStream stream(reinterpret_cast<const std::uint8_t*>(bytes.data()), static_cast<int>(std::min<std::size_t>(bytes.size(), 5)));
+      google::protobuf::io::CodedInputStream stream(reinterpret_cast<const std::uint8_t*>(bytes.data()),
+                                                    static_cast<int>(std::min<std::size_t>(bytes.size(), 5)));
       std::uint32_t size = 0;
-      if (!stream.ReadVarint32(&size) || !message.ParseFromArray(bytes.data() + stream.CurrentPosition(), static_cast<int>(size))) {
+      if (!stream.ReadVarint32(&size) ||
+          !message.ParseFromArray(bytes.data() + stream.CurrentPosition(), static_cast<int>(size))) {
         throw std::runtime_error("the generated parser refused a message");
       }
       sum += message.mf01();
@@ -89,7 +96,8 @@ Timing generatedParser() {
 }
 
 double peakMegabytes(std::size_t rows) {
-  shell(fmt::format("{} | env time -f %M -o {} {} --threads 2 -D FORMAT=protobuf", generate(rows, "protobuf"), quoted(dataPath("peak")), runQueries({1, 2})));
+  shell(fmt::format("{} | env time -f %M -o {} {} --threads 2 -D FORMAT=protobuf", generate(rows, "protobuf"),
+                    quoted(dataPath("peak")), runQueries({1, 2})));
   double kibibytes = 0;
   std::ifstream(dataPath("peak")) >> kibibytes;
   return kibibytes * 1024 / 1e6;
@@ -100,22 +108,27 @@ double peakMegabytes(std::size_t rows) {
 void addDebsSuite() {
   add("Debs/Query2TextAgainstLoop", 7, [](benchmark::State& state) {
     const std::string path = inputFile("text");
-    compare(state, [] { return fromFile({2}, "text", 2); }, [&] { return timed([&] { return withMapped(path, sumOfPower); }); });
+    compare(
+        state, [] { return fromFile({2}, "text", 2); },
+        [&] { return timed([&] { return withMapped(path, sumOfPower); }); });
   });
-  add("Debs/Query1Text", 3, [](benchmark::State& state) { throughput(state, kRows, [] { return fromFile({1}, "text", 2); }); });
+  add("Debs/Query1Text", 3,
+      [](benchmark::State& state) { throughput(state, kRows, [] { return fromFile({1}, "text", 2); }); });
   add("TwoThreadsAgainstOne/Decoding", 7, [](benchmark::State& state) {
     compare(state, [] { return fromFile({2}, "text", 2); }, [] { return fromFile({2}, "text", 1); });
   });
   add("Debs/ProtobufFileAgainstParser", 5, [](benchmark::State& state) {
     compare(state, [] { return fromFile({1, 2}, "protobuf", 2); }, generatedParser, Answers::Differ);
   });
-  add("Debs/ProtobufTcpAgainstParser", 5, [](benchmark::State& state) { compare(state, overTcp, generatedParser, Answers::Differ); });
+  add("Debs/ProtobufTcpAgainstParser", 5,
+      [](benchmark::State& state) { compare(state, overTcp, generatedParser, Answers::Differ); });
   add("Debs/Memory", 1, [](benchmark::State& state) {
     while (state.KeepRunning()) {
       state.SetIterationTime(timed([&] {
-        state.counters = {{"mb_at_2M_rows", peakMegabytes(2'000'000)}, {"mb_at_20M_rows", peakMegabytes(20'000'000)}};
-        return 0;
-      }).wall);
+                               state.counters = {{"mb_at_2M_rows", peakMegabytes(2'000'000)},
+                                                 {"mb_at_20M_rows", peakMegabytes(20'000'000)}};
+                               return 0;
+                             }).wall);
     }
   });
 }

@@ -24,7 +24,8 @@ std::vector<std::string> makeEvents(std::size_t count) {
   for (std::size_t i = 0; i < count; ++i) {
     const std::size_t cycle = i / kCycle;
     const std::size_t valve = cycle > 0 && i < valveChange(cycle) ? cycle - 1 : cycle;
-    const std::string time = absl::FormatTime("%Y-%m-%dT%H:%M:%E7S+00:00", absl::FromUnixMillis(1'329'929'188'000 + 10 * i), absl::UTCTimeZone());
+    const std::string time = absl::FormatTime("%Y-%m-%dT%H:%M:%E7S+00:00",
+                                              absl::FromUnixMillis(1'329'929'188'000 + 10 * i), absl::UTCTimeZone());
     events.push_back(fmt::format("{}\t{}\t13056\t14406\t8119\t71\t193\t150{}\t{}\t{}\t{}\n", time, i,
                                  "\t0\t0\t0\t0\t0\t0\t0\t0\t0\t0\t0\t0\t0", cycle % 2, valve % 2, valve % 2));
   }
@@ -33,7 +34,8 @@ std::vector<std::string> makeEvents(std::size_t count) {
 
 /// Sends an event every 10 microseconds. For each alarm, the microseconds from sending the event after the valve's
 /// change, which decides it, until the line `answerLine(cycle)` has come back.
-std::vector<double> latencies(const Socket& to, Socket& from, const std::function<std::size_t(std::size_t)>& answerLine) {
+std::vector<double> latencies(const Socket& to, Socket& from,
+                              const std::function<std::size_t(std::size_t)>& answerLine) {
   static const std::vector<std::string> events = makeEvents(300'000);
   std::vector<Clock::time_point> sent;
   std::vector<Clock::time_point> received;
@@ -42,14 +44,17 @@ std::vector<double> latencies(const Socket& to, Socket& from, const std::functio
   for (const Clock::time_point began = Clock::now(); received.size() <= answerLine(cycles - 1); due.clear()) {
     const Clock::time_point now = Clock::now();
     if (now - began > std::chrono::minutes(1)) throw std::runtime_error("the answers did not come");
-    for (; sent.size() < events.size() && began + sent.size() * std::chrono::microseconds(10) <= now; sent.push_back(now)) due += events[sent.size()];
+    for (; sent.size() < events.size() && began + sent.size() * std::chrono::microseconds(10) <= now;
+         sent.push_back(now))
+      due += events[sent.size()];
     to.send(due);
     const std::size_t lines = std::ranges::count(from.receive(false), '\n');
     received.resize(received.size() + lines, Clock::now());
   }
   std::vector<double> microseconds;
   for (std::size_t cycle = 2; cycle < cycles; ++cycle) {
-    microseconds.push_back(std::chrono::duration<double, std::micro>(received[answerLine(cycle)] - sent[valveChange(cycle) + 1]).count());
+    microseconds.push_back(
+        std::chrono::duration<double, std::micro>(received[answerLine(cycle)] - sent[valveChange(cycle) + 1]).count());
   }
   return microseconds;
 }
@@ -57,8 +62,11 @@ std::vector<double> latencies(const Socket& to, Socket& from, const std::functio
 std::vector<double> throughNostos() {
   const Socket receiver = Socket::listen();
   const int port = Socket::listen().port();
-  std::ofstream(dataPath("send.pql")) << fmt::format("send = SENDER({{transport='TCPClient', protocol='JSON', port={}}}, alarm_a)", receiver.port());
-  auto run = std::async(std::launch::async, shell, fmt::format("{} --threads 2 -D PORT={} {}", runQueries({1}), port, quoted(dataPath("send.pql"))));
+  std::ofstream(dataPath("send.pql")) << fmt::format(
+      "send = SENDER({{transport='TCPClient', protocol='JSON', port={}}}, alarm_a)", receiver.port());
+  auto run =
+      std::async(std::launch::async, shell,
+                 fmt::format("{} --threads 2 -D PORT={} {}", runQueries({1}), port, quoted(dataPath("send.pql"))));
   std::optional<Socket> to = Socket::connect(port);
   Socket from = receiver.accept();
   std::vector<double> measured = latencies(*to, from, [](std::size_t cycle) { return cycle - 2; });
@@ -100,7 +108,8 @@ void slowFeed(benchmark::State& state) {
   const std::vector<std::string> events = makeEvents(1000);
   while (state.KeepRunning()) {
     const Timing timing = timed([&] {
-      const auto run = std::async(std::launch::async, shell, fmt::format("{} --threads 2 -D PORT={}", runQueries({1, 2}), port));
+      const auto run =
+          std::async(std::launch::async, shell, fmt::format("{} --threads 2 -D PORT={}", runQueries({1, 2}), port));
       const Socket to = Socket::connect(port);
       Clock::time_point next = Clock::now();
       for (const std::string& event : events) {

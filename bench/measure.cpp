@@ -65,7 +65,8 @@ void compare(benchmark::State& state, const std::function<Timing()>& ours, const
 void throughput(benchmark::State& state, std::size_t rows, const std::function<Timing()>& work) {
   std::vector<Timing> timings;
   while (state.KeepRunning()) state.SetIterationTime(timings.emplace_back(work()).wall);
-  state.counters = {{"rows", static_cast<double>(rows)}, {"rows_per_s", static_cast<double>(rows) / median(timings, &Timing::wall)},
+  state.counters = {{"rows", static_cast<double>(rows)},
+                    {"rows_per_s", static_cast<double>(rows) / median(timings, &Timing::wall)},
                     {"cpu", median(timings, &Timing::cpu)}};
 }
 

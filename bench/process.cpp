@@ -34,7 +34,8 @@ std::string nostosCommand() { return quoted(NOSTOS_BINARY_DIR "/nostos"); }
 
 std::string runQueries(std::initializer_list<int> queries) {
   std::string command = nostosCommand() + " run";
-  for (const int query : queries) command += " " + quoted(NOSTOS_SOURCE_DIR "/plans/examples/debs2012/query" + std::to_string(query) + ".pql");
+  for (const int query : queries)
+    command += " " + quoted(NOSTOS_SOURCE_DIR "/plans/examples/debs2012/query" + std::to_string(query) + ".pql");
   return command + " --output-dir " + quoted(dataPath("results")) + " 2>" + quoted(dataPath("log")) + " ";
 }
 
@@ -47,7 +48,8 @@ Socket::Socket(int descriptor) : descriptor_(static_cast<int>(checked(descriptor
   setsockopt(descriptor_, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
 }
 
-Socket::Socket(Socket&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)), buffer_(std::move(other.buffer_)) {}
+Socket::Socket(Socket&& other) noexcept
+    : descriptor_(std::exchange(other.descriptor_, -1)), buffer_(std::move(other.buffer_)) {}
 
 Socket::~Socket() {
   if (descriptor_ >= 0) close(descriptor_);
