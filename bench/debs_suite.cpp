@@ -27,7 +27,7 @@ std::string generate(std::size_t rows, const std::string& format) {
 std::string inputFile(const std::string& format) {
   std::string path = dataPath("plant." + format);
   if (!std::filesystem::exists(path))
-    shell(fmt::format("{0} > {1}.part && mv {1}.part {1}", generate(kRows, format), quoted(path)));
+    shell(fmt::format("{0} > {1}.part && mv {1}.part {1}", generate(kRows, format), shellWord(path)));
   return path;
 }
 
@@ -55,7 +55,7 @@ double powerWritten() {
 
 Timing fromFile(std::initializer_list<int> queries, const std::string& format, int threads) {
   const std::string command = fmt::format("{} --threads {} -D FORMAT={} -D INPUT={}", runQueries(queries), threads,
-                                          format, quoted(inputFile(format)));
+                                          format, shellWord(inputFile(format)));
   Timing timing = timed([&] { return shell(command), 0; });
   timing.answer = powerWritten();
   return timing;
@@ -97,7 +97,7 @@ Timing generatedParser() {
 
 double peakMegabytes(std::size_t rows) {
   shell(fmt::format("{} | env time -f %M -o {} {} --threads 2 -D FORMAT=protobuf", generate(rows, "protobuf"),
-                    quoted(dataPath("peak")), runQueries({1, 2})));
+                    shellWord(dataPath("peak")), runQueries({1, 2})));
   double kibibytes = 0;
   std::ifstream(dataPath("peak")) >> kibibytes;
   return kibibytes * 1024 / 1e6;

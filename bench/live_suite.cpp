@@ -6,6 +6,9 @@
 #include <chrono>
 #include <fstream>
 #include <future>
+#include <map>
+#include <numeric>
+#include <optional>
 
 #include "bench/measure.h"
 #include "bench/process.h"
@@ -66,7 +69,7 @@ std::vector<double> throughNostos() {
       "send = SENDER({{transport='TCPClient', protocol='JSON', port={}}}, alarm_a)", receiver.port());
   auto run =
       std::async(std::launch::async, shell,
-                 fmt::format("{} --threads 2 -D PORT={} {}", runQueries({1}), port, quoted(dataPath("send.pql"))));
+                 fmt::format("{} --threads 2 -D PORT={} {}", runQueries({1}), port, shellWord(dataPath("send.pql"))));
   std::optional<Socket> to = Socket::connect(port);
   Socket from = receiver.accept();
   std::vector<double> measured = latencies(*to, from, [](std::size_t cycle) { return cycle - 2; });
@@ -123,9 +126,44 @@ void slowFeed(benchmark::State& state) {
   }
 }
 
+/// Both queries at 1000 times real time, with CALCLATENCY before each sink. Reports mean, min, p99 and max in
+/// microseconds.
+void latencyOfEachSink(benchmark::State& state) {
+  std::map<std::string, std::string> streams{{"recorder_buffered", "SELECT({predicate='ts <= at'}, violations)"},
+                                             {"recorder_later", "SELECT({predicate='ts > at'}, violations)"}};
+  for (const char* name : {"alarm_a", "alarm_b", "alarm_c", "trend_a", "trend_b", "trend_c", "power"})
+    streams[name] = name;
+  std::string plan;
+  for (const auto& [name, stream] : streams)
+    plan += fmt::format("{}_ns = PROJECT({{attributes=['latency_ns']}}, CALCLATENCY({}))\n", name, stream);
+  std::ofstream(dataPath("latency.pql")) << plan;
+  while (state.KeepRunning()) {
+    state.SetIterationTime(timed([] {
+                             return shell(fmt::format("{} generate debs2012 --rows 1000000 --speed 1000 --format "
+                                                      "protobuf | {} --threads 2 -D FORMAT=protobuf {}",
+                                                      nostosCommand(), runQueries({1, 2}),
+                                                      shellWord(dataPath("latency.pql")))),
+                                    0;
+                           }).wall);
+  }
+  std::string label;
+  for (const auto& entry : streams) {
+    std::ifstream file(dataPath("results/" + entry.first + "_ns.csv"));
+    std::string header;
+    file >> header;
+    std::vector<double> values;
+    for (double nanoseconds = 0; file >> nanoseconds;) values.push_back(nanoseconds / 1000);
+    label += fmt::format("\n  {}: rows={} mean={:.0f} min={:.0f} p99={:.0f} max={:.0f}", entry.first, values.size(),
+                         std::reduce(values.begin(), values.end()) / static_cast<double>(values.size()),
+                         quantile(values, 0), quantile(values, 0.99), quantile(values, 1));
+  }
+  state.SetLabel(label);
+}
+
 }  // namespace
 
 void addLiveSuite() {
+  add("Live/LatencyOfEachSink", 1, latencyOfEachSink);
   add("Live/AlarmAgainstForwarder", 2, alarmLatency);
   add("Live/HundredEventsASecond", 1, slowFeed);
 }

@@ -23,20 +23,20 @@ sockaddr_in loopback(int port) { return {AF_INET, htons(port), {htonl(INADDR_LOO
 
 }  // namespace
 
-std::string quoted(const std::string& text) { return "'" + absl::StrReplaceAll(text, {{"'", "'\\''"}}) + "'"; }
+std::string shellWord(const std::string& text) { return "'" + absl::StrReplaceAll(text, {{"'", "'\\''"}}) + "'"; }
 
 std::string dataPath(const std::string& name) {
   std::filesystem::create_directories(NOSTOS_BINARY_DIR "/bench/data");
   return NOSTOS_BINARY_DIR "/bench/data/" + name;
 }
 
-std::string nostosCommand() { return quoted(NOSTOS_BINARY_DIR "/nostos"); }
+std::string nostosCommand() { return shellWord(NOSTOS_BINARY_DIR "/nostos"); }
 
 std::string runQueries(std::initializer_list<int> queries) {
   std::string command = nostosCommand() + " run";
   for (const int query : queries)
-    command += " " + quoted(NOSTOS_SOURCE_DIR "/plans/examples/debs2012/query" + std::to_string(query) + ".pql");
-  return command + " --output-dir " + quoted(dataPath("results")) + " 2>" + quoted(dataPath("log")) + " ";
+    command += " " + shellWord(NOSTOS_SOURCE_DIR "/plans/examples/debs2012/query" + std::to_string(query) + ".pql");
+  return command + " --output-dir " + shellWord(dataPath("results")) + " 2>" + shellWord(dataPath("log")) + " ";
 }
 
 void shell(const std::string& command) {

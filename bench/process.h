@@ -7,7 +7,7 @@
 namespace nostos::bench {
 
 /// In single quotes for the shell.
-std::string quoted(const std::string& text);
+std::string shellWord(const std::string& text);
 /// The path of a file among the benchmark's data.
 std::string dataPath(const std::string& name);
 std::string nostosCommand();

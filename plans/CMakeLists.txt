@@ -1,5 +1,3 @@
-find_package(ZLIB REQUIRED)
-
 nostos_add_library(nostos_plans engine optimizer physical script)
-target_link_libraries(nostos_plans PUBLIC nostos_operators PRIVATE ZLIB::ZLIB)
+target_link_libraries(nostos_plans PUBLIC nostos_operators)
 add_library(nostos::nostos ALIAS nostos_plans)

@@ -1,6 +1,7 @@
 find_package(TBB REQUIRED COMPONENTS tbb tbbmalloc)
+find_package(ZLIB REQUIRED)
 find_path(CONCURRENTQUEUE_INCLUDE_DIR concurrentqueue.h PATH_SUFFIXES concurrentqueue concurrentqueue/moodycamel REQUIRED)
 
 nostos_add_library(nostos_runtime .)
 target_include_directories(nostos_runtime SYSTEM PRIVATE ${CONCURRENTQUEUE_INCLUDE_DIR})
-target_link_libraries(nostos_runtime PRIVATE TBB::tbb TBB::tbbmalloc Threads::Threads)
+target_link_libraries(nostos_runtime PRIVATE TBB::tbb TBB::tbbmalloc Threads::Threads ZLIB::ZLIB)

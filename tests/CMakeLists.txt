@@ -1,6 +1,8 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+set(NOSTOS_TESTED nostos::nostos)
+
 # A test program from the source files of one folder. Tests build unoptimised, which is several times quicker.
 function(nostos_add_tests target)
   add_executable(${target})
@@ -9,7 +11,7 @@ function(nostos_add_tests target)
   target_compile_options(${target} PRIVATE -O0)
   target_compile_definitions(${target} PRIVATE NOSTOS_SOURCE_DIR="${nostos_SOURCE_DIR}"
                                                NOSTOS_COMMAND="${nostos_BINARY_DIR}/nostos")
-  target_link_libraries(${target} PRIVATE nostos::nostos fmt::fmt GTest::gmock GTest::gtest_main ${ARGN})
+  target_link_libraries(${target} PRIVATE ${NOSTOS_TESTED} fmt::fmt GTest::gmock GTest::gtest_main ${ARGN})
   gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 endfunction()
 

@@ -97,12 +97,30 @@ def flink(work: str) -> Timing:
     return self_timed(run("java", "-Xmx6g", "-cp", f"{jars}/*", HERE / "WithFlink.java", HERE / f"{work}_flink.sql"))
 
 
-def report(title: str, sides: dict[str, Callable[[], Timing]]) -> bool:
+def chart(results: dict[str, dict[str, Timing]]) -> str:
+    """Bars of each side's wall time over ours, on a logarithmic scale."""
+    shapes, top = [], 0
+    for title, timings in results.items():
+        top += 34
+        shapes.append(f'<text x="10" y="{top}" font-weight="bold">{title}</text>')
+        for name, timing in timings.items():
+            top += 24
+            ratio = timing.wall / timings["Nostos"].wall
+            width = 60 + 150 * math.log10(max(ratio, 0.5))
+            colour = "#2a6fb0" if name == "Nostos" else "#999"
+            shapes.append(f'<text x="10" y="{top}">{name}</text>')
+            shapes.append(f'<rect x="80" y="{top - 14}" width="{width:.0f}" height="18" fill="{colour}"/>')
+            shapes.append(f'<text x="{86 + width:.0f}" y="{top}">{ratio:.1f}&#215;</text>')
+    head = f'<svg xmlns="http://www.w3.org/2000/svg" width="640" height="{top + 20}" font-family="sans-serif">'
+    return "\n".join([head, '<rect width="100%" height="100%" fill="white"/>', *shapes, "</svg>\n"])
+
+
+def report(title: str, sides: dict[str, Callable[[], Timing]], results: dict[str, dict[str, Timing]]) -> bool:
     print(f"\n{title}\n{'':8} {'wall s':>8} {'CPU s':>8} {'x Nostos':>9}", flush=True)
     ours: Timing | None = None
     agreed = True
     for name, measure in sides.items():
-        timing = measure()
+        timing = results.setdefault(title, {})[name] = measure()
         ours = ours or timing
         agrees = math.isclose(timing.answer, ours.answer, rel_tol=1e-9)
         agreed = agreed and agrees
@@ -116,18 +134,20 @@ def main() -> int:
     DATA.mkdir(parents=True, exist_ok=True)
     if not (DATA / "plant.text").exists():
         run(BUILD / "nostos", "generate", "debs2012", "--rows", "5000000", "--output", "plant.text")
+    results: dict[str, dict[str, Timing]] = {}
     power = report("Query 2's power readings from 5 million rows of text", {
         "Nostos": lambda: whole_process(nostos_power),
         "DuckDB": lambda: whole_process(lambda: duckdb((HERE / "power.sql").read_text())),
         "Polars": lambda: polars("power"),
         "Flink": lambda: flink("power"),
-    })
+    }, results)
     yahoo = report("The Yahoo benchmark on 20 million events, from memory but for Flink", {
         "Nostos": nostos_yahoo,
         "DuckDB": duckdb_yahoo,
         "Polars": lambda: polars("yahoo"),
         "Flink": lambda: flink("yahoo"),
-    })
+    }, results)
+    (BUILD / "peers.svg").write_text(chart(results))
     return 0 if power and yahoo else 1
 
 

@@ -1,16 +1,14 @@
 #include "plans/engine/sealed_bytes.h"
 
 #include <fmt/format.h>
-#include <zlib.h>
 
 #include "nostos/error.h"
+#include "runtime/checksum.h"
 
 namespace nostos {
 namespace {
 
 constexpr std::uint32_t kFormat = 1;
-
-std::uint32_t checksum(std::string_view bytes) { return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()); }
 
 }  // namespace
 
@@ -28,13 +26,16 @@ std::string sealed(std::string_view mark, const std::function<void(Archive&)>& s
 Archive unsealed(std::string_view mark, std::string_view bytes) {
   std::uint32_t format = 0;
   std::uint32_t sum = 0;
-  if (bytes.size() < mark.size() + sizeof format + sizeof sum || !bytes.starts_with(mark)) throw DataError("it does not begin as it should");
+  if (bytes.size() < mark.size() + sizeof format + sizeof sum || !bytes.starts_with(mark))
+    throw DataError("it does not begin as it should");
   Archive::loadFrom(bytes.substr(bytes.size() - sizeof sum))(sum);
   bytes.remove_suffix(sizeof sum);
   if (checksum(bytes) != sum) throw DataError("its checksum is wrong");
   Archive archive = Archive::loadFrom(bytes.substr(mark.size()));
   archive(format);
-  if (format != kFormat) throw UsageError(fmt::format("the stored data has format {}, but this version of Nostos reads format {}", format, kFormat));
+  if (format != kFormat)
+    throw UsageError(
+        fmt::format("the stored data has format {}, but this version of Nostos reads format {}", format, kFormat));
   return archive;
 }
 

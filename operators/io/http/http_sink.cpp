@@ -9,10 +9,13 @@
 #include "operators/io/sinks/sink_transports.h"
 #include "operators/io/transports/descriptor.h"
 
+#include "runtime/checksum.h"
+
 namespace nostos {
 namespace {
 
 struct HttpSettings {
+  std::string sinkName;
   std::string url;
   Secret urlSecret;
   Secret authorization;
@@ -46,7 +49,9 @@ struct UrlOrigin {
 class HttpSink final : public MessageSink {
  public:
   HttpSink(const HttpSettings& settings, std::unique_ptr<Encoder> encoder)
-      : MessageSink(std::move(encoder), settings.delivery), retries_(settings.retries) {
+      : MessageSink(std::move(encoder), settings.delivery),
+        retries_(settings.retries),
+        sinkId_(checksum(settings.sinkName)) {
     if (!request_ || !transfers_) throw IoError("cannot start libcurl");
     const std::string url = settings.urlSecret ? settings.urlSecret.value() : settings.url;
     const UrlOrigin origin(url);
@@ -58,7 +63,7 @@ class HttpSink final : public MessageSink {
     if (settings.authorization) addHeader("Authorization: " + settings.authorization.value());
     CURL* request = request_.get();
     curl_easy_setopt(request, CURLOPT_URL, url.c_str());
-    curl_easy_setopt(request, CURLOPT_HTTPHEADER, headers_.get());
+
     curl_easy_setopt(request, CURLOPT_USERAGENT, "nostos");
     curl_easy_setopt(request, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(request, CURLOPT_TIMEOUT_MS, static_cast<long>(settings.timeout / kMillisecond));
@@ -87,7 +92,7 @@ class HttpSink final : public MessageSink {
 
   void send(Message message) override {
     const std::scoped_lock lock(mutex_);
-    queue_.push_back(std::move(message.payload));
+    queue_.push_back(std::move(message));
     queued_.notify_one();
   }
 
@@ -109,21 +114,26 @@ class HttpSink final : public MessageSink {
       std::unique_lock lock(mutex_);
       queued_.wait(lock, [&] { return stopping_.triggered() || !queue_.empty(); });
       if (stopping_.triggered()) return;
-      const std::string body = std::move(queue_.front());
+      const Message message = std::move(queue_.front());
       queue_.pop_front();
       lock.unlock();
-      Outcome outcome = post(body);
+      Outcome outcome = post(message);
       Duration pause = kFirstPause;
       for (std::int64_t retry = 0; outcome == Outcome::MayRetry && retry < retries_ && stopping_.sleep(pause);
            ++retry) {
-        outcome = post(body);
+        outcome = post(message);
         pause = std::min(2 * pause, kLongestPause);
       }
       settle(outcome == Outcome::Delivered);
     }
   }
 
-  Outcome post(const std::string& body) {
+  Outcome post(const Message& message) {
+    const std::string& body = message.payload;
+    std::string id =
+        fmt::format("Idempotency-Key: {:08x}-{}-{}-{:08x}", sinkId_, message.start, message.tie, checksum(body));
+    curl_slist headers{id.data(), headers_.get()};
+    curl_easy_setopt(request_.get(), CURLOPT_HTTPHEADER, &headers);
     curl_easy_setopt(request_.get(), CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body.size()));
     curl_easy_setopt(request_.get(), CURLOPT_POSTFIELDS, body.data());
     curl_multi_add_handle(transfers_.get(), request_.get());
@@ -144,6 +154,7 @@ class HttpSink final : public MessageSink {
   }
 
   std::int64_t retries_;
+  std::uint32_t sinkId_;
   std::string name_;
   std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers_{nullptr, curl_slist_free_all};
   std::unique_ptr<CURL, void (*)(CURL*)> request_{newRequest(), curl_easy_cleanup};
@@ -151,7 +162,7 @@ class HttpSink final : public MessageSink {
 
   std::mutex mutex_;
   std::condition_variable queued_;
-  std::deque<std::string> queue_;
+  std::deque<Message> queue_;
   Interruption stopping_;
   std::thread thread_;
 };
@@ -160,7 +171,8 @@ class HttpSink final : public MessageSink {
 
 SinkOpener bindHttpSink(Options& options, Duration unit, Format format) {
   constexpr std::array kContentTypes{"text/csv; charset=utf-8", "application/json", "application/x-protobuf"};
-  HttpSettings settings{.urlSecret = options.secret("urlEnv"),
+  HttpSettings settings{.sinkName = options.call().statementName,
+                        .urlSecret = options.secret("urlEnv"),
                         .authorization = options.secret("authorizationEnv"),
                         .caFile = options.text("caFile"),
                         .contentType = kContentTypes[static_cast<std::size_t>(format)],

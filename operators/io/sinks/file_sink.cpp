@@ -69,6 +69,7 @@ class FileSink final : public Sink {
   std::string lane() const override { return isStandard_ ? name_ : std::string(); }
   std::uint64_t undelivered() const override { return undelivered_; }
   void persist(Archive& archive) override {
+    if (!archive.loading()) makeDurable();
     archive(length_);
     for (const std::unique_ptr<Encoder>& encoder : encoders_) archive(*encoder);
   }
@@ -95,6 +96,13 @@ class FileSink final : public Sink {
       if (ftruncate(file_.number(), length_) != 0) failWithErrno("write", name_);
     }
     if (length_ == 0) pending_.addHeader(encoders_[0]->header());
+  }
+
+  /// A checkpoint must not name a length that a power cut could take back. The sink may be closed already.
+  void makeDurable() {
+    if (!ownsFile() || std::exchange(durableLength_, length_) == length_) return;
+    const Descriptor file(::open(name_.c_str(), O_WRONLY | O_CLOEXEC));
+    if (!file || fdatasync(file.number()) != 0) failWithErrno("write", name_);
   }
 
   bool hasRoom() const {
@@ -130,6 +138,7 @@ class FileSink final : public Sink {
   bool isRegular_ = false;
   bool begun_ = false;
   off_t length_ = 0;
+  off_t durableLength_ = 0;
   PendingBytes pending_;
   Interruption interruption_;
   std::atomic<std::uint64_t> undelivered_ = 0;

@@ -13,7 +13,9 @@ DeliveryOptions DeliveryOptions::from(Options& options, Duration unit) {
 
 void MessageSink::write(const Input& input) {
   for (std::size_t row = 0; row < input.batch().size(); ++row) {
-    Message message;
+    const Time start = input.batch().start(row);
+    ties_ = std::exchange(lastStart_, start) == start ? ties_ + 1 : 0;
+    Message message{.start = start, .tie = ties_};
     encoder_->appendMessage(input.batch(), row, message.payload);
     if (keyOf_) message.key = keyOf_(input.batch(), row);
     written_.push_back(std::move(message));

@@ -29,12 +29,18 @@ class MessageSink : public Sink {
   std::uint64_t undelivered() const override;
   std::string problem() const override;
   /// Waits for the rows on their way, which would otherwise be lost to a run that continues from here.
-  void persist(Archive& /*archive*/) override { drain(); }
+  void persist(Archive& archive) override {
+    drain();
+    archive(lastStart_, ties_);
+  }
 
  protected:
   struct Message {
     std::string payload;
     std::optional<std::string> key;
+    /// The row's start and its place among the rows of that start, which are the same in every run over this input.
+    Time start = 0;
+    std::uint64_t tie = 0;
   };
 
   /// `keyOf` may be unset.
@@ -62,6 +68,8 @@ class MessageSink : public Sink {
   DeliveryOptions options_;
   std::function<std::optional<std::string>(const Batch&, std::size_t)> keyOf_;
   std::deque<Message> written_;
+  Time lastStart_ = kInfinity;
+  std::uint64_t ties_ = 0;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;

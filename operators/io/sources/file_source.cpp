@@ -53,6 +53,8 @@ class SequentialSource final : public RecordSource {
     RecordSource::persist(archive);
     std::uint64_t inode = emittedInode_;
     archive(emitted_->offset, emitted_->lines, inode);
+    if (!follows_ && file_->isRegular()) file_->persistIdentity(archive, emitted_->offset);
+    if (archive.loading() && pacer_ && latest() != kBeginning) pacer_->resumeAt(latest());
     // A pipe does not bring its old bytes again, and neither does the file that has replaced a log.
     if (archive.loading() && (emittedInode_ == 0 || (follows_ && inode != emittedInode_))) *emitted_ = {emitted_->name};
   }

@@ -10,6 +10,8 @@
 
 #include "operators/io/sources/transcoder.h"
 
+#include "runtime/checksum.h"
+
 namespace nostos {
 
 InputFile::InputFile(const std::string& path)
@@ -61,6 +63,24 @@ std::string_view InputFile::readRange(std::uint64_t begin, std::uint64_t end, Bu
     if (count > 0) into.resize(into.size() + count);
   }
   return padded(into);
+}
+
+void InputFile::persistIdentity(Archive& archive, std::uint64_t offset) const {
+  constexpr std::uint64_t kChecked = std::uint64_t{64} << 10;
+  if (archive.measuring()) return;
+  const auto checksumBefore = [&](std::uint64_t end) {
+    Buffer<char> bytes;
+    const std::uint64_t length = std::min(end, kChecked);
+    const std::uint32_t head = checksum(readRange(0, length, bytes));
+    return std::uint64_t{head} << 32U | checksum(readRange(end - length, end, bytes));
+  };
+  std::uint64_t end = std::min(offset, size());
+  std::uint64_t sum = checksumBefore(end);
+  archive(end, sum);
+  if (archive.loading() && (end > size() || sum != checksumBefore(end))) {
+    throw IoError(name_ +
+                  " is not the file that the checkpoint was reading; put that one back, or use a new state directory");
+  }
 }
 
 /// Says whether the input ended.

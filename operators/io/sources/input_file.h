@@ -31,6 +31,9 @@ class InputFile {
   std::string_view readRange(std::uint64_t begin, std::uint64_t end, Buffer<char>& into) const;
   /// Looks at up to `most` bytes, which `read` will still give. A pipe that stays open gives those that come at once.
   Sample sample(std::size_t most, const std::string& encoding);
+  /// Saves a checksum of the bytes at the beginning and before `offset`. On loading it throws IoError if they are no
+  /// longer the same. A file that has only grown passes.
+  void persistIdentity(Archive& archive, std::uint64_t offset) const;
   /// Whether `read` has sampled bytes left.
   bool hasReadAhead() const { return readAheadUsed_ < readAhead_.size(); }
   std::uint64_t bytesRead() const { return bytesRead_; }

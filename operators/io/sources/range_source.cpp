@@ -25,7 +25,10 @@ class RangeSource final : public RecordSource {
   void read(Feed& feed) override;
   void persist(Archive& archive) override {
     RecordSource::persist(archive);
-    archive(origin_.offset, origin_.lines);
+    // The same as a file that is read in sequence saves, so that a run can resume with or without --speed.
+    std::uint64_t inode = file_->inode();
+    archive(origin_.offset, origin_.lines, inode);
+    file_->persistIdentity(archive, origin_.offset);
   }
 
  private:
@@ -125,7 +128,7 @@ void RangeSource::read(Feed& feed) {
   }
   decoder_ = opening.decoder;
   const std::uint64_t first = origin_.offset;
-  if (first > file_->size()) throw IoError(origin_.name + " is shorter than when the position in it was saved");
+
   countBytes(first);
   for (std::uint64_t begin = first; begin < file_->size(); begin += rangeBytes_) {
     auto range = std::make_unique<Range>(*this, begin, std::min(begin + rangeBytes_, file_->size()), begin == first);

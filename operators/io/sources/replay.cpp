@@ -24,6 +24,11 @@ void ReplayClock::offerBeginning(Time time) {
   if (!startedAt_) beginning_ = std::min(beginning_, time);
 }
 
+void ReplayClock::resumeAt(Time time) {
+  const std::lock_guard lock(mutex_);
+  if (!startedAt_) beginning_ = std::exchange(resumed_, true) ? std::min(beginning_, time) : time;
+}
+
 Time ReplayClock::now(Time fallback) {
   const std::lock_guard lock(mutex_);
   if (!startedAt_) {

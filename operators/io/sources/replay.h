@@ -15,6 +15,8 @@ class ReplayClock {
 
   /// The replay begins at the earliest time that is offered before the first row is read.
   void offerBeginning(Time time);
+  /// After a recovery, the clock starts at the earliest time that a source had reached.
+  void resumeAt(Time time);
   /// The event time that has been reached. The first call starts the clock, at `fallback` if nothing was offered.
   Time now(Time fallback);
   Duration wallTimeFor(Time from, Time to) const;
@@ -22,6 +24,7 @@ class ReplayClock {
  private:
   double speed_;
   std::mutex mutex_;
+  bool resumed_ = false;
   Time beginning_ = kInfinity;
   std::optional<Time> startedAt_;
 };
@@ -33,6 +36,7 @@ class Pacer {
 
   /// Tells the clock where an input that begins with `head` starts.
   void offerBeginning(std::string_view head, bool last);
+  void resumeAt(Time time) { clock_->resumeAt(time); }
   /// Waits until the first of the records is due and returns the length of all that are. Zero if interrupted.
   std::size_t waitForRecords(const Decoder& decoder, std::string_view records, Feed& feed);
 
