@@ -300,6 +300,7 @@ Rows aggregate(const Rows& rows, const Columns& groupBy, const std::vector<Aggre
 
 Rows withEmptyWindows(const Rows& results, std::size_t groupWidth, const std::vector<Aggregation>& aggregations,
                       Duration linger) {
+  if (linger == 0) return results;
   std::map<std::pair<Time, Values>, Row> windows;
   for (const Row& row : results) {
     const Values group(row.values.begin(), row.values.begin() + groupWidth);
