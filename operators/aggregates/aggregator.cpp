@@ -18,6 +18,7 @@ Aggregator::Aggregator(const AggregatePlan& plan, const ColumnSet& used)
          .evaluators = std::vector<Evaluator>(aggregation.arguments.begin(), aggregation.arguments.end()),
          .arguments = std::vector<const Column*>(std::max<std::size_t>(aggregation.arguments.size(), 1)),
          .accumulator = aggregation.make()});
+    scatters_ = scatters_ && functions_.back().accumulator->scatters();
   }
   if (groupBy_.empty()) keys_.assign(std::span<const Column* const>(), 1);
 }
@@ -47,6 +48,28 @@ void Aggregator::end() {
   }
 }
 
+std::span<const KeyId> Aggregator::addToGroups(std::uint32_t begin, std::uint32_t end, std::vector<KeyId>& added) {
+  rowGroups_.resize(batchSize_);
+  const std::span<KeyId> ids(rowGroups_.data() + begin, isGrouped() ? end - begin : 1);
+  if (!isGrouped()) ids[0] = kNoKey;
+  if (!isGrouped() || !groups.findAll(keys_, begin, end, rowGroups_.data())) {
+    for (std::size_t i = 0; i < ids.size(); ++i) {
+      if (ids[i] != kNoKey) continue;
+      const std::size_t known = groups.size();
+      ids[i] = groupOf(begin + i);
+      if (groups.size() > known) added.push_back(ids[i]);
+    }
+  }
+  if (!isGrouped()) {
+    step(Kind::Add, 0, 0, begin, end);
+  } else if (scatters_) {
+    step(Kind::Scatter, 0, static_cast<KeyId>(groups.idLimit() - 1), begin, end);
+  } else {
+    for (std::uint32_t row = begin; row < end; ++row) step(Kind::Add, rowGroups_[row], rowGroups_[row], row, row + 1);
+  }
+  return ids;
+}
+
 void Aggregator::appendResult(KeyId group, std::uint32_t slot, std::uint32_t first, std::uint32_t second) {
   if (results.size() >= batchRows_) {
     runSteps();
@@ -58,7 +81,8 @@ void Aggregator::appendResult(KeyId group, std::uint32_t slot, std::uint32_t fir
 
 void Aggregator::runSteps() {
   if (stepCount_ == 0) return;
-  const AggregateProgram program{{steps_.data(), std::exchange(stepCount_, 0)}, slots_, groups.idLimit(), position_};
+  const AggregateProgram program{
+      {steps_.data(), std::exchange(stepCount_, 0)}, slots_, groups.idLimit(), position_, rowGroups_.data()};
   for (Function& function : functions_) {
     output_->countFailures(function.accumulator->run(program, function.arguments, results.column(function.column)));
   }

@@ -24,6 +24,9 @@ class Aggregator {
   KeyId guessGroup(std::size_t row) const { return groups.guess(keys_, row); }
   bool isGrouped() const { return !groupBy_.empty(); }
 
+  /// Adds each of these rows to the slot that has its group's number, and returns the groups. New ones go to `added`.
+  std::span<const KeyId> addToGroups(std::uint32_t begin, std::uint32_t end, std::vector<KeyId>& added);
+
   void step(Kind kind, KeyId group, std::uint32_t slot, std::uint32_t first = 0, std::uint32_t second = 0) {
     if (stepCount_ == steps_.size()) runSteps();
     steps_[stepCount_++] = {kind, group, slot, first, second};
@@ -53,6 +56,8 @@ class Aggregator {
   std::vector<Column*> keyColumns_;
   std::vector<Function> functions_;
   Keys keys_;
+  Buffer<KeyId> rowGroups_;
+  bool scatters_ = true;
   /// Short enough to stay in the fastest cache while every function reads it.
   std::vector<AggregateStep> steps_;
   std::size_t stepCount_ = 0;

@@ -22,7 +22,9 @@ class TumblingAggregate final : public Operator {
       reportBefore(starts[row]);
       window_ = {starts[row], batch.end(row)};
       hasRows_ = true;
-      add(row, last);
+      const std::span<const KeyId> groups = aggregator_.addToGroups(row, last, members_);
+      if (lingers_ == 0) continue;
+      for (const KeyId group : groups) entryFor(lastEnds_, group) = window_.end;
     }
     // Groups that linger without limit would otherwise go on for ever at the end of input.
     const Time lastUseful = std::max(input.sourceTime, hasRows_ ? window_.start : kBeginning);
@@ -38,16 +40,6 @@ class TumblingAggregate final : public Operator {
 
  private:
   using Kind = Aggregator::Kind;
-
-  void add(std::uint32_t begin, std::uint32_t end) {
-    const std::uint32_t stride = aggregator_.isGrouped() ? 1 : end - begin;
-    for (std::uint32_t row = begin; row < end; row += stride) {
-      const KeyId group = aggregator_.groupOf(row);
-      if (aggregator_.groups.size() > members_.size()) members_.push_back(group);
-      if (lingers_ != 0) entryFor(lastEnds_, group) = window_.end;
-      aggregator_.step(Kind::Add, group, group, row, row + stride);
-    }
-  }
 
   void reportBefore(Time limit) {
     while (!members_.empty() && window_.start < limit) {

@@ -45,7 +45,7 @@ class Join final : public Operator {
       const Batch& batch = input.batch(run.port);
       std::uint32_t row = run.begin;
       while (passing_[run.port] != nullptr && lifetimes_.nextEnd() == kInfinity && row < run.end) {
-        index_.addPairsOfBatch(run.port, row, run.end, output.batchRows());
+        index_.addPairsOfBatch(run.port, row, run.end, std::max(output.batchRows(), kPairsAtOnce));
         emitPairs(output);
       }
       for (; row < run.end; ++row) {

@@ -91,11 +91,19 @@ void JoinIndex::addPairsOfBatch(std::size_t side, std::uint32_t& row, std::uint3
   const Chains& links = sides_[1 - side].links;
   Selection own = std::move(pairs[side]);
   Selection others = std::move(pairs[1 - side]);
+  constexpr std::uint32_t kRowsAtOnce = 8192;
+  end = std::min(end, row + kRowsAtOnce);
+  found_.resize(end);
+  // No stored row has a null or NaN in its key, so such a key is never found.
+  table_.findAll(keys, row, end, found_.data());
+  const KeyId* found = found_.data();
+  const std::array<Chain, 2>* chains = chains_.data();
+  own.reserve(own.size() + end - row);
+  others.reserve(others.size() + end - row);
   std::uint32_t at = row;
   for (; at < end && own.size() < mostPairs; ++at) {
-    const KeyId key = keys.unmatchable(at) ? kNoKey : table_.find(keys, at);
-    if (key == kNoKey) continue;
-    const Chain chain = chains_[key][1 - side];
+    if (found[at] == kNoKey) continue;
+    const Chain chain = chains[found[at]][1 - side];
     for (Slot other = chain.first; other != kNoSlot; other = other == chain.last ? kNoSlot : links.next(other)) {
       own.push_back(at);
       others.push_back(other);

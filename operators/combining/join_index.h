@@ -85,6 +85,7 @@ class JoinIndex {
   void appendColumn(std::size_t column, Column& to) const;
 
   std::size_t leftWidth_;
+  Buffer<KeyId> found_;
   std::optional<Evaluator> rest_;
   std::vector<std::size_t> restColumns_;
   std::vector<Column> gathered_;

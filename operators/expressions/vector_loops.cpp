@@ -89,7 +89,7 @@ void connectBooleansLoop(bool isAnd, KernelRun& run) {
 }
 
 void selectTrueRowsLoop(const Column& flags, std::size_t rows, Selection& selected) {
-  constexpr std::size_t kBlock = 32;
+  constexpr std::size_t kBlock = 64;
   selected.resize(rows);
   std::uint32_t* HWY_RESTRICT out = selected.data();
   const std::int64_t* words = flags.words.data();
@@ -100,12 +100,29 @@ void selectTrueRowsLoop(const Column& flags, std::size_t rows, Selection& select
     std::int64_t any = 0;
     for (std::size_t row = begin; row < end; ++row) any |= words[row];
     if (any == 0) continue;
+    if (end - begin == kBlock && !flags.hasNulls()) {
+      std::uint64_t bits = 0;
+      for (std::size_t i = 0; i < kBlock; ++i) bits |= static_cast<std::uint64_t>(words[begin + i] & 1) << i;
+      for (; bits != 0; bits &= bits - 1) out[count++] = static_cast<std::uint32_t>(begin + std::countr_zero(bits));
+      continue;
+    }
     for (std::size_t row = begin; row < end; ++row) {
       out[count] = static_cast<std::uint32_t>(row);
       count += static_cast<std::size_t>(words[row] & 1) & (flags.isNull(row) ? 0U : 1U);
     }
   }
   selected.resize(count);
+}
+
+bool risesWithinLoop(const std::int64_t* words, std::size_t count, std::uint64_t leastStep,
+                     std::uint64_t greatestStep) {
+  std::uint64_t wrong = 0;
+  for (std::size_t i = 1; i < count; ++i) {
+    const std::uint64_t step = static_cast<std::uint64_t>(words[i]) - static_cast<std::uint64_t>(words[i - 1]);
+    wrong |= static_cast<std::uint64_t>(words[i] < words[i - 1]) |
+             static_cast<std::uint64_t>(step - leastStep > greatestStep - leastStep);
+  }
+  return wrong == 0;
 }
 
 }  // namespace nostos::HWY_NAMESPACE
@@ -116,6 +133,7 @@ namespace nostos {
 
 HWY_EXPORT(compareIntegersLoop);
 HWY_EXPORT(compareRealsLoop);
+HWY_EXPORT(risesWithinLoop);
 HWY_EXPORT(computeRealsLoop);
 HWY_EXPORT(sumIntegersLoop);
 HWY_EXPORT(integersToRealsLoop);
@@ -142,6 +160,10 @@ void connectBooleans(bool isAnd, detail::KernelRun& run) { HWY_DYNAMIC_DISPATCH(
 
 void selectTrueRows(const Column& flags, std::size_t rows, Selection& selected) {
   HWY_DYNAMIC_DISPATCH(selectTrueRowsLoop)(flags, rows, selected);
+}
+
+bool risesWithin(std::span<const std::int64_t> words, std::uint64_t leastStep, std::uint64_t greatestStep) {
+  return HWY_DYNAMIC_DISPATCH(risesWithinLoop)(words.data(), words.size(), leastStep, greatestStep);
 }
 
 }  // namespace nostos

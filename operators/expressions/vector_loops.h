@@ -20,4 +20,7 @@ void connectBooleans(bool isAnd, detail::KernelRun& run);
 /// The first `rows` rows that are true.
 void selectTrueRows(const Column& flags, std::size_t rows, Selection& selected);
 
+/// Whether each word exceeds the one before by at least `leastStep` and at most `greatestStep`.
+bool risesWithin(std::span<const std::int64_t> words, std::uint64_t leastStep, std::uint64_t greatestStep);
+
 }  // namespace nostos

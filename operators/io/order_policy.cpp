@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "operators/expressions/vector_loops.h"
+
 namespace nostos {
 namespace {
 
@@ -93,12 +95,7 @@ bool OrderPolicy::isInOrder(const Batch& batch) const {
   if (starts[0] < std::max(heartbeat(), kMinTime) || starts[rows - 1] > kMaxTime || isJump(starts[0])) return false;
   const std::uint64_t leastStep = source_.strictlyIncreasing ? 1 : 0;
   const std::uint64_t greatestStep = source_.maxJump > 0 ? source_.maxJump : kInfinity;
-  bool wrong = false;
-  for (std::size_t row = 1; row < rows; ++row) {
-    const std::uint64_t step = static_cast<std::uint64_t>(starts[row]) - static_cast<std::uint64_t>(starts[row - 1]);
-    wrong |= (starts[row] < starts[row - 1]) | (step - leastStep > greatestStep - leastStep);
-  }
-  return !wrong;
+  return risesWithin({starts, rows}, leastStep, greatestStep);
 }
 
 void OrderPolicy::checkTimes(const Batch& batch) const {

@@ -117,6 +117,24 @@ std::size_t KeyTable::slotsFor(std::size_t keys) {
   return std::bit_ceil(std::max({kFewestSlots, 2 * keys, std::min(8 * keys, kSparseSlots)}));
 }
 
+bool KeyTable::findAll(const Keys& keys, std::size_t begin, std::size_t end, KeyId* __restrict ids) const {
+  bool anyMissing = false;
+  if (!keys.oneNumber_ || keys.anyNull_ || nullId_ != kNoKey) {
+    for (std::size_t row = begin; row < end; ++row) anyMissing |= (ids[row] = find(keys, row)) == kNoKey;
+    return !anyMissing;
+  }
+  const std::uint64_t* codes = keys.codes_.data();
+  const Slot* slots = slots_.data();
+  const std::size_t lastAhead = isLarge() && end > kRowsAhead ? end - kRowsAhead : 0;
+  for (std::size_t row = begin; row < end; ++row) {
+    if (row < lastAhead) __builtin_prefetch(slots + home(codes[row + kRowsAhead]));
+    std::size_t at = home(codes[row]);
+    while (slots[at].code != codes[row] && slots[at].id != kNoKey) at = (at + 1) & mask_;
+    anyMissing |= (ids[row] = slots[at].id) == kNoKey;
+  }
+  return !anyMissing;
+}
+
 KeyId KeyTable::add(std::size_t slot, const Keys& keys, std::size_t row) {
   auto id = static_cast<KeyId>(codes_.size());
   if (free_.empty()) {

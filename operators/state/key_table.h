@@ -57,6 +57,8 @@ class KeyTable {
   KeyTable(const Schema& schema, std::span<const std::size_t> columns);
 
   KeyId find(const Keys& keys, std::size_t row) const { return slots_[probe(keys, row)].id; }
+  /// Writes the ids of the rows [begin, end) to those places of `ids`, and says whether all were found.
+  bool findAll(const Keys& keys, std::size_t begin, std::size_t end, KeyId* ids) const;
   /// Finds the key, or adds it.
   KeyId insert(const Keys& keys, std::size_t row) {
     const std::size_t slot = probe(keys, row);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "operators/expressions/vector_loops.h"
 #include "operators/io/order_policy.h"
 #include "plans/engine/callback_sink.h"
 
@@ -81,10 +82,8 @@ bool isWellFormed(const Column& column) {
 }
 
 bool holdsInstants(const Column& column, bool allowsNull) {
-  if (!column.hasNulls()) {
-    bool all = true;
-    for (const Time time : column.words) all &= isInstant(time);
-    return all;
+  if (!column.hasNulls() && column.size() > 0 && risesWithin(column.words, 0, kInfinity)) {
+    return isInstant(column.words[0]) && isInstant(column.words.back());
   }
   for (std::size_t row = 0; row < column.size(); ++row) {
     if (column.isNull(row) ? !allowsNull : !isInstant(column.integer(row))) return false;

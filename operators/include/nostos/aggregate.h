@@ -21,6 +21,8 @@ struct AggregateStep {
     Clear,
     /// Adds the rows [first, second) to `slot`.
     Add,
+    /// Adds each of the rows [first, second) to its own slot of `rowSlots`. Only for accumulators that `scatter`.
+    Scatter,
     /// Sets `slot` to the merge of slot `first` with the later rows of slot `second`.
     Merge,
     /// The rows that were added to `slot` leave their group. Only for functions that do not merge.
@@ -42,6 +44,7 @@ struct AggregateProgram {
   std::size_t groups = 0;
   /// The position in the stream of the batch's row 0. Slots are not always merged in order of their rows.
   std::uint64_t firstPosition = 0;
+  const std::uint32_t* rowSlots = nullptr;
 };
 
 class Accumulator {
@@ -51,6 +54,7 @@ class Accumulator {
   virtual std::size_t run(const AggregateProgram& program, std::span<const Column* const> arguments,
                           Column& results) = 0;
   virtual void persist(Archive& archive) = 0;
+  virtual bool scatters() const { return false; }
 };
 
 /// Runs a State, whose default value is the empty one, with these members:
@@ -70,7 +74,6 @@ class MergingAccumulator final : public Accumulator {
     const Column* y = arguments.back();
     std::size_t failures = 0;
     constexpr std::size_t kCachedBytes = std::size_t{1} << 18U;
-    constexpr std::ptrdiff_t kAhead = 32;
     const bool isLarge = states_.size() * sizeof(State) > kCachedBytes;
     const AggregateStep* end = program.steps.data() + program.steps.size();
     for (const AggregateStep& step : program.steps) {
@@ -85,6 +88,8 @@ class MergingAccumulator final : public Accumulator {
       State& state = states_[step.slot];
       if (step.kind == AggregateStep::Kind::Add) {
         add(state, *x, *y, step, program.firstPosition);
+      } else if (step.kind == AggregateStep::Kind::Scatter) {
+        scatter(*x, *y, step, program, isLarge);
       } else if (step.kind == AggregateStep::Kind::Merge) {
         State merged = states_[step.first];
         merged.merge(states_[step.second]);
@@ -103,21 +108,39 @@ class MergingAccumulator final : public Accumulator {
   }
 
   void persist(Archive& archive) override { archive(states_); }
+  bool scatters() const override { return true; }
 
  private:
+  static constexpr std::ptrdiff_t kAhead = 32;
+
+  void scatter(const Column& x, const Column& y, const AggregateStep& step, const AggregateProgram& program,
+               bool isLarge) {
+    State* states = states_.data();
+    const std::uint32_t* slots = program.rowSlots;
+    const bool anyNull = x.hasNulls() || y.hasNulls();
+    const std::uint64_t position = program.firstPosition;
+    for (std::size_t row = step.first, end = step.second; row < end; ++row) {
+      if (isLarge && row + kAhead < end) __builtin_prefetch(states + slots[row + kAhead]);
+      if (!anyNull || !(x.isNull(row) || y.isNull(row))) addRow(states[slots[row]], x, y, row, position);
+    }
+  }
+
+  static void addRow(State& state, const Column& x, const Column& y, std::size_t row, std::uint64_t position) {
+    if constexpr (requires { state.add(x, y, row); }) {
+      state.add(x, y, row);
+    } else if constexpr (requires { state.add(x, row, position); }) {
+      state.add(x, row, position + row);
+    } else {
+      state.add(x, row);
+    }
+  }
+
   static void add(State& state, const Column& x, const Column& y, const AggregateStep& step, std::uint64_t position) {
     if constexpr (requires { state.addAll(x, step.first, step.second); }) {
       if (step.second - step.first > 1 && !x.hasNulls()) return state.addAll(x, step.first, step.second);
     }
     for (std::size_t row = step.first; row < step.second; ++row) {
-      if (x.isNull(row)) continue;
-      if constexpr (requires { state.add(x, y, row); }) {
-        if (!y.isNull(row)) state.add(x, y, row);
-      } else if constexpr (requires { state.add(x, row, position); }) {
-        state.add(x, row, position + row);
-      } else {
-        state.add(x, row);
-      }
+      if (!x.isNull(row) && !y.isNull(row)) addRow(state, x, y, row, position);
     }
   }
 
