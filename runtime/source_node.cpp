@@ -43,6 +43,8 @@ struct SourceNode::Credit {
     {
       const std::scoped_lock lock(node->mutex_);
       node->credit_ += amount;
+      // Waking a reader costs as much as decoding hundreds of rows, so it is woken to submit several chunks at once.
+      if (2 * node->credit_ < node->fullCredit_) return;
     }
     node->mayProceed_.notify_all();
   }
@@ -55,7 +57,8 @@ SourceNode::SourceNode(NodeSpec spec, RunState& run, Scheduler::Seat& seat)
     : Node(std::move(spec.description), {}, run, seat),
       source_(std::move(spec.source)),
       recorder_(std::move(spec.recorder)),
-      credit_((2 * run.settings.threads + 4) * kLargeChunkCost) {}
+      fullCredit_((2 * run.settings.threads + 4) * kLargeChunkCost),
+      credit_(fullCredit_) {}
 
 void SourceNode::start() {
   if (ended_) return;

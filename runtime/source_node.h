@@ -51,6 +51,7 @@ class SourceNode final : public Node, public Feed {
   std::mutex mutex_;
   std::condition_variable mayProceed_;
   std::deque<std::shared_ptr<Item>> sequence_;
+  std::size_t fullCredit_;
   std::size_t credit_;
   bool ahead_ = false;
   bool lastEnqueued_ = false;

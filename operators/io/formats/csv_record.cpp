@@ -19,7 +19,8 @@ State passQuotes(std::string_view bytes, std::size_t limit, bool last, std::size
   for (++at; at < bytes.size(); ++at) {
     if (at > limit) return State::BadQuote;
     if (bytes[at] == '"') {
-      if (++at == bytes.size() || bytes[at] != '"') return State::Whole;
+      ++at;
+      if (at == bytes.size() || bytes[at] != '"') return State::Whole;
     } else if (lineBreakAt(bytes, at) == 1 && ++lines > kMaxLinesInRecord) {
       return State::BadQuote;
     }

@@ -120,10 +120,9 @@ class JsonDecoder final : public Decoder {
           return false;
         }
       }
-      if (found->second.holdsColumns && value.is_object() &&
-          !appendMembers(value.get_object().value_unsafe(), path += '.', out, problem)) {
-        return false;
-      }
+      if (!found->second.holdsColumns || !value.is_object()) continue;
+      path += '.';
+      if (!appendMembers(value.get_object().value_unsafe(), path, out, problem)) return false;
     }
     return true;
   }

@@ -58,9 +58,10 @@ std::optional<std::int64_t> parseWholeNumber(std::string_view text) {
 std::optional<double> parseReal(std::string_view text, char decimalMark) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   double value = 0;
-  const char* end = text.data() + text.size();
+  const char* begin = text.data();
+  const char* end = begin + text.size();
   const auto [stop, error] = fast_float::from_chars_advanced(
-      text.data(), end, value, fast_float::parse_options(fast_float::chars_format::general, decimalMark));
+      begin, end, value, fast_float::parse_options(fast_float::chars_format::general, decimalMark));
   if (error != std::errc{} || stop != end || (std::isinf(value) && std::ranges::any_of(text, isDigit)))
     return std::nullopt;
   return value;

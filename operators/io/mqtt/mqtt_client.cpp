@@ -164,6 +164,8 @@ Interruption::Outcome MqttClient::serve(const Interruption& interruption, Durati
   if (connecting_ && (watched[0].revents & ~POLLOUT) != 0) check(mosquitto_loop_read(client_.get(), 1));
   if (connecting_ && mosquitto_want_write(client_.get())) check(mosquitto_loop_write(client_.get(), 1));
   if (connecting_) check(mosquitto_loop_misc(client_.get()));
+  // During a TLS handshake the library does not notice that the connection has failed.
+  if (connecting_ && (watched[0].revents & POLLHUP) != 0 && !ready_) check(MOSQ_ERR_NO_CONN);
   return outcome;
 }
 

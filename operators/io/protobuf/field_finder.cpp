@@ -78,7 +78,7 @@ bool FieldSearch::isPlausible(std::string_view message) const {
 const Slot* FieldFinder::find(std::string_view message, bool moreFollow) {
   Layout& layout = layouts_[message.size() % layouts_.size()];
   const std::size_t words = (message.size() + 7) / 8;
-  if (isKnown(message.data(), message.size())) {
+  if (isKnown(message)) {
     credit_ = std::min(credit_ + 8, 1024);
     return layout.slots.data();
   }

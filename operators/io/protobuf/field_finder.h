@@ -48,13 +48,13 @@ class FieldFinder {
   /// A slot for each position in the shape, good until the next call. Null if the message is malformed. It must be
   /// padded. `moreFollow` says whether its layout is worth remembering.
   const Slot* find(std::string_view message, bool moreFollow);
-  /// Whether a message of that size has a layout that is remembered, and so the slots that `find` gives for it.
-  bool isKnown(const char* message, std::size_t size) const {
-    const Layout& layout = layouts_[size % layouts_.size()];
-    if (layout.size != size) return false;
+  /// Whether a message has a layout that is remembered, and so the slots that `find` gives for it.
+  bool isKnown(std::string_view message) const {
+    const Layout& layout = layouts_[message.size() % layouts_.size()];
+    if (layout.size != message.size()) return false;
     std::uint64_t differences = 0;
     for (std::size_t i = 0; i < layout.mask.size(); ++i) {
-      differences |= (loadWord<std::uint64_t>(message + 8 * i) ^ layout.bits[i]) & layout.mask[i];
+      differences |= (loadWord<std::uint64_t>(message.data() + 8 * i) ^ layout.bits[i]) & layout.mask[i];
     }
     return differences == 0;
   }

@@ -32,10 +32,10 @@ Frame frameAt(std::string_view bytes, std::size_t at) {
 }
 
 /// An absent field's is 0, and a double's is its bits. An unsigned one above the range of a Long comes out negative.
-std::int64_t wholeNumberAt(const char* message, Slot slot, ProtoKind kind) {
+std::int64_t wholeNumberAt(std::string_view message, Slot slot, ProtoKind kind) {
   using enum ProtoKind;
   if (slot.offset == 0) return 0;
-  const char* value = message + slot.offset;
+  const char* value = message.data() + slot.offset;
   if (kind == Fixed32) return loadWord<std::uint32_t>(value);
   if (kind == Fixed64 || kind == SFixed64 || kind == Double) return loadWord<std::int64_t>(value);
   if (kind == SFixed32) return loadWord<std::int32_t>(value);
@@ -185,7 +185,7 @@ class ProtobufDecoder final : public Decoder {
     for (std::size_t next = at; count < kLongestRun && next < stop && next + stride <= bytes.size();
          ++count, next += stride) {
       const bool sameLength = bytes[next] == bytes[at] && bytes[next + prefix - 1] == bytes[at + prefix - 1];
-      if (!sameLength || !finder.isKnown(bytes.data() + next + prefix, size)) break;
+      if (!sameLength || !finder.isKnown({bytes.data() + next + prefix, size})) break;
       // A run that cannot be taken is not measured again for each of its messages.
       if (count == 0 && !hasAllWanted(finder.find({message, size}, false))) return 0;
     }
@@ -227,7 +227,7 @@ class ProtobufDecoder final : public Decoder {
       return readAll([=](const char* at) { return loadWord<std::uint64_t>(at + slot.offset); });
     if (wanted.kind == ProtoKind::Bool && slot.length == 1)
       return readAll([=](const char* at) { return at[slot.offset] != 0; });
-    return readAll([&](const char* at) { return wholeNumberAt(at, slot, wanted.kind); });
+    return readAll([&](const char* at) { return wholeNumberAt({at, slot.offset + slot.length}, slot, wanted.kind); });
   }
 
   void appendRow(std::string_view message, FieldFinder& finder, bool moreFollow, Decoded& out) const {
@@ -235,7 +235,7 @@ class ProtobufDecoder final : public Decoder {
     if (slots == nullptr) return out.reject(message, finder.problem());
     for (const Wanted& wanted : wanted_) {
       if (const Slot slot = slots[wanted.field]; wanted.scale != 0 && slot.offset != 0) {
-        const std::int64_t number = wholeNumberAt(message.data(), slot, wanted.kind);
+        const std::int64_t number = wholeNumberAt(message, slot, wanted.kind);
         if (static_cast<std::uint64_t>(number) <= wanted.greatest) {
           out.columns[wanted.column].appendInteger(number * wanted.scale);
           continue;
@@ -254,7 +254,7 @@ class ProtobufDecoder final : public Decoder {
     std::string shown;
     if (slots[wanted.field].offset == 0 && (field.hasPresence || slots[field.parent].offset == 0)) {
       column.appendNull();
-    } else if (!convert(message.data(), slots + wanted.field, field, column, mismatch, shown)) {
+    } else if (!convert(message, slots + wanted.field, field, column, mismatch, shown)) {
       out.rejectPartRow(message, valueProblem(field.name, mismatch.expected, shown, mismatch.hint));
       return false;
     }
@@ -264,9 +264,10 @@ class ProtobufDecoder final : public Decoder {
   }
 
   /// On a mismatch `shown` is the value as text.
-  bool convert(const char* message, const Slot* slot, const ProtoField& field, Column& column, Mismatch& mismatch,
+  bool convert(std::string_view message, const Slot* slot, const ProtoField& field, Column& column, Mismatch& mismatch,
                std::string& shown) const {
-    const std::string_view bytes(message + slot->offset, slot->length);
+    const char* value = message.data() + slot->offset;
+    const std::string_view bytes(value, slot->length);
     std::optional<std::int64_t> word;
     if (field.kind == ProtoKind::String) {
       if (values_.append(column, bytes, mismatch)) return true;
@@ -282,9 +283,7 @@ class ProtobufDecoder final : public Decoder {
         std::tie(mismatch.expected, shown) =
             std::pair("a time in the years 1684 to 2255", fmt::format("{} s", seconds));
     } else if (field.columnType() == Type::Double) {
-      const double real = bytes.empty()       ? 0
-                          : bytes.size() == 4 ? loadWord<float>(bytes.data())
-                                              : loadWord<double>(bytes.data());
+      const double real = bytes.empty() ? 0 : bytes.size() == 4 ? loadWord<float>(value) : loadWord<double>(value);
       word = column.type == Type::Double ? std::bit_cast<std::int64_t>(real) : values_.times.fromReal(real, mismatch);
       if (!word) shown = fmt::to_string(real);
     } else {

@@ -48,7 +48,7 @@ SourceTransport bindTransport(Transport transport, Options& options) {
 }
 
 std::string encodingOption(Options& options) {
-  const std::string encoding = options.text("encoding", "UTF-8");
+  std::string encoding = options.text("encoding", "UTF-8");
   if (sameName(encoding, "UTF-8") || sameName(encoding, "UTF8")) return {};
   if (!Transcoder::knows(encoding)) {
     options.get("encoding")
