@@ -107,9 +107,10 @@ void FieldFinder::mark(std::size_t begin, std::size_t end, unsigned char bits) {
 }
 
 bool FieldFinder::walk(std::size_t parent, std::size_t at, std::size_t end) {
+  const char* bytes = message_.data();
   for (WireField field; at < end;) {
     const std::size_t begin = at;
-    if (!readField(message_.data(), at, end, field)) {
+    if (!readField(bytes, at, end, field)) {
       problem_ =
           fmt::format("expected a {} message, but its byte {} begins no valid field", search_.shape_.typeName, begin);
       return false;
