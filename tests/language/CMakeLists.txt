@@ -1,1 +1,1 @@
-nostos_add_tests(language_tests absl::strings)
+nostos_add_tests(language_tests absl::strings PkgConfig::HWY)

@@ -53,6 +53,7 @@ class Receiver {
     server_.set_keep_alive_timeout(1);
     server_.Post("/alerts", [this](const httplib::Request& request, httplib::Response& response) {
       const std::size_t turn = turns_++;
+      ids.add(request.get_header_value("Idempotency-Key"));
       response.status = turn < statuses_.size() ? statuses_[turn] : 200;
       if (response.status == 200) inbox.add(request.get_header_value("Authorization") + request.body);
     });
@@ -68,6 +69,7 @@ class Receiver {
   }
 
   Inbox inbox;
+  Inbox ids;
 
  private:
   std::vector<int> statuses_;
@@ -142,6 +144,16 @@ TEST(Http, RetriesInOrderAndCountsWhatIsRefused) {
   EXPECT_THAT(receiver.inbox.waitFor(2), ElementsAre(R"(Bearer x{"n":1})", R"(Bearer x{"n":3})"));
   EXPECT_EQ(sink.undelivered, 1);
   EXPECT_THAT(sink.problem, HasSubstr("404"));
+}
+
+TEST(Http, ARowHasOneIdInEveryAttemptAndRun) {
+  Receiver receiver({503});
+  const std::string twins = "CSVFILESOURCE({filename='" + writeFile("twins.csv", "1,5\n1,5\n") + "', " + kSchema + "})";
+  for (int run = 0; run < 2; ++run) runPlan(fmt::format("out = SENDER({{{}}}, {})", receiver.parameters(), twins));
+  const Lines ids = receiver.ids.waitFor(5);
+  ASSERT_EQ(ids.size(), 5U);
+  EXPECT_NE(ids[0], ids[2]);
+  EXPECT_THAT(ids, ElementsAre(ids[0], ids[0], ids[2], ids[0], ids[2]));
 }
 
 TEST(Http, AReceiverThatNeverAnswersCannotHangTheEnd) {
