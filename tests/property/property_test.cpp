@@ -98,9 +98,11 @@ std::size_t checkSmallInput(RandomPlan& plan, Dice& dice) {
 std::size_t checkLargeInput(RandomPlan& plan, Dice& dice) {
   if (plan.script().find("skip_till_any_match") != std::string::npos) return 0;
   Results reference = allStreamsOf(plan);
-  for (int doublings = 0; doublings < 9 && rowsIn(reference) < 20'000; ++doublings) {
+  // Thousands of keys make grouped operators split their work.
+  const bool newKeys = dice.oneIn(2);
+  for (int doublings = 0; doublings < 11 && rowsIn(reference) < 20'000; ++doublings) {
     const std::size_t before = rowsIn(reference);
-    plan.doubleInput();
+    plan.doubleInput(newKeys);
     reference = allStreamsOf(plan);
     // A join without a window grows faster than its input.
     if (rowsIn(reference) > 3 * before) break;

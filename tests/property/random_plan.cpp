@@ -37,7 +37,7 @@ std::string RandomPlan::script() const {
   return text;
 }
 
-void RandomPlan::doubleInput() {
+void RandomPlan::doubleInput(bool newKeys) {
   Time first = 0;
   Time last = 0;
   for (const Statement& source : statements_) {
@@ -49,6 +49,7 @@ void RandomPlan::doubleInput() {
     for (Row row : source.call.empty() && !source.isTable ? source.rows : Rows()) {
       row.start += last - first + kMillisecond;
       row.values[kTs] = Timestamp{row.start};
+      if (auto* key = std::get_if<std::string>(&row.values[kK]); key && newKeys) *key += std::to_string(row.start);
       if (dice_.oneIn(50)) row.values[kX] = dice_.oneOf({std::nan(""), HUGE_VAL, -HUGE_VAL, -0.0, 1e16});
       source.rows.push_back(std::move(row));
     }

@@ -35,7 +35,7 @@ class RandomPlan {
   std::string script() const;
   /// Appends to each source a copy of its rows, later in time and with some awkward doubles. Only the sources' `rows`
   /// stay true.
-  void doubleInput();
+  void doubleInput(bool newKeys);
 
  private:
   static constexpr std::size_t kTs = 0;
