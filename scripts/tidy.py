@@ -22,13 +22,17 @@ def digest(path: Path) -> bytes:
     return hashlib.sha256(path.read_bytes()).digest()
 
 
+@functools.cache
+def resolved(path: Path) -> Path:
+    return path.resolve()
+
+
 def inputs_by_source(build: Path) -> dict[Path, list[Path]]:
     """Each source with everything that it included in the last build."""
     listing = subprocess.run(["ninja", "-C", build, "-t", "deps"], capture_output=True, text=True, check=True).stdout
-    resolve = functools.cache(lambda name: (build / name).resolve())
     found: dict[Path, list[Path]] = {}
     for block in listing.split("\n\n"):
-        files = [resolve(line.strip()) for line in block.splitlines() if line.startswith("    ")]
+        files = [resolved(build / line.strip()) for line in block.splitlines() if line.startswith("    ")]
         if files:
             found[files[0]] = files
     return found
