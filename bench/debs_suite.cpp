@@ -68,7 +68,7 @@ Timing overTcp() {
   return timed([&] {
     auto run = std::async(std::launch::async, shell,
                           fmt::format("{} --threads 2 -D FORMAT=protobuf -D PORT={}", runQueries({1, 2}), port));
-    withMapped(path, [&](std::string_view bytes) { return Socket::connect(port).send(bytes), 0; });
+    Socket::connect(port).sendFile(path);
     run.get();
     return 0;
   });

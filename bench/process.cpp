@@ -2,7 +2,9 @@
 
 #include <absl/strings/str_replace.h>
 #include <arpa/inet.h>
+#include <fcntl.h>
 #include <netinet/tcp.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -84,6 +86,13 @@ int Socket::port() const {
 
 void Socket::send(std::string_view bytes) const {
   while (!bytes.empty()) bytes.remove_prefix(checked(::send(descriptor_, bytes.data(), bytes.size(), MSG_NOSIGNAL)));
+}
+
+void Socket::sendFile(const std::string& path) const {
+  const int file = static_cast<int>(checked(open(path.c_str(), O_RDONLY | O_CLOEXEC)));
+  while (checked(sendfile(descriptor_, file, nullptr, std::size_t{1} << 30U)) > 0) {
+  }
+  close(file);
 }
 
 std::string_view Socket::receive(bool wait) {

@@ -30,6 +30,8 @@ class Socket {
 
   int port() const;
   void send(std::string_view bytes) const;
+  /// Without copying, so that the sender takes little of the cores.
+  void sendFile(const std::string& path) const;
   /// Empty at the end, or without `wait` if nothing has come.
   std::string_view receive(bool wait);
 

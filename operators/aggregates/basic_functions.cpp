@@ -1,8 +1,8 @@
 // Counts, sums, extremes, and the first and last value.
 #include <algorithm>
-#include <limits>
 
 #include "operators/aggregates/aggregates.h"
+#include "operators/expressions/vector_loops.h"
 #include "operators/state/sortable_word.h"
 
 namespace nostos {
@@ -35,14 +35,7 @@ struct IntegerSum {
     ++count;
   }
   void addAll(const Column& values, std::size_t begin, std::size_t end) {
-    // The halves cannot overflow within a batch, and their sums vectorise.
-    std::uint64_t low = 0;
-    std::uint64_t high = 0;
-    for (std::size_t row = begin; row < end; ++row) {
-      const std::uint64_t word = values.integer(row) ^ kSignBit;
-      low += word & 0xFFFFFFFFU;
-      high += word >> 32U;
-    }
+    const auto [low, high] = sumHalves({values.words.data() + begin, end - begin});
     sum.value += (Int128{high} << 32) + low - (Int128{end - begin} << 63);
     count += static_cast<std::int64_t>(end - begin);
   }
@@ -96,14 +89,10 @@ struct NumberExtreme {
     return (kReal ? sortableReal(values.real(row)) : values.integer(row) ^ kSignBit) ^ kFlip;
   }
   void add(const Column& values, std::size_t row) { merge({wordOf(values, row), 1}); }
-  void addAll(const Column& values, std::size_t begin, std::size_t end) {
-    std::uint64_t even = wordOf(values, end - 1);
-    std::uint64_t odd = 0;
-    for (std::size_t row = begin; row + 1 < end; row += 2) {
-      even = std::max(even, wordOf(values, row));
-      odd = std::max(odd, wordOf(values, row + 1));
-    }
-    merge({std::max(even, odd), 1});
+  void addAll(const Column& values, std::size_t begin, std::size_t end)
+    requires(!kReal)
+  {
+    merge({greatestFlipped({values.words.data() + begin, end - begin}, kSignBit ^ kFlip), 1});
   }
   void merge(const NumberExtreme& other) {
     best = std::max(best, other.best);

@@ -114,6 +114,22 @@ void selectTrueRowsLoop(const Column& flags, std::size_t rows, Selection& select
   selected.resize(count);
 }
 
+std::pair<std::uint64_t, std::uint64_t> sumHalvesLoop(const std::int64_t* words, std::size_t count) {
+  std::uint64_t low = 0;
+  std::uint64_t high = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    low += static_cast<std::uint64_t>(words[i]) & 0xFFFFFFFFU;
+    high += (static_cast<std::uint64_t>(words[i]) >> 32U) ^ 0x80000000U;
+  }
+  return {low, high};
+}
+
+std::uint64_t greatestFlippedLoop(const std::int64_t* words, std::size_t count, std::uint64_t flip) {
+  std::uint64_t greatest = 0;
+  for (std::size_t i = 0; i < count; ++i) greatest = std::max(greatest, static_cast<std::uint64_t>(words[i]) ^ flip);
+  return greatest;
+}
+
 bool risesWithinLoop(const std::int64_t* words, std::size_t count, std::uint64_t leastStep,
                      std::uint64_t greatestStep) {
   std::uint64_t wrong = 0;
@@ -134,6 +150,8 @@ namespace nostos {
 HWY_EXPORT(compareIntegersLoop);
 HWY_EXPORT(compareRealsLoop);
 HWY_EXPORT(risesWithinLoop);
+HWY_EXPORT(sumHalvesLoop);
+HWY_EXPORT(greatestFlippedLoop);
 HWY_EXPORT(computeRealsLoop);
 HWY_EXPORT(sumIntegersLoop);
 HWY_EXPORT(integersToRealsLoop);
@@ -160,6 +178,14 @@ void connectBooleans(bool isAnd, detail::KernelRun& run) { HWY_DYNAMIC_DISPATCH(
 
 void selectTrueRows(const Column& flags, std::size_t rows, Selection& selected) {
   HWY_DYNAMIC_DISPATCH(selectTrueRowsLoop)(flags, rows, selected);
+}
+
+std::pair<std::uint64_t, std::uint64_t> sumHalves(std::span<const std::int64_t> words) {
+  return HWY_DYNAMIC_DISPATCH(sumHalvesLoop)(words.data(), words.size());
+}
+
+std::uint64_t greatestFlipped(std::span<const std::int64_t> words, std::uint64_t flip) {
+  return HWY_DYNAMIC_DISPATCH(greatestFlippedLoop)(words.data(), words.size(), flip);
 }
 
 bool risesWithin(std::span<const std::int64_t> words, std::uint64_t leastStep, std::uint64_t greatestStep) {

@@ -20,6 +20,11 @@ void connectBooleans(bool isAnd, detail::KernelRun& run);
 /// The first `rows` rows that are true.
 void selectTrueRows(const Column& flags, std::size_t rows, Selection& selected);
 
+/// The sums of the words' low halves, and of their high halves with the sign bit flipped. Neither can overflow.
+std::pair<std::uint64_t, std::uint64_t> sumHalves(std::span<const std::int64_t> words);
+/// The greatest of the words once each is XORed with `flip`, as unsigned numbers.
+std::uint64_t greatestFlipped(std::span<const std::int64_t> words, std::uint64_t flip);
+
 /// Whether each word exceeds the one before by at least `leastStep` and at most `greatestStep`.
 bool risesWithin(std::span<const std::int64_t> words, std::uint64_t leastStep, std::uint64_t greatestStep);
 

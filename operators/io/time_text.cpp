@@ -77,10 +77,10 @@ bool readOffset(Cursor& in, WallTime& time) {
   return hours < 24 && minutes < 60;
 }
 
-void appendDigits(std::string& out, char before, std::int64_t value, std::size_t count) {
-  if (before != 0) out += before;
-  out.resize(out.size() + count);
-  for (std::size_t i = 1; i <= count; ++i, value /= 10) out[out.size() - i] = static_cast<char>('0' + value % 10);
+template <std::size_t kCount>
+void writeDigits(char* to, std::uint32_t value) {
+#pragma GCC unroll 9
+  for (std::size_t i = 1; i <= kCount; ++i, value /= 10) to[kCount - i] = static_cast<char>('0' + value % 10);
 }
 
 }  // namespace
@@ -112,20 +112,18 @@ void appendIsoTime(std::string& out, Time time) {
   const std::int64_t days = floorDivide(seconds, kSecondsPerDay);
   const std::int64_t clock = seconds - days * kSecondsPerDay;
   const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(days))};
-  appendDigits(out, 0, static_cast<int>(date.year()), 4);
-  appendDigits(out, '-', static_cast<unsigned>(date.month()), 2);
-  appendDigits(out, '-', static_cast<unsigned>(date.day()), 2);
-  appendDigits(out, 'T', clock / 3600, 2);
-  appendDigits(out, ':', clock / 60 % 60, 2);
-  appendDigits(out, ':', clock % 60, 2);
-  if (fraction % kMicrosecond != 0) {
-    appendDigits(out, '.', fraction, 9);
-  } else if (fraction % kMillisecond != 0) {
-    appendDigits(out, '.', fraction / kMicrosecond, 6);
-  } else if (fraction != 0) {
-    appendDigits(out, '.', fraction / kMillisecond, 3);
-  }
-  out += 'Z';
+  char text[] = "yyyy-mm-ddThh:mm:ss.nnnnnnnnn";
+  writeDigits<4>(text, static_cast<int>(date.year()));
+  writeDigits<2>(text + 5, static_cast<unsigned>(date.month()));
+  writeDigits<2>(text + 8, static_cast<unsigned>(date.day()));
+  writeDigits<2>(text + 11, clock / 3600);
+  writeDigits<2>(text + 14, clock / 60 % 60);
+  writeDigits<2>(text + 17, clock % 60);
+  writeDigits<9>(text + 20, fraction);
+  out.append(text, fraction % kMicrosecond != 0   ? 29
+                   : fraction % kMillisecond != 0 ? 26
+                   : fraction != 0                ? 23
+                                                  : 19) += 'Z';
 }
 
 std::string isoTimeText(Time time) {

@@ -54,6 +54,11 @@ void expectNumbers(std::mt19937& random, std::size_t rows) {
   const Column m = randomColumn(random, rows, integers);
   const Column n = randomColumn(random, rows, integers);
   expectComparisons<std::int64_t>(m, n, compareIntegers);
+  std::pair<std::uint64_t, std::uint64_t> halves;
+  for (const std::uint64_t word : m.words)
+    halves = {halves.first + word % (1ULL << 32U), halves.second + ((word + (1ULL << 63U)) >> 32U)};
+  ASSERT_EQ(sumHalves(m.words), halves);
+  ASSERT_EQ(static_cast<std::int64_t>(greatestFlipped(m.words, 1ULL << 63U) ^ 1ULL << 63U), std::ranges::max(m.words));
   expectLikeScalar<std::int64_t>(m, n, integersToReals, [](auto a, auto /*b*/) { return static_cast<double>(a); });
   for (const bool subtract : {false, true}) {
     expectLikeScalar<std::int64_t>(
