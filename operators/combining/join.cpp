@@ -83,6 +83,10 @@ class Join final : public Operator {
 
   void expireThrough(Time time, Output& output) {
     while (lifetimes_.nextEnd() <= time) {
+      for (int stage = 0; stage < 3 && index_.isLarge(); ++stage) {
+        const Lifetimes::Handle soon = lifetimes_.upcoming(12 - 4 * stage);
+        index_.prefetchErase(soon & 1U, static_cast<Slot>(soon >> 1U), stage);
+      }
       const Time end = lifetimes_.nextEnd();
       const Lifetimes::Handle handle = lifetimes_.pop();
       const std::size_t side = handle & 1U;

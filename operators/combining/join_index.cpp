@@ -131,6 +131,21 @@ Slot JoinIndex::insert(std::size_t side, std::size_t row) {
   return slot;
 }
 
+void JoinIndex::prefetchErase(std::size_t side, Slot slot, int stage) const {
+  const Side& from = sides_[side];
+  if (slot >= from.keyOf.size()) return;
+  if (stage == 0) {
+    prefetch(from.keyOf, slot);
+    from.links.prefetchLinks(slot);
+  } else if (stage == 1) {
+    prefetch(chains_, from.keyOf[slot]);
+    table_.prefetchKey(from.keyOf[slot]);
+    if (from.links.has(slot)) from.links.prefetchLinks(from.links.next(slot));
+  } else {
+    table_.prefetchSlot(from.keyOf[slot]);
+  }
+}
+
 void JoinIndex::erase(std::size_t side, Slot slot) {
   Side& from = sides_[side];
   from.erased.push_back(slot);

@@ -42,6 +42,9 @@ class JoinIndex {
   KeyId keyOf(std::size_t side, Slot slot) const { return sides_[side].keyOf[slot]; }
   /// The row stops matching. Its values stay until `clearPairs`.
   void erase(std::size_t side, Slot slot);
+  /// Loads what erasing a row will touch, in three stages that each find the addresses for the next.
+  void prefetchErase(std::size_t side, Slot slot, int stage) const;
+  bool isLarge() const { return table_.isLarge(); }
   const RowStore& rows(std::size_t side) const { return sides_[side].rows; }
 
   /// A side's rows with this key, in order of arrival.

@@ -71,6 +71,10 @@ class KeyTable {
     return row < keys.codes_.size() ? slots_[home(keys.codes_[row])].id : kNoKey;
   }
   void prefetchKey(KeyId id) const { oneNumber_ ? prefetch(codes_, id) : prefetch(bytes_, id); }
+  /// Some rows after `prefetchKey`.
+  void prefetchSlot(KeyId id) const {
+    if (id < codes_.size()) prefetch(slots_, home(codes_[id]));
+  }
   void erase(KeyId id);
   void clear();
 

@@ -30,6 +30,8 @@ template <class T>
 template <class T>
 void prefetch(const std::vector<T>& entries, std::size_t index) {
   if (index < entries.size()) __builtin_prefetch(entries.data() + index);
+  // GCC removes the call of a function that only prefetches, unless it has some effect.
+  asm volatile("");
 }
 
 }  // namespace nostos
