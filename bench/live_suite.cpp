@@ -9,6 +9,7 @@
 #include <map>
 #include <numeric>
 #include <optional>
+#include <thread>
 
 #include "bench/measure.h"
 #include "bench/process.h"
@@ -81,7 +82,7 @@ std::vector<double> throughNostos() {
 std::vector<double> throughForwarder() {
   const Socket receiver = Socket::listen();
   const Socket forwarder = Socket::listen();
-  const auto forwarding = std::async(std::launch::async, [&] {
+  const std::jthread forwarding([&] {
     const Socket out = Socket::connect(receiver.port());
     Socket in = forwarder.accept();
     for (std::string_view bytes; !(bytes = in.receive(true)).empty();) out.send(bytes);
@@ -111,14 +112,16 @@ void slowFeed(benchmark::State& state) {
   const std::vector<std::string> events = makeEvents(1000);
   while (state.KeepRunning()) {
     const Timing timing = timed([&] {
-      const auto run =
+      auto run =
           std::async(std::launch::async, shell, fmt::format("{} --threads 2 -D PORT={}", runQueries({1, 2}), port));
-      const Socket to = Socket::connect(port);
+      std::optional<Socket> to = Socket::connect(port);
       Clock::time_point next = Clock::now();
       for (const std::string& event : events) {
-        to.send(event);
+        to->send(event);
         std::this_thread::sleep_until(next += std::chrono::milliseconds(10));
       }
+      to.reset();
+      run.get();
       return 0;
     });
     state.SetIterationTime(timing.wall);

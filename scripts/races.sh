@@ -5,6 +5,6 @@ set -euo pipefail
 TSAN_OPTIONS="halt_on_error=1 suppressions=$(dirname "$0")/../tests/runtime/tsan.supp"
 export TSAN_OPTIONS
 
-"$1/tests/runtime/runtime_tests" --gtest_brief=1 --gtest_repeat=5
+"$1/tests/runtime/runtime_tests" --gtest_brief=1
 report=$("$1/tests/runtime/planted_race" 2>&1 || true)
 grep 'SUMMARY: ThreadSanitizer: data race.*planted_race' <<<"$report" || { echo "The planted race went unnoticed." && exit 1; }

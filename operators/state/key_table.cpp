@@ -31,7 +31,8 @@ void encodePart(const Column& column, std::size_t row, Buffer<char>& to) {
   }
   std::string_view text = column.text(row);
   for (std::size_t zero = 0; (zero = text.find('\0')) != std::string_view::npos; text.remove_prefix(zero + 1)) {
-    to.append(text.data(), zero + 1);
+    const std::string_view piece = text.substr(0, zero + 1);
+    to.append(piece.data(), piece.size());
     to.push_back('\1');
   }
   to.append(text.data(), text.size());
@@ -51,7 +52,8 @@ void decodePart(std::string_view& bytes, Type type, Column* to) {
   for (bool more = true; more;) {
     const std::size_t zero = bytes.find('\0');
     more = bytes[zero + 1] != '\0';
-    if (to != nullptr) to->chars.append(bytes.data(), zero + (more ? 1 : 0));
+    const std::string_view piece = bytes.substr(0, zero + (more ? 1 : 0));
+    if (to != nullptr) to->chars.append(piece.data(), piece.size());
     bytes.remove_prefix(zero + 2);
   }
   if (to != nullptr) to->appendText({});

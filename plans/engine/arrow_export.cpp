@@ -109,6 +109,7 @@ void exportArrow(const Rows& rows, ArrowSchema* schema, ArrowArray* array) {
   const auto kept = std::make_shared<const Rows>(rows);
   std::vector<std::string> names = columnHeaders(rows.schema());
   std::vector<ColumnPtr> columns;
+  columns.reserve(names.size() + 2);
   for (std::size_t i = 0; i < names.size(); ++i) columns.emplace_back(kept, &kept->column(i));
   if (rows.hasEnds()) {
     names.insert(names.end(), {"valid_from", "valid_to"});

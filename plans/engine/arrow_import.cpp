@@ -120,6 +120,7 @@ std::vector<ColumnPtr> importArrow(const ArrowSchema& schema, const ArrowArray& 
     throw DataError("expected an Arrow struct array, such as an exported record batch");
   }
   std::vector<std::string> names;
+  names.reserve(schema.n_children);
   for (std::int64_t i = 0; i < schema.n_children; ++i)
     names.emplace_back(schema.children[i]->name != nullptr ? schema.children[i]->name : "");
   std::vector<ColumnPtr> columns;

@@ -13,7 +13,7 @@
 namespace nostos {
 namespace {
 
-const std::string& identifier(const std::string& name) {
+std::string identifier(const std::string& name) {
   const auto isPart = [](char character) { return absl::ascii_isalnum(character) || character == '_'; };
   if (name.empty() || absl::ascii_isdigit(name[0]) || !std::ranges::all_of(name, isPart)) {
     throw UsageError(fmt::format("'{}' is not a name: use letters, digits and underscores", name));

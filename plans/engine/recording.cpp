@@ -155,7 +155,7 @@ class Replay final : public Source {
     return true;
   }
 
-  const Entry& checked(const Entry& entry) const {
+  Entry checked(const Entry& entry) const {
     const auto fits = [&](const ColumnPtr& column, const Field& field) {
       return column && column->type == field.type && column->size() == entry.rows.size();
     };

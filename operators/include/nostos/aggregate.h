@@ -170,8 +170,8 @@ struct AggregateSpec {
 
   /// A function from one numeric column, read as Double, to a Double.
   template <class State>
-  static AggregateSpec overDoubles(std::string name, std::string help) {
-    return {.name = std::move(name), .help = std::move(help), .bind = [](std::span<const Type> /*types*/) {
+  static AggregateSpec overDoubles(const std::string& name, const std::string& help) {
+    return {.name = name, .help = help, .bind = [](std::span<const Type> /*types*/) {
               return BoundAggregate::of<State>({Type::Double}, Type::Double);
             }};
   }
