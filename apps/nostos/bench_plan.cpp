@@ -38,18 +38,22 @@ QueryPlan withDiscardingSinks(QueryPlan plan) {
 
 std::string latencyText(double nanoseconds) {
   if (nanoseconds < kMillisecond) return fmt::format("{:.1f} us", nanoseconds / kMicrosecond);
-  return nanoseconds < kSecond ? fmt::format("{:.2f} ms", nanoseconds / kMillisecond) : fmt::format("{:.2f} s", nanoseconds / kSecond);
+  return nanoseconds < kSecond ? fmt::format("{:.2f} ms", nanoseconds / kMillisecond)
+                               : fmt::format("{:.2f} s", nanoseconds / kSecond);
 }
 
 void printLatencies(const RunFigures& figures) {
   constexpr std::string_view kLine = "{:<24} {:>12} {:>10} {:>10} {:>10} {:>10} {:>10}\n";
-  fmt::print("\nLatency, from the arrival of the last event that a row needed. Flat out it includes queueing; use --speed for a real pace.\n");
+  fmt::print(
+      "\nLatency, from the arrival of the last event that a row needed. Flat out it includes queueing; use --speed for "
+      "a real pace.\n");
   fmt::print(kLine, "result", "rows", "min", "mean", "p50", "p99", "max");
   for (const NodeStatistics& node : figures) {
     if (node.role != NodeStatistics::Role::Sink) continue;
     const LatencyHistogram& latency = node.latency;
     const auto text = [&](double value) { return latency.count() == 0 ? "-" : latencyText(value); };
-    fmt::print(kLine, node.name, countText(node.rowsIn), text(latency.min()), text(latency.mean()), text(latency.quantile(0.5)), text(latency.quantile(0.99)), text(latency.max()));
+    fmt::print(kLine, node.name, countText(node.rowsIn), text(latency.min()), text(latency.mean()),
+               text(latency.quantile(0.5)), text(latency.quantile(0.99)), text(latency.max()));
   }
 }
 
@@ -67,10 +71,12 @@ void printOperators(RunFigures figures) {
   for (const NodeStatistics& node : figures) {
     const std::uint64_t rows = node.role == NodeStatistics::Role::Source ? node.source.rows : node.rowsIn;
     const auto busy = static_cast<double>(node.busy);
-    fmt::print(kLine, node.name, node.kind, countText(rows), countText(node.rowsOut), latencyText(busy), fmt::format("{:.0f}%", 100 * busy / total),
+    fmt::print(kLine, node.name, node.kind, countText(rows), countText(node.rowsOut), latencyText(busy),
+               fmt::format("{:.0f}%", 100 * busy / total),
                rows == 0 ? "-" : fmt::format("{:.1f}", busy / static_cast<double>(rows)));
   }
-  fmt::print("\nThe longest stage that cannot be decoded in parallel takes {:.1f}% of that time.\n", 100 * static_cast<double>(longestSerial) / total);
+  fmt::print("\nThe longest stage that cannot be decoded in parallel takes {:.1f}% of that time.\n",
+             100 * static_cast<double>(longestSerial) / total);
 }
 
 }  // namespace

@@ -13,6 +13,7 @@ namespace nostos {
 std::unique_ptr<Recorder> makeRecorder(const std::string& directory, const PlanNode& source);
 
 /// Stands in for the source, and stops where the recorded run stopped.
-std::unique_ptr<Source> makeReplay(const std::string& directory, const PlanNode& source, std::function<void(const std::string&)> warn);
+std::unique_ptr<Source> makeReplay(const std::string& directory, const PlanNode& source,
+                                   std::function<void(const std::string&)> warn);
 
 }  // namespace nostos
