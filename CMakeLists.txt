@@ -4,6 +4,7 @@ project(nostos VERSION 0.1.0 DESCRIPTION "Continuous queries on multicore machin
 option(NOSTOS_BUILD_APPS "Build the nostos command" ${PROJECT_IS_TOP_LEVEL})
 option(NOSTOS_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(NOSTOS_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(NOSTOS_UNITY_BUILD "Compile each folder as one unit, which is several times quicker" ON)
 option(NOSTOS_WARNINGS_AS_ERRORS "Fail on a compiler warning" OFF)
 
 include(GNUInstallDirs)

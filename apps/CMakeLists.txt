@@ -9,10 +9,11 @@ set_target_properties(nostos_command PROPERTIES OUTPUT_NAME nostos RUNTIME_OUTPU
 target_compile_definitions(nostos_command PRIVATE NOSTOS_VERSION="${nostos_VERSION}")
 target_link_libraries(nostos_command PRIVATE nostos::nostos CLI11::CLI11 nlohmann_json::nlohmann_json fmt::fmt
                                              absl::strings absl::time absl::cleanup PkgConfig::SERVICE)
-# No row passes through these files, and they take three times as long to compile when optimised.
-file(GLOB cold_sources nostos/main.cpp nostos/*_command.cpp service/*.cpp)
-list(FILTER cold_sources EXCLUDE REGEX "/service/(shown_stream|recent_rows|row_sample)\\.cpp$")
-set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS -O0)
+# The apps take three times as long to compile when optimised, so only the files that rows pass through are.
+target_compile_options(nostos_command PRIVATE -O0)
+file(GLOB hot_sources nostos/debs2012/*.cpp nostos/example_data.cpp service/shown_stream.cpp service/recent_rows.cpp
+                      service/row_sample.cpp)
+set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 include(studio/studio.cmake)
 

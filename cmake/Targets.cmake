@@ -8,14 +8,19 @@ function(nostos_configure target)
   target_compile_options(${target} PRIVATE -ffp-contract=off -Wall -Wextra -Wshadow -Wno-missing-field-initializers
                                            $<$<BOOL:${NOSTOS_WARNINGS_AS_ERRORS}>:-Werror>)
   # GCC 12 reports overlaps and overruns in std::string code that cannot happen (its bug 105329).
-  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+  # It also takes the files of a unity build for headers, where a private base class would be a fault.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-subobject-linkage>)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${NOSTOS_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
 endfunction()
 
-# Adds every source file of the given folders, which are relative to the current one.
+# Adds every source file of the given folders, which are relative to the current one. Each folder is compiled as one
+# unit, since most of a small file's time goes into headers and templates that its neighbours need too.
 function(nostos_add_folders target)
   foreach(folder IN LISTS ARGN)
     file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/*.cpp)
     target_sources(${target} PRIVATE ${sources})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${sources} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
   endforeach()
 endfunction()
 

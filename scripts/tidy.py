@@ -38,6 +38,12 @@ def inputs_by_source(build: Path) -> dict[Path, list[Path]]:
     return found
 
 
+def is_wanted(inputs: list[Path], prefixes: tuple[str, ...], build: Path) -> bool:
+    """Whether a unit has one of our source files under the prefixes. The file of a unity build only includes them."""
+    return any(file.suffix == ".cpp" and str(file).startswith(prefixes) and not file.is_relative_to(build)
+               for file in inputs)
+
+
 def check(build: Path, source: Path, command: str, inputs: list[Path], version: bytes) -> bool:
     flags = command.replace(str(ROOT), "").encode()
     key = hashlib.sha256(b"".join([version, flags, digest(ROOT / ".clang-tidy"), *sorted(set(map(digest, inputs)))]))
@@ -61,8 +67,8 @@ def main() -> int:
     (build / "tidy").mkdir(exist_ok=True)
     (build / "tidy" / "compile_commands.json").write_text(database)
     commands = {Path(entry["file"]).resolve(): entry["command"] for entry in json.loads(database)}
-    sources = [source for source in commands if str(source).startswith(prefixes) and not source.is_relative_to(build)]
     inputs = inputs_by_source(build)
+    sources = [source for source in commands if is_wanted(inputs[source], prefixes, build)]
     version = subprocess.run([TIDY, "--version"], capture_output=True, check=True).stdout
     CACHE.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

@@ -16,7 +16,7 @@ namespace nostos {
 namespace {
 
 /// Each keeps some megabytes of recent rows.
-constexpr std::size_t kMostStreams = 1'000;
+constexpr std::size_t kMostNamedStreams = 1'000;
 
 std::string freeName(const HostedQueries& queries, const std::string& wanted) {
   std::string name = wanted;
@@ -195,8 +195,8 @@ HostedQuery compileSubmission(Submission submission, const HostedQueries& others
   const Catalogue catalogue = confinedCatalogue(sandbox, scope.known);
   const Script script = compileScript({{submission.path(), submission.plan}}, scope, catalogue);
   if (script.declarations.empty()) throw PlanError({}, "the plan is empty; name a stream, as in hot = SELECT(...)");
-  if (scope.known.size() + script.declarations.size() > kMostStreams)
-    throw PlanError({}, fmt::format("a server may have at most {} named streams", kMostStreams));
+  if (scope.known.size() + script.declarations.size() > kMostNamedStreams)
+    throw PlanError({}, fmt::format("a server may have at most {} named streams", kMostNamedStreams));
 
   for (const ScriptQuery& part : script.queries) {
     if (submission.name.empty()) submission.name = part.name;

@@ -11,7 +11,7 @@
 namespace nostos {
 namespace {
 
-constexpr std::size_t kLongestName = 100;
+constexpr std::size_t kLongestFileName = 100;
 constexpr std::size_t kMostFiles = 1'000;
 constexpr std::uintmax_t kLongestFile = std::uintmax_t{1} << 20U;
 
@@ -21,14 +21,14 @@ bool Shelf::isName(const std::string& name) const {
   const auto fits = [](char c) {
     return absl::ascii_isalnum(c) || std::string_view("_-. ").find(c) != std::string::npos;
   };
-  return !name.empty() && name.size() <= kLongestName && name[0] != '.' && std::ranges::all_of(name, fits) &&
+  return !name.empty() && name.size() <= kLongestFileName && name[0] != '.' && std::ranges::all_of(name, fits) &&
          std::ranges::any_of(endings, [&](const std::string& ending) { return name.ends_with(ending); });
 }
 
 std::filesystem::path Shelf::locate(const std::string& name, Sandbox::Use use) const {
   if (!isName(name)) {
     throw Refusal(Status::BadRequest,
-                  fmt::format("a name is up to {} letters, digits, spaces, '_', '-' and '.'{}{}", kLongestName,
+                  fmt::format("a name is up to {} letters, digits, spaces, '_', '-' and '.'{}{}", kLongestFileName,
                               endings[0].empty() ? "" : ", and ends in ", fmt::join(endings, " or ")));
   }
   try {

@@ -14,14 +14,15 @@ target_include_directories(nostos_operators SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
 target_link_libraries(nostos_operators PRIVATE $<BUILD_INTERFACE:FastFloat::fast_float> simdjson::simdjson PkgConfig::HWY
                                                PkgConfig::PROTOBUF)
 
+# Highway includes these again for each instruction set.
+set_source_files_properties(expressions/vector_loops.cpp io/formats/line_scan.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 function(nostos_add_connector name folder package)
   if(NOSTOS_WITH_${name})
     pkg_check_modules(${name} REQUIRED IMPORTED_TARGET GLOBAL ${package})
     nostos_add_folders(nostos_operators io/${folder})
     target_link_libraries(nostos_operators PRIVATE PkgConfig::${name})
-    get_target_property(sources nostos_operators SOURCES)
-    list(FILTER sources INCLUDE REGEX "/io/(connectors|.*_operators)\\.cpp$")
-    set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_DEFINITIONS NOSTOS_WITH_${name})
+    target_compile_definitions(nostos_operators PRIVATE NOSTOS_WITH_${name})
   endif()
 endfunction()
 

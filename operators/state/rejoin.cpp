@@ -10,7 +10,7 @@
 namespace nostos {
 namespace {
 
-constexpr std::size_t kWorthThreads = 2048;
+constexpr std::size_t kRowsWorthThreads = 2048;
 
 struct Cursor {
   const Batch* rows;
@@ -125,8 +125,8 @@ void rejoin(std::span<PartRows* const> parts, bool dropsLastColumn, Output& outp
   if (whole.empty()) return passCloses(parts, output);
 
   // The rows are cut at the same places in every part, so that each piece can be merged on a thread of its own.
-  const std::size_t count = rows < kWorthThreads ? 1 : std::max(parallelism(), rows / output.batchRows() + 1);
-  std::vector<std::vector<Cursor>> pieces(std::min(count, rows / kWorthThreads + 2), whole);
+  const std::size_t count = rows < kRowsWorthThreads ? 1 : std::max(parallelism(), rows / output.batchRows() + 1);
+  std::vector<std::vector<Cursor>> pieces(std::min(count, rows / kRowsWorthThreads + 2), whole);
   const Cursor longest = std::ranges::max(whole, {}, &Cursor::end);
   for (std::size_t piece = 1; piece < pieces.size(); ++piece) {
     Cursor pivot = longest;
@@ -139,7 +139,7 @@ void rejoin(std::span<PartRows* const> parts, bool dropsLastColumn, Output& outp
   const auto work = [&](std::size_t task) {
     task == 0 ? passCloses(parts, output) : void(batches[task - 1] = merged(pieces[task - 1], width));
   };
-  if (rows < kWorthThreads) {
+  if (rows < kRowsWorthThreads) {
     work(0);
     work(1);
   } else {

@@ -15,7 +15,7 @@
 namespace nostos {
 namespace {
 
-constexpr std::string_view kMagic = "NOSTOSRC";
+constexpr std::string_view kRecordingMark = "NOSTOSRC";
 
 /// Rows for one port, or without rows the source's time and counts.
 struct Entry {
@@ -67,7 +67,7 @@ class FileRecorder final : public Recorder {
  private:
   template <class Content>
   void write(Content& content) {
-    const std::string frame = sealed(kMagic, [&](Archive& archive) { archive(content); });
+    const std::string frame = sealed(kRecordingMark, [&](Archive& archive) { archive(content); });
     const std::uint64_t size = frame.size();
     file_.write(reinterpret_cast<const char*>(&size), sizeof size) << frame << std::flush;
     if (!file_) failWithErrno("write", path_);
@@ -147,7 +147,7 @@ class Replay final : public Source {
     std::string frame(size, '\0');
     if (!file_.read(frame.data(), static_cast<std::streamsize>(size))) failWithErrno("read", path_);
     try {
-      unsealed(kMagic, frame)(content);
+      unsealed(kRecordingMark, frame)(content);
     } catch (const DataError& error) {
       throw DataError(fmt::format("{} is damaged at byte {}: {}", path_, size_ - left_, error.what()));
     }

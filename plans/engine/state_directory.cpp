@@ -17,7 +17,7 @@
 namespace nostos {
 namespace {
 
-constexpr std::string_view kMagic = "NOSTOSCP";
+constexpr std::string_view kCheckpointMark = "NOSTOSCP";
 constexpr std::string_view kPrefix = "checkpoint-";
 
 void writeDurably(const std::filesystem::path& path, std::string_view bytes) {
@@ -60,7 +60,7 @@ std::optional<Checkpoint> StateDirectory::load(const std::function<void(const st
     bytes << in.rdbuf();
     try {
       Checkpoint checkpoint;
-      unsealed(kMagic, bytes.view())(checkpoint);
+      unsealed(kCheckpointMark, bytes.view())(checkpoint);
       lastGood_ = file->first;
       return checkpoint;
     } catch (const DataError& error) {
@@ -79,7 +79,7 @@ void StateDirectory::save(Checkpoint checkpoint) {
   const std::filesystem::path unfinished = path_ / "unfinished";
   const std::filesystem::path finished = path_ / fmt::format("{}{:010}", kPrefix, number);
   try {
-    writeDurably(unfinished, sealed(kMagic, [&](Archive& archive) { archive(checkpoint); }));
+    writeDurably(unfinished, sealed(kCheckpointMark, [&](Archive& archive) { archive(checkpoint); }));
     if (std::rename(unfinished.c_str(), finished.c_str()) != 0 || fsync(directory_.number()) != 0)
       failWithErrno("write", finished.string());
   } catch (const IoError&) {

@@ -12,12 +12,12 @@ namespace {
 
 constexpr std::size_t kMostDistinct = 100;
 /// Of keys, and of aggregates. Each is compared with every part of every output.
-constexpr std::size_t kLongestList = 1000;
+constexpr std::size_t kMostGroupTerms = 1000;
 
 void append(std::vector<Computed>& list, Computed entry) {
-  if (list.size() == kLongestList) {
+  if (list.size() == kMostGroupTerms) {
     throw PlanError(entry.expression.place,
-                    fmt::format("a SELECT may have at most {} aggregates, and as many group columns", kLongestList));
+                    fmt::format("a SELECT may have at most {} aggregates, and as many group columns", kMostGroupTerms));
   }
   list.push_back(std::move(entry));
 }

@@ -5,11 +5,11 @@
 namespace nostos {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
-Json jsonOf(const OutputEstimate& output) {
-  Json json;
-  Json paths;
+OrderedJson jsonOf(const OutputEstimate& output) {
+  OrderedJson json;
+  OrderedJson paths;
   for (const auto& [name, metric] : metricsOf(output)) {
     json[name] = metric->value;
     paths[name] = metric->path;
@@ -21,8 +21,8 @@ Json jsonOf(const OutputEstimate& output) {
   return json;
 }
 
-Json jsonOf(const Estimate& estimate) {
-  Json json;
+OrderedJson jsonOf(const Estimate& estimate) {
+  OrderedJson json;
   for (const OutputEstimate& output : estimate.outputs) json["outputs"][output.name] = jsonOf(output);
   for (const UnitEstimate& each : estimate.units) {
     json["units"][each.unit.name] = {{"input_rate", each.inputRate},
@@ -37,15 +37,15 @@ Json jsonOf(const Estimate& estimate) {
   return json;
 }
 
-Json jsonOf(const EstimateReport& report) {
+OrderedJson jsonOf(const EstimateReport& report) {
   if (report.swept.empty() && report.candidates.size() == 1) return jsonOf(report.candidates[0].estimate);
-  Json all = Json::array();
+  OrderedJson all = OrderedJson::array();
   for (const Candidate& candidate : report.candidates) {
-    Json json{{report.swept.empty() ? "plan" : "value", candidate.label}};
+    OrderedJson json{{report.swept.empty() ? "plan" : "value", candidate.label}};
     json.update(jsonOf(candidate.estimate));
     for (const OutputEstimate& output : candidate.estimate.outputs) {
       if (report.swept.empty()) break;
-      Json& changed = json["outputs"][output.name]["changed_paths"] = Json::array();
+      OrderedJson& changed = json["outputs"][output.name]["changed_paths"] = OrderedJson::array();
       for (const auto& metric : report.changedPaths(all.size(), output)) changed.push_back(metric.first);
     }
     all.push_back(std::move(json));
@@ -57,7 +57,7 @@ Json jsonOf(const EstimateReport& report) {
 }  // namespace
 
 std::string reportJson(const EstimateReport& report) {
-  return jsonOf(report).dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return jsonOf(report).dump(2, ' ', false, OrderedJson::error_handler_t::replace) + "\n";
 }
 
 }  // namespace nostos
