@@ -66,11 +66,12 @@ void Graph::add(std::vector<NodeSpec> specs) {
   std::vector<std::shared_ptr<Node>> added;
   for (NodeSpec& spec : specs) {
     const std::optional<std::string> state = std::move(spec.state);
+    const std::uint32_t format = spec.stateFormat;
     const std::shared_ptr<Node>& node = added.emplace_back(makeNode(std::move(spec), all));
     all.emplace(node->description().id, node);
     if (node->description().readsSourceTime) node->reportSourceTime();
     if (!state) continue;
-    Archive archive = Archive::loadFrom(*state);
+    Archive archive = Archive::loadFrom(*state, format);
     node->persist(archive);
   }
 

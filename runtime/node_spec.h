@@ -48,6 +48,7 @@ struct NodeSpec {
   std::unique_ptr<Sink> sink;
   /// What Graph::snapshot gave for an equal node.
   std::optional<std::string> state;
+  std::uint32_t stateFormat = Archive::kFormat;
   /// For a source, if its run is recorded.
   std::unique_ptr<Recorder> recorder;
 };

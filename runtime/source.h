@@ -59,6 +59,8 @@ class Source {
   virtual void interrupt() {}
   /// Any thread.
   virtual SourceCounts counts() const = 0;
+  /// Any thread: what `persist` last saved is on disk. The checkpoint before that one is kept too, and may be resumed.
+  virtual void checkpointed() {}
 
   // The ordered members run in sequence with Chunk::emit.
 

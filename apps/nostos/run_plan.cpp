@@ -95,6 +95,8 @@ DeploymentSettings deploymentSettingsOf(const PlanOptions& options) {
                               .stateDirectory = options.stateDirectory,
                               .checkpointEvery = *every,
                               .onMessage = [](const std::string& message) { fmt::print(stderr, "{}\n", message); }};
+  // A log that can no longer be written is no reason to stop.
+  settings.onNotice = [](const std::string& notice) { std::fputs((notice + '\n').c_str(), stderr); };
   settings.recordDirectory = options.recordDirectory;
   settings.replayDirectory = options.replayDirectory;
   settings.graph.threads = options.threads;

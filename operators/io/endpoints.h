@@ -1,8 +1,10 @@
 // What the planner knows about sources and sinks: descriptions that open nothing until a run starts.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "nostos/plan_node.h"
@@ -16,11 +18,20 @@ class ReplayClock;
 /// Paces all file sources of one run at `speed` times real time.
 std::shared_ptr<ReplayClock> makeReplayClock(double speed);
 
+/// Any thread: tells the user of something as it happens. The host adds the source's or sink's name, and passes on
+/// few notices of one `topic`, so that a fault which repeats does not flood the log.
+using Notify = std::function<void(std::string_view topic, const std::string& text)>;
+
+inline void tellNobody(std::string_view /*topic*/, const std::string& /*text*/) {}
+
 struct SourceSettings {
   /// The columns to decode for each output port: rows, late rows, malformed records.
   std::vector<ColumnSet> used;
   /// Null to read flat out.
   std::shared_ptr<ReplayClock> replayClock;
+  Notify notify = tellNobody;
+  /// A folder that this source may make and fill, which is the same after a restart. Empty without checkpoints.
+  std::string stateFolder{};
 };
 
 class SourceDefinition {
@@ -43,6 +54,7 @@ struct TextStyle {
 struct SinkSettings {
   /// The command line's choices, which a sink's own options override. `intervals` is for results alone.
   TextStyle style;
+  Notify notify = tellNobody;
 };
 
 class SinkDefinition {

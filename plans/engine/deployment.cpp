@@ -6,6 +6,7 @@
 
 #include "operators/catalogue/names.h"
 #include "plans/engine/recording.h"
+#include "runtime/steady_clock.h"
 
 namespace nostos {
 namespace {
@@ -64,6 +65,7 @@ QueryPlan queryPlanOf(const Script& script) {
 
 Deployment::Deployment(DeploymentSettings settings)
     : settings_(withDefaults(std::move(settings))),
+      notices_(settings_.onNotice),
       replayClock_(settings_.speed > 0 ? makeReplayClock(settings_.speed) : nullptr),
       graph_(settings_.graph) {
   if (!settings_.stateDirectory.empty()) stateDirectory_.emplace(settings_.stateDirectory);
@@ -72,6 +74,7 @@ Deployment::Deployment(DeploymentSettings settings)
 Deployment::~Deployment() {
   graph_.stop();
   if (checkpointer_.joinable()) checkpointer_.join();
+  if (watcher_.joinable()) watcher_.join();
 }
 
 std::optional<NodeId> Deployment::findJoinable(const PlanNode& node, const PhysicalPlan& plan,
@@ -89,7 +92,8 @@ std::optional<NodeId> Deployment::findJoinable(const PlanNode& node, const Physi
   return std::nullopt;
 }
 
-NodeSpec Deployment::instantiate(const PlanNode& node, NodeId id, const ColumnUse& use, const ByNode<NodeId>& ids) {
+NodeSpec Deployment::instantiate(const PlanNode& node, NodeId id, const ColumnUse& use, const ByNode<NodeId>& ids,
+                                 const std::string& key) {
   NodeSpec spec{{.id = id,
                  .name = node.source ? node.source->name() : node.label,
                  .kind = node.kind,
@@ -102,13 +106,17 @@ NodeSpec Deployment::instantiate(const PlanNode& node, NodeId id, const ColumnUs
   for (const Stream& input : node.inputs) {
     spec.description.inputs.push_back({ids.at(input.node.get()), input.port, input.info.ends.open});
   }
+  const Notify notify = [this, name = spec.description.name](std::string_view topic, const std::string& text) {
+    notices_.post(name, topic, text, steadyNow());
+  };
   if (node.source && !settings_.replayDirectory.empty()) {
     spec.source = makeReplay(settings_.replayDirectory, node, settings_.onMessage);
   } else if (node.source) {
-    spec.source = node.source->open({use.outputs, replayClock_});
+    const std::string folder = stateDirectory_ ? fmt::format("{}/source-{}", settings_.stateDirectory, key) : "";
+    spec.source = node.source->open({use.outputs, replayClock_, notify, folder});
     if (!settings_.recordDirectory.empty()) spec.recorder = makeRecorder(settings_.recordDirectory, node);
   } else if (node.sink) {
-    spec.sink = node.sink->open({settings_.style});
+    spec.sink = node.sink->open({settings_.style, notify});
   } else {
     spec.op = node.makeOperator(use);
   }
@@ -137,7 +145,10 @@ void Deployment::add(const std::vector<QueryPlan>& queries) {
     if (stateDirectory_ && !begun_) graph_.fail(std::current_exception());
     throw;
   }
-  if (!std::exchange(begun_, true) && stateDirectory_) checkpointer_ = std::thread([this] { checkpointUntilEnd(); });
+  if (!std::exchange(begun_, true)) {
+    if (stateDirectory_) checkpointer_ = std::thread([this] { checkpointUntilEnd(); });
+    if (settings_.onNotice) watcher_ = std::thread([this] { watchUntilEnd(); });
+  }
   graph_.startSources();
 }
 
@@ -175,9 +186,12 @@ void Deployment::addGroup(const std::vector<QueryPlan>& queries, std::uint64_t g
     if (joined) continue;
     const ColumnUse& use = plan.use.at(node.get());
     const SavedNode saved = savedFormOf(*node, plan.fingerprint.at(node.get()), generation);
-    specs.push_back(instantiate(*node, id, use, ids));
+    specs.push_back(instantiate(*node, id, use, ids, saved.key));
     specs.back().description.guest = std::ranges::all_of(queries, &QueryPlan::guest);
-    if (recovery != nullptr) specs.back().state = recovery->claim(saved, node->source != nullptr);
+    if (recovery != nullptr) {
+      specs.back().state = recovery->claim(saved, node->source != nullptr);
+      specs.back().stateFormat = recovery->format();
+    }
     const NodeId input = node->inputs.empty() ? 0 : ids.at(node->inputs[0].node.get());
     const bool joinable = node->source || (node->stateless && node->inputs.size() == 1 &&
                                            (added.contains(input) ? added : running_).at(input).joinable);
@@ -273,6 +287,16 @@ void Deployment::saveCheckpoint() {
   }
   for (const auto& entry : retired_) checkpoint.nodes.push_back(entry.second);
   stateDirectory_->save(std::move(checkpoint));
+  for (const auto& [id, running] : running_) {
+    if (running.source != nullptr) running.source->checkpointed();
+  }
+}
+
+void Deployment::watchUntilEnd() {
+  while (!graph_.awaitStop(kSecond)) {
+    notices_.watchMerges(graph_.statistics(), steadyNow());
+    notices_.release(steadyNow());
+  }
 }
 
 void Deployment::checkpointUntilEnd() {

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "operators/io/endpoints.h"
+#include "plans/engine/notices.h"
 #include "plans/engine/recovery.h"
 #include "plans/physical/physical_plan.h"
 #include "plans/script/script.h"
@@ -25,6 +26,8 @@ struct DeploymentSettings {
   std::string stateDirectory;
   Duration checkpointEvery = 10 * kSecond;
   std::function<void(const std::string&)> onMessage;
+  /// Hears of what happens to sources and sinks, on any thread. It may be unset.
+  std::function<void(const std::string&)> onNotice;
   /// Where to record what the sources give, or where to take it from instead of opening them.
   std::string recordDirectory;
   std::string replayDirectory;
@@ -97,11 +100,14 @@ class Deployment {
   void addGroup(const std::vector<QueryPlan>& queries, std::uint64_t generation, Recovery* recovery);
   void removeNodesOf(const std::string& query);
   void checkpointUntilEnd();
+  void watchUntilEnd();
   void saveCheckpoint();
   std::optional<NodeId> findJoinable(const PlanNode& node, const PhysicalPlan& plan, const ByNode<NodeId>& ids) const;
-  NodeSpec instantiate(const PlanNode& node, NodeId id, const ColumnUse& use, const ByNode<NodeId>& ids);
+  NodeSpec instantiate(const PlanNode& node, NodeId id, const ColumnUse& use, const ByNode<NodeId>& ids,
+                       const std::string& key);
 
   DeploymentSettings settings_;
+  Notices notices_;
   std::shared_ptr<ReplayClock> replayClock_;
   std::mutex mutex_;
   std::map<NodeId, Running> running_;
@@ -116,6 +122,7 @@ class Deployment {
   std::optional<StateDirectory> stateDirectory_;
   Graph graph_;
   std::thread checkpointer_;
+  std::thread watcher_;
 };
 
 }  // namespace nostos

@@ -21,7 +21,8 @@ SavedNode savedFormOf(const PlanNode& node, const std::string& fingerprint, std:
   return saved;
 }
 
-Recovery::Recovery(Checkpoint checkpoint) : generations_(std::move(checkpoint.generations)) {
+Recovery::Recovery(Checkpoint checkpoint)
+    : format_(checkpoint.format), generations_(std::move(checkpoint.generations)) {
   for (SavedNode& node : checkpoint.nodes) unclaimed_.emplace(std::string(node.key), std::move(node));
 }
 

@@ -19,8 +19,10 @@ class Recovery {
   /// Each state is handed out once. A source's may come from another generation, since it outlives its query.
   std::optional<std::string> claim(const SavedNode& wanted, bool isSource);
   std::string report() const;
+  std::uint32_t format() const { return format_; }
 
  private:
+  std::uint32_t format_;
   std::map<std::string, std::uint64_t> generations_;
   std::multimap<std::string, SavedNode> unclaimed_;
   std::vector<std::string> kept_;

@@ -6,16 +6,11 @@
 #include "runtime/checksum.h"
 
 namespace nostos {
-namespace {
-
-constexpr std::uint32_t kFormat = 1;
-
-}  // namespace
 
 std::string sealed(std::string_view mark, const std::function<void(Archive&)>& save) {
   std::string bytes(mark);
   Archive archive = Archive::saveTo(bytes);
-  std::uint32_t format = kFormat;
+  std::uint32_t format = Archive::kFormat;
   archive(format);
   save(archive);
   std::uint32_t sum = checksum(bytes);
@@ -31,12 +26,11 @@ Archive unsealed(std::string_view mark, std::string_view bytes) {
   Archive::loadFrom(bytes.substr(bytes.size() - sizeof sum))(sum);
   bytes.remove_suffix(sizeof sum);
   if (checksum(bytes) != sum) throw DataError("its checksum is wrong");
-  Archive archive = Archive::loadFrom(bytes.substr(mark.size()));
-  archive(format);
-  if (format != kFormat)
-    throw UsageError(
-        fmt::format("the stored data has format {}, but this version of Nostos reads format {}", format, kFormat));
-  return archive;
+  Archive::loadFrom(bytes.substr(mark.size()))(format);
+  if (format == 0 || format > Archive::kFormat)
+    throw UsageError(fmt::format("the stored data has format {}, but this version of Nostos reads up to format {}",
+                                 format, Archive::kFormat));
+  return Archive::loadFrom(bytes.substr(mark.size() + sizeof format), format);
 }
 
 }  // namespace nostos

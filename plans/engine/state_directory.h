@@ -30,7 +30,12 @@ struct Checkpoint {
   /// By query name.
   std::map<std::string, std::uint64_t> generations;
 
-  void persist(Archive& archive) { archive(nodes, generations); }
+  std::uint32_t format = Archive::kFormat;
+
+  void persist(Archive& archive) {
+    format = archive.format();
+    archive(nodes, generations);
+  }
 };
 
 /// Holds the directory's lock for as long as it lives.

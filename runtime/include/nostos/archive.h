@@ -14,10 +14,17 @@ namespace nostos {
 /// any class with a member `void persist(Archive&)`.
 class Archive {
  public:
-  static Archive saveTo(std::string& bytes) { return {&bytes, {}, false}; }
-  static Archive loadFrom(std::string_view bytes) { return {nullptr, bytes, true}; }
-  static Archive measure() { return {nullptr, {}, false}; }
+  /// The format in which state is saved.
+  static constexpr std::uint32_t kFormat = 2;
 
+  static Archive saveTo(std::string& bytes) { return {&bytes, {}, false, kFormat}; }
+  static Archive loadFrom(std::string_view bytes, std::uint32_t format = kFormat) {
+    return {nullptr, bytes, true, format};
+  }
+  static Archive measure() { return {nullptr, {}, false, kFormat}; }
+
+  /// Less than kFormat while the state of an earlier release is loaded.
+  std::uint32_t format() const { return format_; }
   bool loading() const { return loading_; }
   bool measuring() const { return !loading_ && out_ == nullptr; }
   /// The memory that the state walked so far takes, roughly.
@@ -36,7 +43,8 @@ class Archive {
   std::size_t length(std::size_t current);
 
  private:
-  Archive(std::string* out, std::string_view in, bool loading) : out_(out), in_(in), loading_(loading) {}
+  Archive(std::string* out, std::string_view in, bool loading, std::uint32_t format)
+      : out_(out), in_(in), loading_(loading), format_(format) {}
 
   void raw(void* data, std::size_t size);
 
@@ -106,6 +114,7 @@ class Archive {
   std::string* out_;
   std::string_view in_;
   bool loading_;
+  std::uint32_t format_;
   std::size_t bytes_ = 0;
   std::size_t pieces_ = 0;
 };
