@@ -61,6 +61,8 @@ class Source {
   virtual SourceCounts counts() const = 0;
   /// Any thread: what `persist` last saved is on disk. The checkpoint before that one is kept too, and may be resumed.
   virtual void checkpointed() {}
+  /// Asked in place of `read` when a run resumes after this source had ended: how much its input has grown since.
+  virtual std::uint64_t unreadBytes() const { return 0; }
 
   // The ordered members run in sequence with Chunk::emit.
 

@@ -10,7 +10,6 @@
 #include "nostos/function.h"
 #include "operators/catalogue/names.h"
 #include "operators/io/printable.h"
-#include "operators/io/sources/source_operators.h"
 
 namespace nostos {
 namespace {
@@ -124,13 +123,6 @@ Catalogue confinedCatalogue(const Sandbox& sandbox, const std::vector<Stream>& k
   return catalogue;
 }
 
-void checkSparesInputs(const HostedQuery& query, const Script& script) {
-  for (const PlanNodePtr& root : query.plan.roots) {
-    if (root->kind != "RESULT") continue;
-    for (const Declaration& any : script.declarations) checkResultSpares(any.stream, root->label, root->detail);
-  }
-}
-
 void checkNameIsFree(const Stream& stream, const HostedQueries& others) {
   for (const HostedQuery& other : others) {
     if (std::ranges::any_of(other.declared, [&](const Stream& each) { return sameName(each.name, stream.name); })) {
@@ -178,7 +170,7 @@ HostedQueries compileOwnQueries(const PlanOptions& options, Sandbox& sandbox) {
       if (!names.insert(lowerCase(stream.name)).second) stream.name = query.name() + "." + stream.name;
       if (running.contains(declaration)) addRoots(query, stream, declaration->isResult(), options);
     }
-    checkSparesInputs(query, script);
+
     review(query, queries);
     queries.push_back(std::move(query));
   }

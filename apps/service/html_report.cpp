@@ -10,7 +10,7 @@
 #include "apps/service/files.h"
 #include "apps/service/row_sample.h"
 #include "apps/service/studio_files.h"
-#include "operators/io/sources/source_operators.h"
+#include "plans/engine/file_guard.h"
 
 namespace nostos {
 namespace {
@@ -18,10 +18,7 @@ namespace {
 void checkCanWrite(const std::filesystem::path& path, const Roots& roots) {
   if (reportPage().empty())
     throw UsageError("this build has no studio, which --report needs; build it with npm at hand");
-  for (const PlanNodePtr& root : roots) {
-    if (readsFile({root}, path))
-      throw UsageError(fmt::format("the report would overwrite the input {}", path.string()));
-  }
+  checkFiles({{FileUse::Kind::Written, path, "the report"}}, filesOf(roots));
   if (path == "-" || (std::filesystem::exists(path) && !std::filesystem::is_regular_file(path)))
     throw UsageError("--report needs the name of a regular file");
   const std::filesystem::path folder = std::filesystem::absolute(path).parent_path();

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "nostos/time.h"
+#include "nostos/text.h"
 
 namespace nostos {
 
@@ -14,10 +14,6 @@ namespace nostos {
 std::optional<Duration> timeUnitNamed(std::string_view name);
 /// NANOSECONDS to DAYS.
 std::vector<std::string> timeUnitNames();
-/// "200ms", "10s" or "1.5 hours". A bare number counts `unit`. Nothing if malformed, too long or finer than 1 ns.
-std::optional<Duration> parseDuration(std::string_view text, Duration unit);
 /// In the largest unit that divides it: "90s".
 std::string durationText(Duration duration);
-inline double secondsOf(Duration duration) { return static_cast<double>(duration) / kSecond; }
-
 }  // namespace nostos

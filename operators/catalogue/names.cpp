@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
+#include <absl/strings/str_replace.h>
 #include <algorithm>
 
 #include "operators/catalogue/edit_distance.h"
@@ -12,6 +13,10 @@ std::string lowerCase(std::string_view name) { return absl::AsciiStrToLower({nam
 
 bool sameName(std::string_view a, std::string_view b) {
   return std::ranges::equal(a, b, [](char x, char y) { return absl::ascii_tolower(x) == absl::ascii_tolower(y); });
+}
+
+std::string graphvizQuoted(const std::string& text) {
+  return '"' + absl::StrReplaceAll(text, {{"\\", "\\\\"}, {"\"", "\\\""}, {"\n", "\\n"}, {"&", "&amp;"}}) + '"';
 }
 
 std::string unknownName(std::string_view what, std::string_view name, const std::vector<std::string>& valid) {

@@ -32,6 +32,7 @@ struct SourceSettings {
   Notify notify = tellNobody;
   /// A folder that this source may make and fill, which is the same after a restart. Empty without checkpoints.
   std::string stateFolder{};
+  ClockHeartbeat clock{};
 };
 
 class SourceDefinition {

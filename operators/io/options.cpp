@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <set>
 
 #include "operators/catalogue/durations.h"
 #include "operators/catalogue/names.h"
@@ -112,7 +113,44 @@ std::vector<Argument> Options::withPrefix(std::string_view prefix) {
 }
 
 void Options::supply(std::string name, Literal value) {
-  if (settingNamed(name) == nullptr) settings_.push_back({{std::move(name), call_.place, std::move(value)}});
+  if (settingNamed(name) == nullptr)
+    settings_.push_back({.argument = {std::move(name), call_.place, std::move(value)}, .supplied = true});
+}
+
+std::vector<Argument> Options::supplied() const {
+  std::vector<Argument> found;
+  for (const Setting& setting : settings_) {
+    if (setting.supplied) found.push_back(setting.argument);
+  }
+  return found;
+}
+
+std::string Options::textOf(const std::function<bool(const std::string& name)>& test) const {
+  std::set<std::string> parts;
+  for (const Setting& setting : settings_) {
+    const std::string name = lowerCase(setting.argument.name);
+    const Literal& value = setting.argument.value;
+    if (!setting.supplied && test(name))
+      parts.insert(fmt::format("{}={}", name, value.items.empty() ? value.text.str() : value.toString()));
+  }
+  return fmt::format("{}", fmt::join(parts, "\n"));
+}
+
+std::vector<FileUse> Options::files() const {
+  std::vector<FileUse> found;
+  for (const ParameterSpec& parameter : call_.catalogue.findOperator(call_.kind, call_.place).parameters) {
+    const auto isIt = [&](const Setting& setting) { return sameName(setting.argument.name, parameter.name); };
+    const auto setting = std::ranges::find_if(settings_, isIt);
+    if (parameter.kind != "path" || setting == settings_.end()) continue;
+    const Literal& path = setting->argument.value;
+    if (call_.inputs.empty() || (parameter.name != "filename" && parameter.name != "file")) {
+      found.push_back(
+          {FileUse::Kind::Read, path.asString() == "-" ? "/dev/stdin" : path.asString(), "the input", path.place});
+    } else if (path.asString() != "-") {
+      found.push_back({FileUse::Kind::Written, path.asString(), "the sink", path.place});
+    }
+  }
+  return found;
 }
 
 void Options::conceal(std::string_view name, std::string shown) {
@@ -131,11 +169,19 @@ PlanNode Options::node() const {
   node.identity += node.detail;
   std::vector<std::string> parts;
   parts.reserve(settings_.size());
-  for (const auto& [argument, read, shown] : settings_) {
+  for (const auto& [argument, read, shown, isSupplied] : settings_) {
     parts.push_back(fmt::format("{}={}", argument.name, shown.empty() ? argument.value.toString() : shown));
   }
   node.detail = fmt::format("{}", fmt::join(parts, ", "));
   node.outputs.clear();
+  node.files = files();
+  node.endpoint = textOf([&](const std::string& name) {
+    static const std::set<std::string> kPlaces{"filename", "file",     "host", "port",  "broker",
+                                               "topic",    "clientid", "url",  "urlenv"};
+    // A sink cannot go on in another format, whereas a source's position does not depend on how it is decoded.
+    static const std::set<std::string> kFormats{"proto", "type", "delimiter", "header", "timeformat"};
+    return kPlaces.contains(name) || (!call_.inputs.empty() && kFormats.contains(name));
+  });
   return node;
 }
 

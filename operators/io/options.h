@@ -41,22 +41,31 @@ class Options {
   std::vector<Argument> withPrefix(std::string_view prefix);
   /// Adds a setting that was worked out from the input, unless the plan gives it.
   void supply(std::string name, Literal value);
+  /// The settings that `supply` has added.
+  std::vector<Argument> supplied() const;
   /// Has `explain` show this in place of the setting's value.
   void conceal(std::string_view name, std::string shown);
 
   /// Throws a PlanError at the first setting that nothing has read, saying that it does not apply to `what`.
   void rejectUnread(std::string_view what) const;
-  /// A node for the call whose detail shows nothing that is concealed.
+  /// The plan's own settings whose lower-case names pass the test, in an order and a spelling of their own.
+  std::string textOf(const std::function<bool(const std::string& name)>& test) const;
+  /// A node for the call, with its files and its endpoint, whose detail shows nothing that is concealed.
   PlanNode node() const;
+
+  /// The columns that were inferred for a source without a schema. A format infers them unless they are set.
+  Schema inferredColumns;
 
  private:
   struct Setting {
     Argument argument;
     bool read = false;
     std::string shown{};
+    bool supplied = false;
   };
   Setting* settingNamed(std::string_view name);
   void addListed(const Literal& entry);
+  std::vector<FileUse> files() const;
 
   const Call& call_;
   std::vector<Setting> settings_;

@@ -37,7 +37,7 @@ OrderPolicy::OrderPolicy(const SourceDescription& source, const std::vector<Colu
       lateRows_(source.schema, usedOn(used, kLatePort, source.schema.size())),
       malformedRows_(source.ports()[kMalformedPort].schema) {}
 
-Time OrderPolicy::heartbeat() const {
+Time OrderPolicy::lateBefore() const {
   if (greatest_ == kBeginning) return promised_;
   const bool strict = source_.strictlyIncreasing && greatest_ < kMaxTime;
   return std::max(promised_, shifted(greatest_, (strict ? 1 : 0) - source_.lateness));
@@ -64,7 +64,7 @@ void OrderPolicy::accept(std::vector<ColumnPtr> columns, std::size_t rows, Outpu
     pass(batch, accepted_, output);
     accepted_.clear();
   }
-  release(heartbeat(), output);
+  release(lateBefore(), output);
 }
 
 Batch OrderPolicy::withIntervals(std::vector<ColumnPtr> columns, std::size_t rows) const {
@@ -89,10 +89,10 @@ Batch OrderPolicy::withIntervals(std::vector<ColumnPtr> columns, std::size_t row
 /// Whether the whole batch can pass as it is.
 bool OrderPolicy::isInOrder(const Batch& batch) const {
   if (batch.empty()) return true;
-  if (source_.lateness > 0 || !suspect_.empty() || batch.ends || batch.starts->hasNulls()) return false;
+  if (holdsRows() || !suspect_.empty() || batch.ends || batch.starts->hasNulls()) return false;
   const Time* starts = batch.starts->words.data();
   const std::size_t rows = batch.size();
-  if (starts[0] < std::max(heartbeat(), kMinTime) || starts[rows - 1] > kMaxTime || isJump(starts[0])) return false;
+  if (starts[0] < std::max(lateBefore(), kMinTime) || starts[rows - 1] > kMaxTime || isJump(starts[0])) return false;
   const std::uint64_t leastStep = source_.strictlyIncreasing ? 1 : 0;
   const std::uint64_t greatestStep = source_.maxJump > 0 ? source_.maxJump : kInfinity;
   return risesWithin({starts, rows}, leastStep, greatestStep);
@@ -124,7 +124,7 @@ void OrderPolicy::judge(const Batch& batch, std::uint32_t row, Output& output) {
   } else if (!suspect_.empty()) {
     addLate(std::exchange(suspect_, {}), 0);
   }
-  if (start < heartbeat()) return addLate(batch, row);
+  if (start < lateBefore()) return addLate(batch, row);
   if (isJump(start)) {
     suspect_ = batch.slice(row, row + 1);
     return;
@@ -155,12 +155,12 @@ void OrderPolicy::addMalformed(const MalformedRecord& record) {
 void OrderPolicy::pass(const Batch& batch, std::span<const std::uint32_t> rows, Output& output) {
   if (rows.empty()) return;
   rows_ += rows.size();
-  if (source_.lateness == 0) return output.emit(batch.filter(rows));
+  if (!holdsRows()) return output.emit(batch.filter(rows));
   waiting_.add(batch, rows);
 }
 
 void OrderPolicy::release(Time through, Output& output) {
-  if (source_.lateness > 0) {
+  if (holdsRows()) {
     if (Batch due = waiting_.takeThrough(through); !due.empty()) output.emit(std::move(due));
     output.checkMemory(waiting_.bytes());
   }
@@ -173,7 +173,7 @@ void OrderPolicy::advance(Time heartbeat, Output& output) {
   heartbeat = std::clamp(heartbeat, kMinTime, kMaxTime);
   if (!suspect_.empty() && suspect_.start(0) <= shifted(heartbeat, source_.maxJump)) believeSuspect(output);
   promised_ = heartbeat;
-  release(this->heartbeat(), output);
+  release(lateBefore(), output);
 }
 
 void OrderPolicy::finish(Output& output) {
@@ -188,6 +188,20 @@ void OrderPolicy::persist(Archive& archive) {
     archive(count);
     *counter = count;
   }
+  if (archive.format() == 1 || archive.measuring()) return;
+  Time reached = lateBefore();
+  std::vector<std::string> names;
+  for (const Field& field : source_.schema) names.push_back(field.name);
+  archive(reached, names);
+  if (!archive.loading()) return;
+  // More lateness cannot take back what has been promised.
+  if (reached > lateBefore()) promised_ = reached;
+  waiting_.mapColumns(names, source_.schema);
+  if (suspect_.empty()) return;
+  std::vector<Column> held;
+  for (const ColumnPtr& column : suspect_.columns) held.push_back(column ? *column : Column(Type::Long));
+  suspect_.columns.clear();
+  for (Column& column : columnsAs(source_.schema, names, held, 1)) suspect_.columns.push_back(share(std::move(column)));
 }
 
 }  // namespace nostos

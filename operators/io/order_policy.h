@@ -39,18 +39,21 @@ class OrderPolicy {
   /// Emits what was held back.
   void finish(Output& output);
 
-  Time heartbeat() const;
+  Time heartbeat() const { return std::min(lateBefore(), waiting_.earliest()); }
   Time latest() const { return std::max(greatest_, promised_); }
   SourceCounts counts() const { return {.rows = rows_, .late = late_, .malformed = malformed_, .empty = empty_}; }
+  /// The source may have another `lateness` or other columns by the time that it is loaded.
   void persist(Archive& archive);
 
  private:
+  Time lateBefore() const;
+  bool holdsRows() const { return source_.lateness > 0 || waiting_.earliest() != kInfinity; }
   Batch withIntervals(std::vector<ColumnPtr> columns, std::size_t rows) const;
   bool isInOrder(const Batch& batch) const;
   void checkTimes(const Batch& batch) const;
   bool isJump(Time start) const;
   /// Where a row on port 1 or 2 starts.
-  Time sideStart() const { return std::max(greatest_, heartbeat()); }
+  Time sideStart() const { return std::max(greatest_, lateBefore()); }
 
   void judge(const Batch& batch, std::uint32_t row, Output& output);
   void believeSuspect(Output& output);

@@ -4,13 +4,13 @@
 #include <string>
 #include <string_view>
 
+#include "nostos/text.h"
+
 namespace nostos {
 
 bool isUtf8(std::string_view text);
 /// Escapes control characters and bytes that are not UTF-8, so that a terminal shows them and does not obey them.
 void appendPrintable(std::string& out, std::string_view text);
-/// Printable, and cut off with "..." after about `most` bytes.
-std::string excerpt(std::string_view text, std::size_t most = 80);
 /// Without the spaces and tabs around it.
 std::string_view trimmed(std::string_view text);
 

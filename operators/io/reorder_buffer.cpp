@@ -2,7 +2,42 @@
 
 #include <algorithm>
 
+#include "nostos/text.h"
+
 namespace nostos {
+
+std::vector<Column> columnsAs(const Schema& schema, const std::vector<std::string>& savedNames,
+                              const std::vector<Column>& saved, std::size_t rows) {
+  std::vector<Column> columns;
+  for (const Field& field : schema) {
+    auto name = std::ranges::find(savedNames, field.name);
+    if (name == savedNames.end())
+      name = std::ranges::find_if(savedNames, [&](const std::string& each) { return sameName(each, field.name); });
+    const std::size_t position = name - savedNames.begin();
+    const Column* from = position < saved.size() && saved[position].size() == rows ? &saved[position] : nullptr;
+    Column& column = columns.emplace_back(field.type);
+    const bool isWhole = from != nullptr && isIntegral(from->type);
+    if (from != nullptr && (from->type == field.type || (isWhole && isIntegral(field.type)))) {
+      column = *from;
+      column.type = field.type;
+      continue;
+    }
+    for (std::size_t row = 0; row < rows; ++row) {
+      if (isWhole && field.type == Type::Double && !from->isNull(row)) {
+        column.appendReal(static_cast<double>(from->integer(row)));
+      } else {
+        column.appendNull();
+      }
+    }
+  }
+  return columns;
+}
+
+void ReorderBuffer::mapColumns(const std::vector<std::string>& savedNames, const Schema& schema) {
+  std::size_t rows = 0;
+  for (const Column& column : columns_) rows = std::max(rows, column.size());
+  columns_ = columnsAs(schema, savedNames, columns_, rows);
+}
 
 ReorderBuffer::ReorderBuffer(const Schema& schema, const ColumnSet& kept) {
   for (std::size_t i = 0; i < schema.size(); ++i) {

@@ -8,6 +8,10 @@
 
 namespace nostos {
 
+/// Saved columns, matched by name to a schema that may have been edited. What they lack or cannot give is null.
+std::vector<Column> columnsAs(const Schema& schema, const std::vector<std::string>& savedNames,
+                              const std::vector<Column>& saved, std::size_t rows);
+
 class ReorderBuffer {
  public:
   /// Keeps only the columns in `kept`.
@@ -17,8 +21,13 @@ class ReorderBuffer {
   /// Takes out the rows that start at `time` or earlier, by start and then by arrival.
   Batch takeThrough(Time time);
 
+  /// kInfinity if no row waits.
+  Time earliest() const { return heap_.empty() ? kInfinity : heap_.front().start; }
+
   std::size_t bytes() const;
   void persist(Archive& archive) { archive(columns_, heap_); }
+  /// After loading.
+  void mapColumns(const std::vector<std::string>& savedNames, const Schema& schema);
 
  private:
   struct Entry {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "nostos/time.h"
+#include "nostos/text.h"
 
 namespace nostos {
 
@@ -26,8 +26,7 @@ std::optional<Time> instantOf(std::int64_t seconds, std::int64_t nanoseconds);
 
 /// UTC unless the text says otherwise. Nothing if it is malformed or out of range.
 std::optional<Time> parseIsoTime(std::string_view text);
-/// UTC, with as many groups of three fraction digits as it needs: `2024-03-05T10:00:00.250Z`.
-std::string isoTimeText(Time time);
+/// As isoTimeText spells it.
 void appendIsoTime(std::string& out, Time time);
 
 }  // namespace nostos

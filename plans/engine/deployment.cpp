@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "operators/catalogue/names.h"
+#include "plans/engine/file_guard.h"
 #include "plans/engine/recording.h"
 #include "runtime/steady_clock.h"
 
@@ -113,7 +114,7 @@ NodeSpec Deployment::instantiate(const PlanNode& node, NodeId id, const ColumnUs
     spec.source = makeReplay(settings_.replayDirectory, node, settings_.onMessage);
   } else if (node.source) {
     const std::string folder = stateDirectory_ ? fmt::format("{}/source-{}", settings_.stateDirectory, key) : "";
-    spec.source = node.source->open({use.outputs, replayClock_, notify, folder});
+    spec.source = node.source->open({use.outputs, replayClock_, notify, folder, clocks_[fingerprintOf(node, "")]});
     if (!settings_.recordDirectory.empty()) spec.recorder = makeRecorder(settings_.recordDirectory, node);
   } else if (node.sink) {
     spec.sink = node.sink->open({settings_.style, notify});
@@ -171,6 +172,10 @@ void Deployment::addGroup(const std::vector<QueryPlan>& queries, std::uint64_t g
     roots.insert(roots.end(), query.roots.begin(), query.roots.end());
     planning.optimizer.rewrite = planning.optimizer.rewrite && query.optimizer.rewrite;
     planning.optimizer.share = planning.optimizer.share && query.optimizer.share;
+  }
+  checkFiles(filesOf(roots), {});
+  for (const PlanNodePtr& node : nodesInOrder(roots)) {
+    if (node->clock) clocks_[fingerprintOf(*node->inputs[0].node, "")] = *node->clock;
   }
   PhysicalPlan plan = makePhysicalPlan(roots, planning);
   // A source that cannot be opened should fail the run before a sink empties its file.

@@ -112,6 +112,7 @@ class Deployment {
   std::mutex mutex_;
   std::map<NodeId, Running> running_;
   std::multimap<std::string, NodeId> joinable_;
+  std::map<std::string, ClockHeartbeat> clocks_;
   NodeId nextId_ = 1;
   std::map<std::string, std::uint64_t> generations_;
   std::map<std::string, std::vector<RunningNode>> nodesByQuery_;

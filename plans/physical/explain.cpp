@@ -1,6 +1,6 @@
 #include "plans/physical/explain.h"
+#include "nostos/text.h"
 
-#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -87,10 +87,6 @@ std::string firedText(const PhysicalPlan& physical) {
 }
 
 }  // namespace
-
-std::string graphvizQuoted(const std::string& text) {
-  return '"' + absl::StrReplaceAll(text, {{"\\", "\\\\"}, {"\"", "\\\""}, {"\n", "\\n"}, {"&", "&amp;"}}) + '"';
-}
 
 std::string explainText(const Roots& logical, const PhysicalPlan& physical) {
   return fmt::format("Plan as written\n{}\nRules that fired: {}\n\nPlan as it runs\n{}", listText(logical, nullptr),

@@ -8,7 +8,4 @@ namespace nostos {
 std::string explainText(const Roots& logical, const PhysicalPlan& physical);
 std::string explainGraphviz(const Roots& logical, const PhysicalPlan& physical);
 
-/// Text in double quotes that Graphviz shows as it is.
-std::string graphvizQuoted(const std::string& text);
-
 }  // namespace nostos

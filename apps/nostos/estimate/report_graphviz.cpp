@@ -3,7 +3,7 @@
 #include <set>
 
 #include "apps/nostos/estimate/report.h"
-#include "plans/physical/explain.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {

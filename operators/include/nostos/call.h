@@ -55,6 +55,8 @@ struct Call {
   std::string statementName;
   std::vector<Argument> arguments;
   std::vector<Stream> inputs;
+  /// If set, gives the bytes of the InferredReading with that key, if the run resumes one.
+  std::function<std::optional<std::string>(const std::string& key)> recall{};
 
   const StreamInfo& input(std::size_t index = 0) const { return inputs[index].info; }
 

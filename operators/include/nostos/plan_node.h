@@ -77,6 +77,34 @@ struct ColumnUse {
   std::vector<ColumnSet> outputs;
 };
 
+/// A file that a node or its host uses. The engine refuses to write one that is in any other use.
+struct FileUse {
+  enum class Kind : std::uint8_t {
+    Read,
+    Written,
+    /// Kept by the host. It may be a folder.
+    Stored,
+  };
+  Kind kind = Kind::Read;
+  std::string path;
+  /// For messages: what the file is, such as "the input", and where it is named.
+  std::string title;
+  Place place{};
+};
+
+/// What a source has worked out from its input. A checkpoint keeps it, and gives it back through Call::recall.
+struct InferredReading {
+  std::string key;
+  std::string bytes;
+};
+
+/// Each `every` of silence moves a live source's time on by `step`.
+struct ClockHeartbeat {
+  Duration every = 0;
+  Duration step = 0;
+  bool operator==(const ClockHeartbeat&) const = default;
+};
+
 struct PlanNode {
   /// The operator's name in the catalogue.
   std::string kind;
@@ -96,6 +124,14 @@ struct PlanNode {
   std::function<std::unique_ptr<Operator>(const ColumnUse&)> makeOperator;
   std::shared_ptr<SourceDefinition> source;
   std::shared_ptr<SinkDefinition> sink;
+
+  /// Where a source reads or a sink writes. A checkpoint's position fits any node that agrees in this, so it leaves out
+  /// what may be edited between runs. If it is empty, the whole definition must agree.
+  std::string endpoint;
+  std::vector<FileUse> files;
+  std::optional<InferredReading> inferred;
+  /// What the node asks of the source that is its input.
+  std::optional<ClockHeartbeat> clock;
 
   EndHandling endHandling = EndHandling::Copies;
   /// If it reads ends only to fill this output column, it need not wait for them when that column is unused.

@@ -169,17 +169,16 @@ BoundInput bindCsvInput(Options& options, const Sampler& sample) {
   // The search for a header passes over a first line anyway.
   input->skipsFirstLine = !options.flag("readFirstLine", true);
   input->values.times = TimeReader(options);
-  Schema inferred;
-  if (options.find("schema") == nullptr) {
+  input->values.typesInferred = options.find("schema") == nullptr;
+  if (input->values.typesInferred && options.inferredColumns.empty()) {
     if (!input->header)
       options.call().fail("declare a schema, or set header=true to take the columns from the first line");
     const Sample head = sample();
     const CsvSample records(head, input->delimiter, options.text("time"));
     input->delimiter = records.delimiter();
-    input->values.typesInferred = true;
-    inferred = records.schema(true, input->layoutFor(records.delimiter()).values);
+    options.inferredColumns = records.schema(true, input->layoutFor(records.delimiter()).values);
   }
-  return {describeSource(options, std::move(inferred)), input, input->values.times};
+  return {describeSource(options, options.inferredColumns), input, input->values.times};
 }
 
 }  // namespace nostos

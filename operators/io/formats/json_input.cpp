@@ -232,8 +232,9 @@ BoundInput bindJsonInput(Options& options, const Sampler& sample) {
   ValueReader& values = input->values;
   values.times = TimeReader(options);
   values.typesInferred = options.find("schema") == nullptr;
-  return {describeSource(options, values.typesInferred ? inferJsonSchema(sample(), values) : Schema{}), input,
-          values.times};
+  if (values.typesInferred && options.inferredColumns.empty())
+    options.inferredColumns = inferJsonSchema(sample(), values);
+  return {describeSource(options, options.inferredColumns), input, values.times};
 }
 
 }  // namespace nostos

@@ -19,20 +19,16 @@ namespace {
 
 /// Keeps the lines of the sinks that share standard output whole.
 std::mutex standardOutputMutex;
+constexpr std::size_t kTailBytes = 64;
 
 class FileSink final : public Sink {
  public:
-  FileSink(const std::string& path, bool append, std::vector<std::unique_ptr<Encoder>> encoders)
-      : isStandard_(path == "-"), name_(isStandard_ ? "standard output" : path), encoders_(std::move(encoders)) {
-    if (!tryOpen()) return;
-    struct stat status{};
-    if (fstat(file_.number(), &status) != 0) failWithErrno("open", name_);
-    isRegular_ = S_ISREG(status.st_mode);
-    if (!ownsFile()) return;
-    if (flock(file_.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-      throw IoError("cannot write " + name_ + ": another sink is writing it");
-    }
-    if (append) length_ = status.st_size;
+  FileSink(const std::string& path, bool append, std::vector<std::unique_ptr<Encoder>> encoders, Notify notify)
+      : isStandard_(path == "-"),
+        name_(isStandard_ ? "standard output" : path),
+        encoders_(std::move(encoders)),
+        notify_(std::move(notify)) {
+    if (tryOpen()) takeFile(append);
   }
 
   void write(const Input& input) override {
@@ -63,19 +59,81 @@ class FileSink final : public Sink {
 
   void close() override {
     flush();
-    file_ = Descriptor();
+    if (ownsFile()) {
+      // It stays open for the checkpoints to come, whatever becomes of its name.
+      flock(file_.number(), LOCK_UN);
+      closed_ = true;
+    } else {
+      file_ = Descriptor();
+    }
   }
   void interrupt() override { interruption_.trigger(); }
   std::string lane() const override { return isStandard_ ? name_ : std::string(); }
   std::uint64_t undelivered() const override { return undelivered_; }
   void persist(Archive& archive) override {
-    if (!archive.loading()) makeDurable();
+    const bool saves = !archive.loading() && ownsFile();
+    if (saves) makeDurable();
+    if (saves && begun_ && !closed_) followRotation();
     archive(length_);
+    std::uint64_t inode = ownsFile() ? status().st_ino : 0;
+    if (archive.format() > 1) archive(inode, tail_);
+    if (archive.loading() && ownsFile()) recognizeFile(inode);
     for (const std::unique_ptr<Encoder>& encoder : encoders_) archive(*encoder);
   }
 
  private:
   bool ownsFile() const { return isRegular_ && !isStandard_; }
+
+  struct stat status() const {
+    struct stat found{};
+    if (fstat(file_.number(), &found) != 0) failWithErrno("write", name_);
+    return found;
+  }
+
+  void takeFile(bool keepsContent) {
+    isRegular_ = S_ISREG(status().st_mode);
+    if (!ownsFile()) return;
+    if (flock(file_.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+      throw IoError("cannot write " + name_ + ": another sink is writing it");
+    }
+    length_ = keepsContent ? status().st_size : 0;
+    tail_.clear();
+  }
+
+  /// Goes on under the file's name if the file has lost it, or in the same file if it was emptied.
+  void followRotation() {
+    struct stat named{};
+    const struct stat own = status();
+    if (own.st_size < length_) tail_.clear();
+    length_ = own.st_size;
+    if (stat(name_.c_str(), &named) == 0 && named.st_ino == own.st_ino) return;
+    notify_("rotation", name_ + " was renamed or removed; later rows go to a new file of that name");
+    while (!tryOpen() && interruption_.sleep(20 * kMillisecond)) {
+    }
+    takeFile(true);
+    begun_ = false;
+    durableLength_.reset();
+  }
+
+  /// The checkpoint's length holds for the file that it was writing, or a copy. After a rotation the name is another's.
+  void recognizeFile(std::uint64_t savedInode) {
+    const struct stat now = status();
+    std::string tail(tail_.size(), '\0');
+    const Descriptor reader(::open(name_.c_str(), O_RDONLY | O_CLOEXEC));
+    const bool fits =
+        now.st_size >= length_ &&
+        (tail.empty() ||
+         (pread(reader.number(), tail.data(), tail.size(), length_ - std::ssize(tail)) > 0 && tail == tail_));
+    if (fits) return;
+    if (now.st_size > 0 && now.st_ino == savedInode) {
+      throw IoError(name_ + (now.st_size < length_ ? " is shorter than when its length was saved"
+                                                   : " has changed since its length was saved"));
+    }
+    notify_("rotation",
+            name_ + " is not the file that the checkpoint was writing; it gets the rows from the checkpoint on");
+    length_ = now.st_size;
+    tail_.clear();
+  }
 
   /// False for a named pipe that has no reader yet.
   bool tryOpen() {
@@ -90,19 +148,17 @@ class FileSink final : public Sink {
   /// The file is cut only now, when it is known whether an earlier run is being continued.
   void begin() {
     if (std::exchange(begun_, true)) return;
-    if (ownsFile()) {
-      if (lseek(file_.number(), 0, SEEK_END) < length_)
-        throw IoError(name_ + " is shorter than when its length was saved");
-      if (ftruncate(file_.number(), length_) != 0) failWithErrno("write", name_);
-    }
+    if (ownsFile() && ftruncate(file_.number(), std::min(length_, status().st_size)) != 0)
+      failWithErrno("write", name_);
     if (length_ == 0) pending_.addHeader(encoders_[0]->header());
   }
 
-  /// A checkpoint must not name a length that a power cut could take back. The sink may be closed already.
+  /// A checkpoint must not name a length, or a file, that a power cut could take back.
   void makeDurable() {
-    if (!ownsFile() || std::exchange(durableLength_, length_) == length_) return;
-    const Descriptor file(::open(name_.c_str(), O_WRONLY | O_CLOEXEC));
-    if (!file || fdatasync(file.number()) != 0) failWithErrno("write", name_);
+    if (durableLength_ == length_) return;
+    if (fdatasync(file_.number()) != 0) failWithErrno("write", name_);
+    if (!durableLength_) syncFolderOf(name_);
+    durableLength_ = length_;
   }
 
   bool hasRoom() const {
@@ -125,6 +181,7 @@ class FileSink final : public Sink {
       if (count < 0 && errno != EINTR && errno != EAGAIN) error = errno;
     }
     length_ += static_cast<off_t>(sent);
+    if (sent > 0) tail_ = bytes.substr(0, sent).substr(sent - std::min(sent, kTailBytes));
     undelivered_ += pending_.rowsAfter(sent);
     pending_.clear();
     errno = error;
@@ -134,11 +191,15 @@ class FileSink final : public Sink {
   bool isStandard_;
   std::string name_;
   std::vector<std::unique_ptr<Encoder>> encoders_;
+  Notify notify_;
   Descriptor file_;
   bool isRegular_ = false;
   bool begun_ = false;
+  bool closed_ = false;
   off_t length_ = 0;
-  off_t durableLength_ = 0;
+  /// The last bytes before `length_`, by which a resumed run knows the file.
+  std::string tail_;
+  std::optional<off_t> durableLength_;
   PendingBytes pending_;
   Interruption interruption_;
   std::atomic<std::uint64_t> undelivered_ = 0;
@@ -146,9 +207,9 @@ class FileSink final : public Sink {
 
 }  // namespace
 
-std::unique_ptr<Sink> openFileSink(const std::string& path, bool append,
-                                   std::vector<std::unique_ptr<Encoder>> encoders) {
-  return std::make_unique<FileSink>(path, append, std::move(encoders));
+std::unique_ptr<Sink> openFileSink(const std::string& path, bool append, std::vector<std::unique_ptr<Encoder>> encoders,
+                                   Notify notify) {
+  return std::make_unique<FileSink>(path, append, std::move(encoders), std::move(notify));
 }
 
 }  // namespace nostos

@@ -6,7 +6,6 @@
 
 #include "operators/io/sinks/sink_operators.h"
 #include "operators/io/sinks/sink_transports.h"
-#include "operators/io/sources/source_operators.h"
 
 namespace nostos {
 namespace {
@@ -42,12 +41,16 @@ PlanNode resultSink(const std::vector<Stream>& results, const std::string& path,
   node.label = node.identity = fmt::format("{}", fmt::join(names, ", "));
   node.place = results[0].node->place;
   node.inputs = results;
-  makeSink(node, style.text.intervals, [=](const SinkSettings&) {
+  if (path != "-") {
+    node.endpoint = path;
+    node.files = {{FileUse::Kind::Written, path, "the result " + node.label}};
+  }
+  makeSink(node, style.text.intervals, [=](const SinkSettings& settings) {
     std::vector<std::unique_ptr<Encoder>> encoders;
     encoders.reserve(names.size());
     for (std::size_t i = 0; i < names.size(); ++i) encoders.push_back(style.encoderFor(streams[i], names[i]));
     makeFolderFor(path);
-    return openFileSink(path, false, std::move(encoders));
+    return openFileSink(path, false, std::move(encoders), settings.notify);
   });
   return node;
 }
@@ -71,7 +74,6 @@ std::vector<PlanNode> resultSinks(const std::vector<Stream>& results, const std:
     if (!directory.empty()) {
       path = std::filesystem::path(directory) / (result.name + (format == ResultFormat::Csv ? ".csv" : ".jsonl"));
       if (!paths.insert(path).second) throw UsageError(fmt::format("two results would be written to {}", path));
-      for (const Stream& any : results) checkResultSpares(any, result.name, path);
     }
     sinks.push_back(resultSink({result}, path, resultStyle));
   }

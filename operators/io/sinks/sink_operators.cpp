@@ -4,7 +4,6 @@
 
 #include "operators/io/formats/inputs.h"
 #include "operators/io/sinks/sink_transports.h"
-#include "operators/io/sources/source_operators.h"
 
 namespace nostos {
 namespace {
@@ -14,16 +13,6 @@ struct OpenedBy final : SinkDefinition {
 
   std::unique_ptr<Sink> open(const SinkSettings& settings) override { return opener(settings); }
 };
-
-SinkOpener bindFileSink(Options& options, std::string_view pathOption) {
-  const Literal& path = options.get(pathOption);
-  if (readsFile(options.call().inputs[0], path.asString())) path.fail("this would overwrite the plan's own input");
-  return [path = path.asString(), append = options.flag("append", false)](std::unique_ptr<Encoder> encoder) {
-    std::vector<std::unique_ptr<Encoder>> encoders;
-    encoders.push_back(std::move(encoder));
-    return openFileSink(path, append, std::move(encoders));
-  };
-}
 
 SinkOpener bindTransport(Transport transport, [[maybe_unused]] Format format, Options& options) {
   const Duration unit = options.call().input().unit;
@@ -39,7 +28,7 @@ SinkOpener bindTransport(Transport transport, [[maybe_unused]] Format format, Op
 #ifdef NOSTOS_WITH_HTTP
     case Transport::Http: return bindHttpSink(options, unit, format);
 #endif
-    default: return bindFileSink(options, options.find("file") != nullptr ? "file" : "filename");
+    default: return {};
   }
 }
 
@@ -58,9 +47,19 @@ EncoderFactory bindText(Format format, Options& options, bool intervals) {
   };
 }
 
+std::function<std::unique_ptr<Sink>(std::unique_ptr<Encoder>, const SinkSettings&)> bindFileSink(Options& options) {
+  return [path = options.get(options.find("file") != nullptr ? "file" : "filename").asString(),
+          append = options.flag("append", false)](std::unique_ptr<Encoder> encoder, const SinkSettings& settings) {
+    std::vector<std::unique_ptr<Encoder>> encoders;
+    encoders.push_back(std::move(encoder));
+    return openFileSink(path, append, std::move(encoders), settings.notify);
+  };
+}
+
 PlanNode bindSink(Options& options, Transport transport, Format format) {
   const Call& call = options.call();
   const SinkOpener open = bindTransport(transport, format, options);
+  const auto openFile = open ? nullptr : bindFileSink(options);
   const bool intervals = options.flag("intervals", false);
   const EncoderFactory encoder = format == Format::Protobuf ? bindProtobufOutput(options, call.input(), intervals)
                                                             : bindText(format, options, intervals);
@@ -68,7 +67,10 @@ PlanNode bindSink(Options& options, Transport transport, Format format) {
   finishOptions(options, transport, format);
   PlanNode node = options.node();
   if (!name.empty() && call.find("name") == nullptr) node.label = name;
-  makeSink(node, intervals, [=](const SinkSettings& settings) { return open(encoder(settings.style)); });
+  node.endpoint += fmt::format("\n{} {}", static_cast<int>(transport), static_cast<int>(format));
+  makeSink(node, intervals, [=](const SinkSettings& settings) {
+    return open ? open(encoder(settings.style)) : openFile(encoder(settings.style), settings);
+  });
   return node;
 }
 

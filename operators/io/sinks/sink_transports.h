@@ -17,7 +17,7 @@ SinkOpener bindKafkaSink(Options& options, Duration unit);
 SinkOpener bindHttpSink(Options& options, Duration unit, Format format);
 
 /// Writes to a file, or to standard output for "-", with one encoder for each input port.
-std::unique_ptr<Sink> openFileSink(const std::string& path, bool append,
-                                   std::vector<std::unique_ptr<Encoder>> encoders);
+std::unique_ptr<Sink> openFileSink(const std::string& path, bool append, std::vector<std::unique_ptr<Encoder>> encoders,
+                                   Notify notify);
 
 }  // namespace nostos

@@ -1,9 +1,11 @@
 // Files that are read from front to back: pipes, growing logs, replays, and text in another encoding.
 #include <poll.h>
 
+#include <mutex>
+
 #include "operators/io/input_limits.h"
 #include "operators/io/options.h"
-#include "operators/io/sources/input_file.h"
+#include "operators/io/sources/file_position.h"
 #include "operators/io/sources/replay.h"
 #include "operators/io/sources/source_transports.h"
 #include "operators/io/sources/stream_cutter.h"
@@ -21,8 +23,8 @@ class SequentialSource final : public RecordSource {
       : RecordSource(plan, settings),
         file_(std::move(file)),
         follows_(follows && file_->isRegular()),
-        emitted_(std::make_shared<RecordOrigin>(RecordOrigin{file_->name()})),
-        emittedInode_(file_->isRegular() ? file_->inode() : 0) {
+        notify_(settings.notify),
+        emitted_(std::make_shared<FilePosition>(*file_)) {
     if (follows_) return;
     setBytesTotal(file_->size());
     if (!settings.replayClock || !plan.input.source.startColumn) return;
@@ -33,17 +35,16 @@ class SequentialSource final : public RecordSource {
   }
 
   void read(Feed& feed) override {
-    for (std::shared_ptr<RecordOrigin> origin = emitted_;;) {
-      StreamCutter cutter(*this, feed, origin, pacer_ ? &*pacer_ : nullptr);
-      if (!readToEnd(cutter, feed)) return;
+    for (std::shared_ptr<FilePosition> position = emitted_;;) {
+      StreamCutter cutter(*this, feed, {position, &position->origin}, pacer_ ? &*pacer_ : nullptr);
+      if (!readToEnd(cutter, feed, *position)) return;
       cutter.finish();
       if (!follows_) return feed.end();
+      std::unique_lock lock(mutex_);
       file_ = std::make_shared<InputFile>(file_->name());
-      origin = std::make_shared<RecordOrigin>(RecordOrigin{file_->name()});
-      submitStep(feed, [this, origin, inode = file_->inode()](Output&) {
-        emitted_ = origin;
-        emittedInode_ = inode;
-      });
+      lock.unlock();
+      position = std::make_shared<FilePosition>(*file_);
+      submitStep(feed, [this, position](Output&) { emitted_ = position; });
     }
   }
 
@@ -51,24 +52,34 @@ class SequentialSource final : public RecordSource {
 
   void persist(Archive& archive) override {
     RecordSource::persist(archive);
-    std::uint64_t inode = emittedInode_;
-    archive(emitted_->offset, emitted_->lines, inode);
-    if (!follows_ && file_->isRegular()) file_->persistIdentity(archive, emitted_->offset);
+    const std::scoped_lock lock(mutex_);
+    if (!emitted_->persistIn(archive, *file_, follows_, !plan().encoding.empty()))
+      notify_("rotation", file_->name() + " was rotated since the checkpoint, so it is read from its beginning");
     if (archive.loading() && pacer_ && latest() != kBeginning) pacer_->resumeAt(latest());
-    // A pipe does not bring its old bytes again, and neither does the file that has replaced a log.
-    if (archive.loading() && (emittedInode_ == 0 || (follows_ && inode != emittedInode_))) *emitted_ = {emitted_->name};
   }
+  std::uint64_t unreadBytes() const override { return emitted_->bytesAfter(*file_); }
 
  private:
   /// False if reading must stop.
-  bool readToEnd(StreamCutter& cutter, Feed& feed) {
+  bool readToEnd(StreamCutter& cutter, Feed& feed, FilePosition& position) {
+    FileMark mark;
     for (bool replaced = false; !interruption_.triggered();) {
       if (!file_->isRegular() && !file_->hasReadAhead() && !waitFor(file_->descriptor(), patience(), feed)) continue;
-      const std::optional<std::size_t> count = file_->read(cutter.space());
+      const std::span<char> space = cutter.space();
+      const std::optional<std::size_t> count = file_->read(space);
+      // Looking after the read shows whether those bytes still follow the earlier ones.
+      if (follows_ && mark.end > 0 && !mark.isIn(*file_)) {
+        notify_("rotation", file_->name() + " was truncated, so it is read from its beginning");
+        return true;
+      }
+      if (count > 0U && file_->isRegular()) {
+        mark.extend({space.data(), *count});
+        const std::scoped_lock lock(mutex_);
+        if (mark.end >= position.mark.end) position.mark = mark;
+      }
       if (count > 0U && !cutter.commit(*count)) return false;
       if (count != 0U) continue;
       if (!follows_ || replaced) return true;
-      if (wasTruncated()) return true;
       // What was written just before the rotation is read once more first.
       replaced = wasReplaced();
       if (!replaced) waitFor(-1, std::min(kFollowRound, patience().value_or(kFollowRound)), feed);
@@ -88,17 +99,14 @@ class SequentialSource final : public RecordSource {
     return stat(file_->name().c_str(), &status) == 0 && status.st_ino != file_->inode() && status.st_size > 0;
   }
 
-  bool wasTruncated() const {
-    struct stat status{};
-    return fstat(file_->descriptor(), &status) == 0 && static_cast<std::uint64_t>(status.st_size) < file_->bytesRead();
-  }
-
+  /// Guards `file_` and the marks, which the reading thread changes and a checkpoint saves.
+  std::mutex mutex_;
   std::shared_ptr<InputFile> file_;
   bool follows_;
   Interruption interruption_;
   std::optional<Pacer> pacer_;
-  std::shared_ptr<RecordOrigin> emitted_;
-  std::uint64_t emittedInode_;
+  Notify notify_;
+  std::shared_ptr<FilePosition> emitted_;
 };
 
 }  // namespace
@@ -122,8 +130,7 @@ SourceTransport bindFileSource(Options& options) {
     }
     return std::make_unique<SequentialSource>(file, follows, plan, settings);
   };
-  return {
-      .isLive = follows || InputFile::isPipe(path), .isNetwork = false, .path = path, .sample = sample, .open = open};
+  return {.isLive = follows || InputFile::isPipe(path), .isNetwork = false, .sample = sample, .open = open};
 }
 
 }  // namespace nostos

@@ -48,7 +48,7 @@ std::optional<std::size_t> InputFile::read(std::span<char> into) {
     readAhead_ = {};
     count = readFresh(into);
   }
-  bytesRead_ += count.value_or(0);
+
   return count;
 }
 
@@ -77,10 +77,12 @@ void InputFile::persistIdentity(Archive& archive, std::uint64_t offset) const {
   std::uint64_t end = std::min(offset, size());
   std::uint64_t sum = checksumBefore(end);
   archive(end, sum);
-  if (archive.loading() && (end > size() || sum != checksumBefore(end))) {
-    throw IoError(name_ +
-                  " is not the file that the checkpoint was reading; put that one back, or use a new state directory");
-  }
+  if (archive.loading() && (end > size() || sum != checksumBefore(end))) failAsReplaced();
+}
+
+void InputFile::failAsReplaced() const {
+  throw IoError(name_ +
+                " is not the file that the checkpoint was reading; put that one back, or use a new state directory");
 }
 
 /// Says whether the input ended.

@@ -34,9 +34,9 @@ class InputFile {
   /// Saves a checksum of the bytes at the beginning and before `offset`. On loading it throws IoError if they are no
   /// longer the same. A file that has only grown passes.
   void persistIdentity(Archive& archive, std::uint64_t offset) const;
+  [[noreturn]] void failAsReplaced() const;
   /// Whether `read` has sampled bytes left.
   bool hasReadAhead() const { return readAheadUsed_ < readAhead_.size(); }
-  std::uint64_t bytesRead() const { return bytesRead_; }
 
  private:
   std::optional<std::size_t> readFresh(std::span<char> into);
@@ -47,7 +47,7 @@ class InputFile {
   struct stat status_{};
   /// Standard input may be a file of which another program has read a part.
   off_t base_ = 0;
-  std::uint64_t bytesRead_ = 0;
+
   Buffer<char> readAhead_;
   std::size_t readAheadUsed_ = 0;
 };

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "operators/io/input_limits.h"
-#include "operators/io/sources/input_file.h"
+#include "operators/io/sources/file_position.h"
 #include "operators/io/sources/source_transports.h"
 
 namespace nostos {
@@ -18,18 +18,18 @@ class RangeSource final : public RecordSource {
  public:
   RangeSource(std::shared_ptr<InputFile> file, const SourcePlan& plan, const SourceSettings& settings,
               std::size_t rangeBytes)
-      : RecordSource(plan, settings), file_(std::move(file)), rangeBytes_(rangeBytes), origin_{file_->name()} {
+      : RecordSource(plan, settings), file_(std::move(file)), rangeBytes_(rangeBytes), position_(*file_) {
     setBytesTotal(file_->size());
   }
 
   void read(Feed& feed) override;
   void persist(Archive& archive) override {
     RecordSource::persist(archive);
-    // The same as a file that is read in sequence saves, so that a run can resume with or without --speed.
-    std::uint64_t inode = file_->inode();
-    archive(origin_.offset, origin_.lines, inode);
-    file_->persistIdentity(archive, origin_.offset);
+    position_.mark = {position_.origin.offset};
+    position_.persistIn(archive, *file_, false, false);
+    if (archive.loading()) resumeAt_ = position_.origin.offset;
   }
+  std::uint64_t unreadBytes() const override { return position_.bytesAfter(*file_); }
 
  private:
   class Range;
@@ -79,7 +79,8 @@ class RangeSource final : public RecordSource {
 
   std::shared_ptr<InputFile> file_;
   std::size_t rangeBytes_;
-  RecordOrigin origin_;
+  FilePosition position_;
+  std::uint64_t resumeAt_ = 0;
   std::shared_ptr<const Decoder> decoder_;
 };
 
@@ -98,7 +99,7 @@ class RangeSource::Range final : public Chunk {
   }
 
   void emit(Output& output) override {
-    RecordOrigin& origin = source_.origin_;
+    RecordOrigin& origin = source_.position_.origin;
     source_.countBytes(stop_ - begin_);
     if (origin.offset >= stop_) return;
     if (first_ != origin.offset) {
@@ -121,13 +122,18 @@ class RangeSource::Range final : public Chunk {
 
 void RangeSource::read(Feed& feed) {
   const Opening opening = findOpening();
-  if (origin_.offset == 0) origin_ = {origin_.name, opening.bytes, opening.lines};
+  // In sequence with the chunks, since a checkpoint may be looking at the position.
+  const bool resumes = resumeAt_ > 0;
+  submitStep(feed, [this, resumes, opening](Output& output) {
+    RecordOrigin& origin = position_.origin;
+    if (!resumes) origin = {origin.name, opening.bytes, opening.lines};
+    if (!opening.decoder) abandon(opening.problem, origin, output);
+  });
   if (!opening.decoder) {
-    submitStep(feed, [this, problem = opening.problem](Output& output) { abandon(problem, origin_, output); });
     return feed.end();
   }
   decoder_ = opening.decoder;
-  const std::uint64_t first = origin_.offset;
+  const std::uint64_t first = resumes ? resumeAt_ : opening.bytes;
 
   countBytes(first);
   for (std::uint64_t begin = first; begin < file_->size(); begin += rangeBytes_) {

@@ -9,12 +9,6 @@
 
 namespace nostos {
 
-/// Each `every` of silence moves a live source's time on by `step`.
-struct ClockHeartbeat {
-  Duration every = 0;
-  Duration step = 0;
-};
-
 struct SourcePlan {
   BoundInput input;
   /// Empty for UTF-8.

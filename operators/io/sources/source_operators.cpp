@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <set>
 
 #include "nostos/timing.h"
 #include "operators/catalogue/names.h"
@@ -12,6 +10,7 @@
 #include "operators/io/options.h"
 #include "operators/io/sources/doubtful_columns.h"
 #include "operators/io/sources/inference.h"
+#include "operators/io/sources/kept_reading.h"
 #include "operators/io/sources/source_transports.h"
 #include "operators/io/sources/transcoder.h"
 
@@ -28,9 +27,10 @@ struct RecordSourceDefinition final : SourceDefinition {
   std::unique_ptr<Source> open(const SourceSettings& settings) override {
     SourcePlan opened = plan;
     // Whether a file is silent for a moment must not change a result.
-    if (!isLive()) {
+    if (isLive()) {
+      opened.clock = settings.clock;
+    } else {
       opened.idleTimeout = 0;
-      opened.clock = {};
     }
     return transport.open(opened, settings);
   }
@@ -78,8 +78,10 @@ PlanNode bindSource(Options& options, Transport transportKind, std::optional<For
     if (!head) head = transport.sample(plan.encoding);
     return copyOf(*head);
   };
+  const std::optional<Format> recalled = recallReading(options);
+  if (recalled) given = recalled;
   const Format format = given ? *given : inferFormat(options, sample());
-  if (infers) inferSettings(options, format, sample());
+  if (infers && !recalled) inferSettings(options, format, sample());
   plan.input = bindInput(format, options, sample);
   if (head && format != Format::Protobuf &&
       std::ranges::count(options.call().arguments, "schema", &Argument::name) == 0) {
@@ -93,8 +95,14 @@ PlanNode bindSource(Options& options, Transport transportKind, std::optional<For
 
   PlanNode node = options.node();
   node.identity += ":" + definition->name();
-  node.outputs = plan.input.source.ports();
-  Timing timing = plan.input.source.timing();
+  const SourceDescription& source = plan.input.source;
+  // The times that a checkpoint has reached mean nothing in another column or unit.
+  node.endpoint +=
+      fmt::format("\n{} {} {}", static_cast<int>(transportKind),
+                  source.startColumn ? lowerCase(source.schema[*source.startColumn].name) : "", source.unit);
+  if (head || recalled) node.inferred = readingOf(options, format);
+  node.outputs = source.ports();
+  Timing timing = source.timing();
   timing.idle = plan.idleTimeout;
   node.timing = share(timing);
   node.source = std::move(definition);
@@ -110,19 +118,15 @@ class PassOn final : public Operator {
 
 PlanNode bindHeartbeat(const Call& call) {
   const Stream& input = call.inputs[0];
-  auto* definition = dynamic_cast<RecordSourceDefinition*>(input.node->source.get());
+  const auto* definition = dynamic_cast<const RecordSourceDefinition*>(input.node->source.get());
   if (definition == nullptr || input.port != 0 || input.info.isTable) {
     call.fail("HEARTBEAT must stand directly on an ACCESS or CSVFILESOURCE that has a time column");
   }
   Options options(call);
   const Duration every = options.delay("realTimeDelay", input.info.unit);
   const ClockHeartbeat clock{every, options.duration("applicationTimeDelay", input.info.unit, every)};
-  ClockHeartbeat& set = definition->plan.clock;
-  if (set.every != 0 && (set.every != clock.every || set.step != clock.step)) {
-    call.fail(fmt::format("the source {} already has another HEARTBEAT", definition->name()));
-  }
-  set = clock;
   PlanNode node = call.node();
+  node.clock = clock;
   node.copiesColumnsOf(0);
   node.timing = share(Timing{.tick = clock.step > 0 ? clock.every : 0});
   node.stateless = true;
@@ -198,28 +202,6 @@ void addSources(Catalogue& catalogue) {
 std::vector<DoubtfulColumn> doubtfulColumnsOf(const PlanNode& node) {
   const auto* definition = dynamic_cast<const RecordSourceDefinition*>(node.source.get());
   return definition != nullptr ? definition->doubtfulColumns : std::vector<DoubtfulColumn>();
-}
-
-void checkResultSpares(const Stream& stream, const std::string& result, const std::string& path) {
-  if (readsFile(stream, path))
-    throw UsageError(fmt::format("the result {} would overwrite the input {}", result, path));
-}
-
-bool readsFile(const Stream& stream, const std::string& path) {
-  std::set<const PlanNode*> seen;
-  for (std::vector<const PlanNode*> open{stream.node.get()}; !open.empty();) {
-    const PlanNode* node = open.back();
-    open.pop_back();
-    if (!seen.insert(node).second) continue;
-    for (const Stream& input : node->inputs) open.push_back(input.node.get());
-    const auto* definition = dynamic_cast<const RecordSourceDefinition*>(node->source.get());
-    std::error_code absent;
-    if (definition != nullptr && std::filesystem::is_regular_file(path, absent) &&
-        std::filesystem::equivalent(definition->transport.path, path, absent)) {
-      return true;
-    }
-  }
-  return false;
 }
 
 }  // namespace nostos

@@ -14,8 +14,6 @@ struct SourceTransport {
   bool isNetwork = true;
   /// It delivers records one by one, and not a stream of bytes that a header could begin.
   bool carriesMessages = false;
-  /// Empty unless it reads a file.
-  std::string path{};
   /// Unset if the input cannot be seen before the run.
   std::function<Sample(const std::string& encoding)> sample{};
   std::function<std::unique_ptr<Source>(const SourcePlan&, const SourceSettings&)> open{};

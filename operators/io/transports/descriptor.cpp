@@ -22,14 +22,6 @@ sigset_t pipeSignal() {
 
 }  // namespace
 
-Descriptor::~Descriptor() {
-  if (number_ >= 0) ::close(number_);
-}
-
-void failWithErrno(std::string_view action, std::string_view name) {
-  throw IoError(fmt::format("cannot {} {}: {}", action, name, std::generic_category().message(errno)));
-}
-
 Bell::Bell() : event_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
   if (!event_) failWithErrno("create", "an event descriptor");
 }

@@ -10,30 +10,11 @@
 #include <utility>
 #include <vector>
 
+#include "nostos/files.h"
 #include "nostos/time.h"
 #include "runtime/steady_clock.h"
 
 namespace nostos {
-
-class Descriptor {
- public:
-  explicit Descriptor(int number = -1) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  Descriptor& operator=(Descriptor&& other) noexcept {
-    std::swap(number_, other.number_);
-    return *this;
-  }
-  ~Descriptor();
-
-  int number() const { return number_; }
-  explicit operator bool() const { return number_ >= 0; }
-
- private:
-  int number_;
-};
-
-/// Throws an IoError such as "cannot open plant.csv: No such file or directory", from errno.
-[[noreturn]] void failWithErrno(std::string_view action, std::string_view name);
 
 /// Wakes a thread that waits for its descriptor, which is readable from `ring` until `silence`.
 class Bell {

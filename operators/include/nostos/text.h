@@ -1,0 +1,30 @@
+// Names, durations and times as plans and messages spell them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "nostos/time.h"
+
+namespace nostos {
+
+/// Names in scripts ignore case.
+std::string lowerCase(std::string_view name);
+bool sameName(std::string_view a, std::string_view b);
+/// "unknown column 'presure'; did you mean 'pressure'?", or with the valid names listed if none is near.
+std::string unknownName(std::string_view what, std::string_view name, const std::vector<std::string>& valid);
+
+/// Bytes from outside, made safe to show on a terminal, and cut off with "..." after about `most` bytes.
+std::string excerpt(std::string_view text, std::size_t most = 80);
+/// Text in double quotes that Graphviz shows as it is.
+std::string graphvizQuoted(const std::string& text);
+
+/// "200ms", "10s" or "1.5 hours". A bare number counts `unit`. Nothing if malformed, too long or finer than 1 ns.
+std::optional<Duration> parseDuration(std::string_view text, Duration unit);
+inline double secondsOf(Duration duration) { return static_cast<double>(duration) / kSecond; }
+/// UTC, with as many groups of three fraction digits as it needs: `2024-03-05T10:00:00.250Z`.
+std::string isoTimeText(Time time);
+
+}  // namespace nostos
