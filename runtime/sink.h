@@ -8,7 +8,7 @@
 
 namespace nostos {
 
-/// All members but `interrupt`, `lane`, `undelivered` and `problem` are called one at a time, from any thread.
+/// All members but `interrupt`, `suspend` and the constant ones are called one at a time, from any thread.
 class Sink {
  public:
   virtual ~Sink() = default;
@@ -31,6 +31,10 @@ class Sink {
   virtual std::string problem() const { return {}; }
   /// Called when flushed. Loading happens before the first `write`.
   virtual void persist(Archive& /*archive*/) {}
+  /// The rows that `persist` loaded, which an earlier run had not delivered.
+  virtual std::uint64_t resumedRows() const { return 0; }
+  /// The run has stopped and what `persist` last saved is on disk, so `close` may leave those rows to the next run.
+  virtual void suspend() {}
 };
 
 }  // namespace nostos

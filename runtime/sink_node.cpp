@@ -65,6 +65,7 @@ void SinkNode::persist(Archive& archive) {
 NodeStatistics SinkNode::statistics() const {
   NodeStatistics figures = ReaderNode::statistics();
   figures.role = NodeStatistics::Role::Sink;
+  figures.rowsIn += sink_->resumedRows();
   figures.undelivered = skipped_ + sink_->undelivered();
   figures.problem = sink_->problem();
   if (const std::int64_t since = flushingSince_; since != 0) figures.blockedFor = steadyNow() - since;

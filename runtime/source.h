@@ -59,6 +59,7 @@ class Source {
   virtual void interrupt() {}
   /// Any thread.
   virtual SourceCounts counts() const = 0;
+  virtual SourceDetails details() const { return {}; }
   /// Any thread: what `persist` last saved is on disk. The checkpoint before that one is kept too, and may be resumed.
   virtual void checkpointed() {}
   /// Asked in place of `read` when a run resumes after this source had ended: how much its input has grown since.

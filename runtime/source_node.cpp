@@ -196,6 +196,7 @@ NodeStatistics SourceNode::statistics() const {
   NodeStatistics figures = Node::statistics();
   figures.role = NodeStatistics::Role::Source;
   figures.source = source_->counts();
+  figures.details = source_->details();
   figures.decoding = decodeTime_;
   figures.busy += figures.decoding;
   return figures;

@@ -57,6 +57,8 @@ void writeStatisticsFile(const std::string& path, const RunFigures& figures, dou
       addTo(entry, "late", node.source.late);
       addTo(entry, "malformed", node.source.malformed);
       addTo(entry, "empty", node.source.empty);
+      addTo(entry, "lost", node.details.lost);
+      addTo(entry, "ignored", node.details.ignored);
       addTo(entry, "bytes", node.source.bytesRead);
     } else {
       addTo(entry, "undelivered", node.undelivered);

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "operators/expressions/vector_loops.h"
+#include "operators/io/time_text.h"
 
 namespace nostos {
 namespace {
@@ -51,7 +52,7 @@ void OrderPolicy::accept(std::vector<ColumnPtr> columns, std::size_t rows, Outpu
     if (rows > 0) {
       greatest_ = batch.start(rows - 1);
       rows_ += rows;
-      output.emit(std::move(batch));
+      emitRows(std::move(batch), output);
     }
   } else {
     checkTimes(batch);
@@ -122,9 +123,9 @@ void OrderPolicy::judge(const Batch& batch, std::uint32_t row, Output& output) {
     accepted_.clear();
     believeSuspect(output);
   } else if (!suspect_.empty()) {
-    addLate(std::exchange(suspect_, {}), 0);
+    addLate(std::exchange(suspect_, {}), 0, true);
   }
-  if (start < lateBefore()) return addLate(batch, row);
+  if (start < lateBefore()) return addLate(batch, row, false);
   if (isJump(start)) {
     suspect_ = batch.slice(row, row + 1);
     return;
@@ -138,8 +139,34 @@ void OrderPolicy::believeSuspect(Output& output) {
   pass(std::exchange(suspect_, {}), std::array<std::uint32_t, 1>{0}, output);
 }
 
-void OrderPolicy::addLate(const Batch& batch, std::size_t row) {
+SourceDetails OrderPolicy::details() const {
+  return {.neededLateness = neededLateness_, .firstStart = firstStart_, .lastStart = lastStart_};
+}
+
+std::string OrderPolicy::takeLateCause() {
+  if (!untoldLate_) return {};
+  const LateRow row = *std::exchange(untoldLate_, std::nullopt);
+  const char* cause = row.jumped                    ? "is more than 'maxJump' ahead of"
+                      : row.behindClock             ? "is behind the time to which a silence had moved the source,"
+                      : row.start == row.sourceTime ? "is not 'strictlyIncreasing' after"
+                                                    : "is more than 'lateness' behind";
+  return fmt::format("its time {} {} {}", isoTimeText(row.start), cause, isoTimeText(row.sourceTime));
+}
+
+void OrderPolicy::emitRows(Batch batch, Output& output) {
+  if (firstStart_.load(std::memory_order_relaxed) == kBeginning) firstStart_ = batch.start(0);
+  lastStart_.store(batch.start(batch.size() - 1), std::memory_order_relaxed);
+  output.emit(std::move(batch));
+}
+
+void OrderPolicy::addLate(const Batch& batch, std::size_t row, bool jumped) {
   ++late_;
+  const Time start = batch.start(row);
+  const bool behindClock = !jumped && start < promised_;
+  if (!untoldLate_) untoldLate_ = {start, behindClock || jumped ? latest() : greatest_, jumped, behindClock};
+  Duration behind = 0;
+  if (!jumped && !behindClock && !__builtin_sub_overflow(greatest_, start, &behind) && behind > neededLateness_)
+    neededLateness_ = behind;
   for (const std::size_t i : lateRows_.kept()) lateRows_.column(i).appendRow(batch.column(i), row);
   lateRows_.appendInterval(sideStart(), kInfinity);
 }
@@ -155,13 +182,13 @@ void OrderPolicy::addMalformed(const MalformedRecord& record) {
 void OrderPolicy::pass(const Batch& batch, std::span<const std::uint32_t> rows, Output& output) {
   if (rows.empty()) return;
   rows_ += rows.size();
-  if (!holdsRows()) return output.emit(batch.filter(rows));
+  if (!holdsRows()) return emitRows(batch.filter(rows), output);
   waiting_.add(batch, rows);
 }
 
 void OrderPolicy::release(Time through, Output& output) {
   if (holdsRows()) {
-    if (Batch due = waiting_.takeThrough(through); !due.empty()) output.emit(std::move(due));
+    if (Batch due = waiting_.takeThrough(through); !due.empty()) emitRows(std::move(due), output);
     output.checkMemory(waiting_.bytes());
   }
   if (lateRows_.size() > 0) output.emit(lateRows_.take(), kLatePort);

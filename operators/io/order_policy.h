@@ -22,7 +22,7 @@ struct MalformedRecord {
 };
 
 /// Emits rows on port 0, late rows on port 1 and malformed records on port 2. What it emits does not depend on how the
-/// input is divided among calls. Only `counts` may be called beside another member.
+/// input is divided among calls. Only `counts` and `details` may be called beside another member.
 class OrderPolicy {
  public:
   /// `used` says which columns are read from each port.
@@ -42,6 +42,9 @@ class OrderPolicy {
   Time heartbeat() const { return std::min(lateBefore(), waiting_.earliest()); }
   Time latest() const { return std::max(greatest_, promised_); }
   SourceCounts counts() const { return {.rows = rows_, .late = late_, .malformed = malformed_, .empty = empty_}; }
+  SourceDetails details() const;
+  /// Why a row was late since the last call, or nothing.
+  std::string takeLateCause();
   /// The source may have another `lateness` or other columns by the time that it is loaded.
   void persist(Archive& archive);
 
@@ -57,8 +60,9 @@ class OrderPolicy {
 
   void judge(const Batch& batch, std::uint32_t row, Output& output);
   void believeSuspect(Output& output);
-  void addLate(const Batch& batch, std::size_t row);
+  void addLate(const Batch& batch, std::size_t row, bool jumped);
   void addMalformed(const MalformedRecord& record);
+  void emitRows(Batch batch, Output& output);
   void pass(const Batch& batch, std::span<const std::uint32_t> rows, Output& output);
   void release(Time through, Output& output);
 
@@ -70,6 +74,18 @@ class OrderPolicy {
   ReorderBuffer waiting_;
   /// A row that jumped ahead, until the next one shows whether the gap is real.
   Batch suspect_;
+
+  struct LateRow {
+    Time start;
+    /// What it was behind, or what it had jumped from.
+    Time sourceTime;
+    bool jumped;
+    bool behindClock;
+  };
+  std::optional<LateRow> untoldLate_;
+  std::atomic<Duration> neededLateness_ = 0;
+  std::atomic<Time> firstStart_ = kBeginning;
+  std::atomic<Time> lastStart_ = kBeginning;
 
   Selection accepted_;
   BatchBuilder lateRows_;

@@ -201,6 +201,7 @@ void Deployment::addGroup(const std::vector<QueryPlan>& queries, std::uint64_t g
     const bool joinable = node->source || (node->stateless && node->inputs.size() == 1 &&
                                            (added.contains(input) ? added : running_).at(input).joinable);
     added[id] = {node, plan.fingerprint.at(node.get()), saved, use, input, joinable, specs.back().source.get()};
+    added[id].sink = specs.back().sink.get();
     if (!node->makeOperator) added[id].lastState = specs.back().state;
   }
   graph_.add(std::move(specs));
@@ -294,6 +295,7 @@ void Deployment::saveCheckpoint() {
   stateDirectory_->save(std::move(checkpoint));
   for (const auto& [id, running] : running_) {
     if (running.source != nullptr) running.source->checkpointed();
+    if (running.sink != nullptr && finished_) running.sink->suspend();
   }
 }
 

@@ -91,6 +91,7 @@ class Deployment {
     /// Whether a later query may read it.
     bool joinable;
     Source* source;
+    Sink* sink = nullptr;
     std::set<std::string> queries;
     /// For a source or sink, as of the last checkpoint.
     std::optional<std::string> lastState{};

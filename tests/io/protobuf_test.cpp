@@ -183,6 +183,20 @@ TEST_P(Protobuf, DamagedBytesAreCountedOrRefused) {
 
 INSTANTIATE_TEST_SUITE_P(Syntax, Protobuf, testing::Values(2, 3));
 
+TEST(ProtoFile, ASinkRefusesWhatAReaderWouldGetWrong) {
+  const std::string proto =
+      writeFile("pick.proto", "message M { optional float f = 1; oneof o { int64 a = 2; int64 b = 3; } }");
+  const auto write = [&](const char* row) {
+    runPlan(
+        fmt::format("out = SENDER({{transport='File', protocol='Protobuf', proto='{}', filename='{}'}}, "
+                    "CSVFILESOURCE({{filename='{}', schema=[['f','Double'],['a','Long'],['b','Long']]}}))",
+                    proto, scratchPath("pick.bin"), writeFile("pick.csv", row)));
+  };
+  EXPECT_NO_THROW(write("3.4028235e38,1,\nInfinity,,2\n"));
+  EXPECT_THAT([&] { write("1e300,1,\n"); }, testing::ThrowsMessage<DataError>(HasSubstr("cannot hold 1e+300")));
+  EXPECT_THAT([&] { write("1,1,2\n"); }, testing::ThrowsMessage<DataError>(HasSubstr("one oneof")));
+}
+
 TEST(ProtoFile, WellKnownTimestampsAreTimes) {
   const std::string proto = writeFile("time.proto", R"(import "google/protobuf/timestamp.proto";
     message Tick { optional google.protobuf.Timestamp at = 1; optional bytes raw = 2; optional Tick next = 3; })");

@@ -145,6 +145,16 @@ TEST(JsonInput, MatchesMembersByDottedName) {
               ElementsAre("1: 1 null", "2: 1.5 1"));
 }
 
+TEST(JsonInput, AWholeNumberWithAPointIsExactOrRefused) {
+  const auto read = [](const char* line) { return readBytes(line, "schema=[['n','Long']]", "JSON"); };
+  EXPECT_THAT(read(R"({"n":9007199254740991.0})").rows(), ElementsAre("-: 9007199254740991"));
+  EXPECT_THAT(read(R"({"n":9007199254740993.0})").error, HasSubstr("loses digits"));
+}
+
+TEST(CsvInput, KeepsALastLetterThatAnAccentCouldFollow) {
+  EXPECT_THAT(readBytes("text\nba", "header=true, encoding='windows-1258'").rows(), ElementsAre("-: <ba>"));
+}
+
 TEST(SourceOptions, AreCheckedWhereverTheyStand) {
   const auto error = [](const std::string& more) {
     return planError("s = ACCESS({transport='File', protocol='JSON', filename='f', " + kTimes + ", " + more + "})");

@@ -21,7 +21,7 @@ Decoded::Decoded(const DecodeSettings& decodeSettings) : settings(&decodeSetting
 void Decoded::reject(std::string_view text, std::string reason) {
   constexpr std::size_t kMostTextKept = 1000;
   malformed.push_back({.rowsBefore = rows, .position = lines});
-  if (!settings->describesMalformed && !lostTrack) return;
+  if (!settings->describesMalformed && !lostTrack && malformed.size() > 1) return;
   malformed.back().text =
       isUtf8(text) && text.size() <= kMostTextKept ? std::string(text) : excerpt(text, kMostTextKept);
   malformed.back().reason = std::move(reason);

@@ -25,7 +25,7 @@ struct DecodeSettings {
   std::optional<std::size_t> startColumn{};
   /// Whether a malformed record ends the input, so that decoding may stop there.
   bool stopsAtMalformed = true;
-  /// Whether anything reads a malformed record's text and reason.
+  /// Whether anything reads the text and reason of more than the first malformed record.
   bool describesMalformed = true;
 };
 
@@ -98,6 +98,15 @@ std::size_t findLineBreak(std::string_view bytes, std::size_t from);
 /// Without a final CR unless the input ends there, because its LF may still come.
 inline std::string_view withoutHalfLineBreak(std::string_view bytes, bool last) {
   return !last && bytes.ends_with('\r') ? bytes.substr(0, bytes.size() - 1) : bytes;
+}
+
+/// Takes off the zero byte and the schema's number that a schema registry's clients put first, and says whether they
+/// were there. Neither JSON nor protobuf can begin with a zero.
+inline bool dropRegistryPrefix(std::string_view& message) {
+  constexpr std::size_t kPrefixBytes = 5;
+  if (message.size() <= kPrefixBytes || message[0] != 0) return false;
+  message.remove_prefix(kPrefixBytes);
+  return true;
 }
 
 /// The start of a text format's input: past a byte-order mark, or a problem if that shows another encoding.

@@ -82,6 +82,7 @@ class JsonDecoder final : public Decoder {
   }
 
   void decodeMessage(std::string_view bytes, Decoded& out) const override {
+    dropRegistryPrefix(bytes);
     appendRow(bytes, out);
     ++out.lines;
   }
@@ -139,6 +140,9 @@ class JsonDecoder final : public Decoder {
       word = std::bit_cast<std::int64_t>(value.get_double().value_unsafe());
     } else if (isIntegral(column.type) && kind == element_type::INT64) {
       word = value.get_int64().value_unsafe();
+    } else if (isIntegral(column.type) && kind == element_type::DOUBLE &&
+               std::abs(value.get_double().value_unsafe()) >= 0x1p53) {
+      mismatch = {std::string(expectedOf(column.type)), "with a point or an exponent a number this large loses digits"};
     } else if (column.type == Type::Boolean && kind == element_type::BOOL) {
       word = value.get_bool().value_unsafe() ? 1 : 0;
     } else if (column.type == Type::Timestamp && value.is_number() && !values_.times.hasDateFormat()) {

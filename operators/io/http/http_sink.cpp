@@ -48,8 +48,8 @@ struct UrlOrigin {
 
 class HttpSink final : public MessageSink {
  public:
-  HttpSink(const HttpSettings& settings, std::unique_ptr<Encoder> encoder)
-      : MessageSink(std::move(encoder), settings.delivery),
+  HttpSink(const HttpSettings& settings, std::unique_ptr<Encoder> encoder, const Notify& notify)
+      : MessageSink(std::move(encoder), settings.delivery, notify),
         retries_(settings.retries),
         sinkId_(checksum(settings.sinkName)) {
     if (!request_ || !transfers_) throw IoError("cannot start libcurl");
@@ -69,7 +69,10 @@ class HttpSink final : public MessageSink {
     curl_easy_setopt(request, CURLOPT_TIMEOUT_MS, static_cast<long>(settings.timeout / kMillisecond));
     curl_easy_setopt(
         request, CURLOPT_WRITEFUNCTION, +[](char*, std::size_t, std::size_t count, void*) { return count; });
-    if (!settings.caFile.empty()) curl_easy_setopt(request, CURLOPT_CAINFO, settings.caFile.c_str());
+    if (!settings.caFile.empty()) {
+      curl_easy_setopt(request, CURLOPT_CAINFO, settings.caFile.c_str());
+      curl_easy_setopt(request, CURLOPT_CAPATH, nullptr);
+    }
     if (origin.host == "localhost" || origin.host == "127.0.0.1" || origin.host == "[::1]") {
       curl_easy_setopt(request, CURLOPT_PROXY, "");
     }
@@ -90,9 +93,9 @@ class HttpSink final : public MessageSink {
     headers_.reset(curl_slist_append(headers_.release(), line.c_str()));
   }
 
-  void send(Message message) override {
+  void send(const Message& message) override {
     const std::scoped_lock lock(mutex_);
-    queue_.push_back(std::move(message));
+    queue_.push_back(&message);
     queued_.notify_one();
   }
 
@@ -107,24 +110,30 @@ class HttpSink final : public MessageSink {
   }
 
   void deliverAll() {
-    constexpr Duration kFirstPause = 100 * kMillisecond;
-    constexpr Duration kLongestPause = 30 * kSecond;
     const PipeSignalBlock quiet;
     while (true) {
       std::unique_lock lock(mutex_);
       queued_.wait(lock, [&] { return stopping_.triggered() || !queue_.empty(); });
       if (stopping_.triggered()) return;
-      const Message message = std::move(queue_.front());
+      const Message& message = *queue_.front();
       queue_.pop_front();
       lock.unlock();
-      Outcome outcome = post(message);
-      Duration pause = kFirstPause;
-      for (std::int64_t retry = 0; outcome == Outcome::MayRetry && retry < retries_ && stopping_.sleep(pause);
-           ++retry) {
-        outcome = post(message);
-        pause = std::min(2 * pause, kLongestPause);
-      }
-      settle(outcome == Outcome::Delivered);
+      deliver(message);
+    }
+  }
+
+  void deliver(const Message& message) {
+    constexpr Duration kFirstPause = 100 * kMillisecond;
+    constexpr Duration kLongestPause = 30 * kSecond;
+    Duration pause = 0;
+    for (std::int64_t retry = 0;; ++retry, pause = std::clamp(2 * pause, kFirstPause, kLongestPause)) {
+      const Duration wait = std::max(pause, notBefore_ - steadyNow());
+      if (wait > 0 && !stopping_.sleep(wait)) return;
+      const Outcome outcome = post(message);
+      if (outcome == Outcome::Delivered) return delivered(message);
+      if (stopping_.triggered()) return;
+      if (outcome == Outcome::Refused || retry == retries_) return giveUp(message, cause_);
+      noteProblem(cause_);
     }
   }
 
@@ -145,24 +154,31 @@ class HttpSink final : public MessageSink {
     const CURLcode result = done != nullptr ? done->data.result : CURLE_OPERATION_TIMEDOUT;
     long status = 0;
     curl_easy_getinfo(request_.get(), CURLINFO_RESPONSE_CODE, &status);
+    curl_off_t retryAfter = 0;
+    curl_easy_getinfo(request_.get(), CURLINFO_RETRY_AFTER, &retryAfter);
     curl_multi_remove_handle(transfers_.get(), request_.get());
     // Once the status is known it does not matter whether the rest of the answer arrives.
     if (status / 100 == 2) return Outcome::Delivered;
-    noteProblem(status >= 300 ? fmt::format("{} answered with status {}", name_, status)
-                              : fmt::format("{}: {}", name_, curl_easy_strerror(result)));
+    notBefore_ = steadyNow() + std::clamp<Duration>(retryAfter, 0, kHour / kSecond) * kSecond;
+    cause_ = status >= 300 ? fmt::format("{} answered with status {}", name_, status)
+                           : fmt::format("{}: {}", name_, curl_easy_strerror(result));
     return status < 300 || status == 408 || status == 429 || status >= 500 ? Outcome::MayRetry : Outcome::Refused;
   }
 
   std::int64_t retries_;
   std::uint32_t sinkId_;
   std::string name_;
+  /// Of the last attempt that failed.
+  std::string cause_;
+  /// What its Retry-After asked for, on the steady clock.
+  Time notBefore_ = 0;
   std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers_{nullptr, curl_slist_free_all};
   std::unique_ptr<CURL, void (*)(CURL*)> request_{newRequest(), curl_easy_cleanup};
   std::unique_ptr<CURLM, CURLMcode (*)(CURLM*)> transfers_{curl_multi_init(), curl_multi_cleanup};
 
   std::mutex mutex_;
   std::condition_variable queued_;
-  std::deque<Message> queue_;
+  std::deque<const Message*> queue_;
   Interruption stopping_;
   std::thread thread_;
 };
@@ -186,8 +202,9 @@ SinkOpener bindHttpSink(Options& options, Duration unit, Format format) {
     // A password, a path or a query may each be a secret.
     options.conceal("url", fmt::format("'{}/...'", origin.shown));
   }
-  return
-      [settings](std::unique_ptr<Encoder> encoder) { return std::make_unique<HttpSink>(settings, std::move(encoder)); };
+  return [settings](std::unique_ptr<Encoder> encoder, const Notify& notify) {
+    return std::make_unique<HttpSink>(settings, std::move(encoder), notify);
+  };
 }
 
 }  // namespace nostos

@@ -1,16 +1,24 @@
 // Reads every partition of a topic and merges them: by start, then partition, then offset. A partition's heartbeat is
 // its greatest start, and its next message is fetched only when that holds the others back.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <deque>
 
-#include "operators/io/input_limits.h"
 #include "operators/io/kafka/kafka_client.h"
-#include "operators/io/sources/message_chunk.h"
+#include "operators/io/sources/reader_source.h"
 #include "operators/io/sources/source_transports.h"
 #include "operators/io/transports/descriptor.h"
 
 namespace nostos {
 namespace {
+
+struct KafkaReading {
+  KafkaSettings kafka;
+  bool startsAtEnd;
+  bool stopsAtEnd;
+  bool skipsLostOffsets;
+};
 
 struct Fetched {
   std::unique_ptr<rd_kafka_message_t, void (*)(rd_kafka_message_t*)> message;
@@ -21,8 +29,14 @@ struct Fetched {
 };
 
 struct Partition {
+  int number = 0;
   std::unique_ptr<rd_kafka_queue_t, void (*)(rd_kafka_queue_t*)> queue{nullptr, rd_kafka_queue_destroy};
   std::deque<Fetched> fetched{};
+  /// The offset that is fetched next, and the first that is not wanted.
+  std::int64_t next = 0;
+  std::int64_t end = INT64_MAX;
+  /// After an error, when to begin fetching again.
+  Time restartAt = kInfinity;
   Time heartbeat = kBeginning;
   bool ended = false;
   /// Only then is it silent, and not just slow to fetch.
@@ -36,72 +50,115 @@ struct Progress {
   Time heartbeat = kBeginning;
 };
 
-class KafkaSource final : public RecordSource {
+/// The library limits each partition's queue on its own, so they get shares of one budget.
+std::map<std::string, std::string> consumerDefaults(int partitions) {
+  const auto share = [&](int all, int least, int most) {
+    return std::to_string(std::clamp(all / partitions, least, most));
+  };
+  return {{"enable.partition.eof", "true"},
+          {"auto.offset.reset", "error"},
+          {"enable.auto.commit", "false"},
+          {"fetch.wait.max.ms", "100"},
+          {"queued.min.messages", share(100'000, 100, 100'000)},
+          {"queued.max.messages.kbytes", share(16 << 10, 64, 16 << 10)},
+          {"max.partition.fetch.bytes", share(4 << 20, 16 << 10, 1 << 20)}};
+}
+
+class KafkaReader final : public Reader {
  public:
-  KafkaSource(const KafkaSettings& kafka, std::int64_t firstOffset, bool stopsAtEnd, const SourcePlan& plan,
-              const SourceSettings& settings)
-      : RecordSource(plan, settings),
-        topic_(kafka.topic),
-        decoder_(messageDecoder(*this)),
-        probe_(decodeSettings()),
-        client_(kafka, {{"enable.partition.eof", "true"},
-                        {"auto.offset.reset", "error"},
-                        {"enable.auto.commit", "false"},
-                        {"fetch.wait.max.ms", "100"},
-                        {"queued.max.messages.kbytes", "16384"}}),
-        stopsAtEnd_(stopsAtEnd),
-        emitted_(client_.partitions(), {firstOffset}) {}
-
-  ~KafkaSource() override {
-    for (std::size_t i = 0; i < partitions_.size(); ++i) {
-      partitions_[i].fetched.clear();
-      rd_kafka_consume_stop(client_.topic(), static_cast<int>(i));
+  KafkaReader(const KafkaReading& reading, Notify notify)
+      : reading_(reading),
+        notify_(std::move(notify)),
+        client_(reading.kafka, consumerDefaults(KafkaClient(reading.kafka, {}).partitions()),
+                {.onDown = [this](const std::string& problem) { noteLoss(problem); }}),
+        passed_(client_.partitions(), {RD_KAFKA_OFFSET_BEGINNING}) {
+    // The first checkpoint must say where a partition ended, even if that stays quiet.
+    for (int i = 0; i < client_.partitions() && (reading.startsAtEnd || reading.stopsAtEnd); ++i) {
+      ends_.push_back(client_.offsetsOf(i).end);
+      if (reading.startsAtEnd) passed_[i].nextOffset = ends_[i];
     }
   }
 
-  void read(Feed& feed) override {
-    std::vector<Progress> progress = emitted_;
-    for (const Progress& from : progress) startPartition(from);
-    while (!interruption_.triggered()) {
+  ~KafkaReader() override {
+    for (Partition& partition : partitions_) {
+      partition.fetched.clear();
+      if (partition.queue) rd_kafka_consume_stop(client_.topic(), partition.number);
+    }
+  }
+
+  void read(Intake& intake) override {
+    intake_ = &intake;
+    progress_ = passed_;
+    addPartitions();
+    for (bool running = true; running;) {
       bell_.silence();
-      auto chunk = std::make_unique<MessageChunk>(*this, *decoder_, topic_);
-      while (!chunk->full() && takeNext(*chunk, progress)) {
-      }
-      if (!chunk->empty()) {
-        chunk->onEmit([this, progress] { emitted_ = progress; });
-        if (feed.submit(std::move(chunk), Feed::Wait::ForTurn) != Feed::Result::Accepted) return;
-      } else if (std::ranges::all_of(partitions_,
-                                     [](const Partition& one) { return one.ended && one.fetched.empty(); })) {
-        return feed.end();
+      if (steadyNow() >= nextLook_) lookAround();
+      bool tookAny = false;
+      while (!intake.full() && takeNext()) tookAny = true;
+      if (tookAny) {
+        running = intake.submit([this, progress = progress_] { passed_ = progress; });
       } else {
-        wait(feed);
+        running = !std::ranges::all_of(partitions_, [](const Partition& one) {
+          return one.ended && one.fetched.empty();
+        }) && wait();
       }
     }
   }
-
-  void interrupt() override { interruption_.trigger(); }
 
   void persist(Archive& archive) override {
-    RecordSource::persist(archive);
-    archive(emitted_);
-    if (archive.loading()) emitted_.resize(client_.partitions(), {RD_KAFKA_OFFSET_BEGINNING});
+    archive(passed_);
+    if (!archive.loading()) return;
+    passed_.resize(client_.partitions(), {RD_KAFKA_OFFSET_BEGINNING});
+    // Format 1 did not know where a quiet partition ended.
+    for (std::size_t i = 0; i < ends_.size(); ++i) {
+      if (passed_[i].nextOffset == RD_KAFKA_OFFSET_END) passed_[i].nextOffset = ends_[i];
+    }
   }
 
  private:
-  void startPartition(const Progress& from) {
-    const auto number = static_cast<int>(partitions_.size());
-    Partition& partition = partitions_.emplace_back();
-    partition.heartbeat = from.heartbeat;
+  static constexpr Duration kLookEvery = 2 * kSecond;
+  static constexpr Duration kPauseAfterError = 200 * kMillisecond;
+
+  void noteLoss(const std::string& problem) {
+    if (!std::exchange(isDown_, true)) notify_("lost", "cannot read for now from " + problem);
+  }
+
+  void noteReturn() {
+    if (std::exchange(isDown_, false)) notify_("regained", "can read again");
+  }
+
+  /// Finds new partitions, and whether a lost broker is back.
+  void lookAround() {
+    rd_kafka_poll(client_.client(), 0);
+    if (client_.countPartitions(kSecond) == RD_KAFKA_RESP_ERR_NO_ERROR) noteReturn();
+    if (!reading_.stopsAtEnd) addPartitions();
+    nextLook_ = steadyNow() + kLookEvery;
+  }
+
+  void addPartitions() {
+    progress_.resize(client_.partitions(), {RD_KAFKA_OFFSET_BEGINNING});
+    for (std::size_t i = partitions_.size(); i < progress_.size(); ++i) {
+      Partition& partition = partitions_.emplace_back();
+      partition.number = static_cast<int>(i);
+      partition.heartbeat = progress_[i].heartbeat;
+      partition.next = progress_[i].nextOffset;
+      if (reading_.stopsAtEnd) partition.end = ends_[i];
+      startFetching(partition);
+    }
+  }
+
+  void startFetching(Partition& partition) {
+    partition.restartAt = kInfinity;
     partition.queue.reset(rd_kafka_queue_new(client_.client()));
     rd_kafka_queue_cb_event_enable(
         partition.queue.get(), [](rd_kafka_t*, void* bell) { static_cast<Bell*>(bell)->ring(); }, &bell_);
-    if (rd_kafka_consume_start_queue(client_.topic(), number, from.nextOffset, partition.queue.get()) != 0) {
+    if (rd_kafka_consume_start_queue(client_.topic(), partition.number, partition.next, partition.queue.get()) != 0) {
       throw IoError("cannot read " + client_.describe(rd_kafka_last_error()));
     }
   }
 
   bool isJump(const Partition& partition, std::size_t index) const {
-    const Duration maxJump = plan().input.source.maxJump;
+    const Duration maxJump = intake_->maxJump();
     return maxJump > 0 && partition.heartbeat != kBeginning &&
            partition.fetched[index].start > shifted(partition.heartbeat, maxJump);
   }
@@ -112,7 +169,7 @@ class KafkaSource final : public RecordSource {
            (!isJump(partition, 0) || partition.fetched.size() > 1 || partition.ended || isIdle(partition));
   }
   bool isIdle(const Partition& partition) const {
-    return plan().idleTimeout > 0 && partition.silence >= plan().idleTimeout;
+    return intake_->idleTimeout() > 0 && partition.silence >= intake_->idleTimeout();
   }
 
   /// A row that is behind, or that has a bad clock, goes straight after its predecessor, for the order policy to judge.
@@ -122,7 +179,7 @@ class KafkaSource final : public RecordSource {
     return std::max(partition.heartbeat, partition.fetched[0].start);
   }
 
-  bool takeNext(MessageChunk& chunk, std::vector<Progress>& progress) {
+  bool takeNext() {
     Partition* first = nullptr;
     for (Partition& partition : partitions_) {
       while (!isReady(partition) && !partition.ended && fetch(partition)) {
@@ -133,76 +190,115 @@ class KafkaSource final : public RecordSource {
     if (first == nullptr || !isReady(*first)) return false;
     const rd_kafka_message_t& message = *first->fetched[0].message;
     first->heartbeat = placeOfNext(*first);
-    progress[message.partition] = {message.offset + 1, first->heartbeat};
-    chunk.add(first->fetched[0].payload(), message.offset);
+    progress_[first->number] = {message.offset + 1, first->heartbeat};
+    if (message.payload == nullptr) {
+      intake_->ignore();
+    } else {
+      intake_->add(first->fetched[0].payload(), message.offset);
+    }
     first->fetched.pop_front();
     return true;
   }
 
   bool fetch(Partition& partition) {
+    if (!partition.queue && steadyNow() < partition.restartAt) return false;
+    if (!partition.queue) startFetching(partition);
     Fetched next{{rd_kafka_consume_queue(partition.queue.get(), 0), rd_kafka_message_destroy}, kBeginning};
     if (!next.message) return false;
     const rd_kafka_resp_err_t error = next.message->err;
     partition.caughtUp = error == RD_KAFKA_RESP_ERR__PARTITION_EOF;
-    if (partition.caughtUp) {
-      partition.ended = stopsAtEnd_;
-    } else if (error != RD_KAFKA_RESP_ERR_NO_ERROR) {
-      throw IoError("cannot read " + client_.describe(error));
-    } else {
-      next.start = startOf(next.payload());
-      partition.fetched.push_back(std::move(next));
-      partition.silence = 0;
+    if (error != RD_KAFKA_RESP_ERR_NO_ERROR && !partition.caughtUp) {
+      next.message.reset();
+      recover(partition, error);
+      return false;
     }
+    noteReturn();
+    if (partition.caughtUp || next.message->offset >= partition.end) {
+      partition.ended = reading_.stopsAtEnd;
+      return true;
+    }
+    partition.next = next.message->offset + 1;
+    partition.ended = partition.next == partition.end;
+    if (partitions_.size() > 1 && next.message->payload != nullptr) {
+      const std::optional<Time> start = intake_->startOf(next.payload());
+      next.start = start.value_or(kBeginning);
+      if (start) partition.silence = 0;
+    }
+    partition.fetched.push_back(std::move(next));
     return true;
   }
 
-  Time startOf(std::string_view payload) {
-    const std::optional<std::size_t> column = decodeSettings().startColumn;
-    if (!column || partitions_.size() == 1 || payload.size() > kMaxRecordBytes) return kBeginning;
-    bytes_.clear();
-    bytes_.append(payload.data(), payload.size());
-    probe_.clear();
-    decoder_->decodeMessage(padded(bytes_), probe_);
-    return probe_.rows > 0 ? probe_.columns[*column].integer(0) : kBeginning;
+  /// After some errors the library fetches no more, so it is started anew after each.
+  void recover(Partition& partition, rd_kafka_resp_err_t error) {
+    if (isLasting(error) || error == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE)
+      throw IoError("cannot read " + client_.describe(error));
+    rd_kafka_consume_stop(client_.topic(), partition.number);
+    partition.queue.reset();
+    partition.restartAt = steadyNow() + kPauseAfterError;
+    if (error == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET && partition.next >= 0 && passGap(partition)) return;
+    noteLoss(client_.describe(error));
   }
 
-  void wait(Feed& feed) {
-    Duration timeout = std::min(kSecond, patience().value_or(kSecond));
+  /// False if the partition has its next offset after all.
+  bool passGap(Partition& partition) {
+    const auto [first, end] = client_.offsetsOf(partition.number);
+    if (partition.next >= first && partition.next <= end) return false;
+    const std::string gap =
+        partition.next < first
+            ? fmt::format("partition {} of {} no longer has the offsets {} to {}", partition.number,
+                          reading_.kafka.topic, partition.next, first - 1)
+            : fmt::format("partition {} of {} now ends before the offset {}, as if it were made anew", partition.number,
+                          reading_.kafka.topic, partition.next);
+    if (!reading_.skipsLostOffsets) throw IoError(gap + "; set lostOffsets='skip' to go on at its earliest message");
+    notify_("gap", gap + ", so it goes on at its earliest message");
+    intake_->countLost(std::max<std::int64_t>(0, first - partition.next));
+    partition.next = first;
+    return true;
+  }
+
+  bool wait() {
+    Duration timeout = kSecond;
     for (const Partition& partition : partitions_) {
-      if (plan().idleTimeout > 0 && !isIdle(partition))
-        timeout = std::min(timeout, plan().idleTimeout - partition.silence);
+      if (intake_->idleTimeout() > 0 && !isIdle(partition))
+        timeout = std::min(timeout, intake_->idleTimeout() - partition.silence);
+      if (!partition.queue) timeout = std::min(timeout, kPauseAfterError);
     }
     rd_kafka_poll(client_.client(), 0);
     const Time began = steadyNow();
-    interruption_.waitFor(bell_.descriptor(), POLLIN, timeout);
+    pollfd watched{bell_.descriptor(), POLLIN, 0};
+    if (!intake_->wait(timeout, {&watched, 1})) return false;
     const Duration waited = steadyNow() - began;
     for (Partition& partition : partitions_) {
       if (partition.caughtUp && !isReady(partition)) partition.silence += waited;
     }
-    noteSilence(feed, waited);
+    return true;
   }
 
-  std::string topic_;
-  std::shared_ptr<const Decoder> decoder_;
-  Buffer<char> bytes_;
-  Decoded probe_;
+  KafkaReading reading_;
+  Notify notify_;
+  Intake* intake_ = nullptr;
   Bell bell_;
-  Interruption interruption_;
+  bool isDown_ = false;
+  Time nextLook_ = steadyNow() + kLookEvery;
   KafkaClient client_;
-  bool stopsAtEnd_;
+  /// Where the partitions ended at the start, if that matters.
+  std::vector<std::int64_t> ends_;
   std::deque<Partition> partitions_;
-  std::vector<Progress> emitted_;
+  /// After the messages that were taken, and after those that have gone down the plan.
+  std::vector<Progress> progress_;
+  std::vector<Progress> passed_;
 };
 
 }  // namespace
 
 SourceTransport bindKafkaSource(Options& options) {
-  const KafkaSettings kafka = KafkaSettings::from(options, baseTimeUnit(options));
-  const std::int64_t first =
-      options.choice("startAt", {"earliest", "latest"}) == 0 ? RD_KAFKA_OFFSET_BEGINNING : RD_KAFKA_OFFSET_END;
-  const bool stopsAtEnd = options.flag("stopAtEnd", false);
+  const KafkaReading reading{.kafka = KafkaSettings::from(options, baseTimeUnit(options)),
+                             .startsAtEnd = options.choice("startAt", {"earliest", "latest"}) == 1,
+                             .stopsAtEnd = options.flag("stopAtEnd", false),
+                             .skipsLostOffsets = options.choice("lostOffsets", {"fail", "skip"}) == 1};
   return {.carriesMessages = true, .open = [=](const SourcePlan& plan, const SourceSettings& settings) {
-            return std::make_unique<KafkaSource>(kafka, first, stopsAtEnd, plan, settings);
+            return makeReaderSource(std::make_unique<KafkaReader>(reading, settings.notify), reading.kafka.topic, plan,
+                                    settings);
           }};
 }
 

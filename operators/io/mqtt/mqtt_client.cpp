@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <mosquitto.h>
 
+#include <sys/ioctl.h>
 #include <algorithm>
 #include <csignal>
 #include <mutex>
@@ -73,23 +74,46 @@ MqttSettings MqttSettings::from(Options& options, Duration unit, bool subscribes
 }
 
 MqttClient::MqttClient(MqttSettings settings, Handlers handlers)
-    : settings_(std::move(settings)),
-      handlers_(std::move(handlers)),
-      client_(newClient(settings_.clientId, this), mosquitto_destroy) {
-  mosquitto_int_option(client_.get(), MOSQ_OPT_TCP_NODELAY, 1);
-  setCallbacks();
-  setCredentials();
+    : settings_(std::move(settings)), handlers_(std::move(handlers)), client_(nullptr, mosquitto_destroy) {
+  makeClient();
   const Interruption never;
   for (const Time deadline = steadyNow() + settings_.connectTimeout; !ready_;) {
     if (steadyNow() >= deadline) throw IoError("cannot connect to " + problem());
     serve(never, deadline - steadyNow());
   }
+  opened_ = true;
 }
 
 MqttClient::~MqttClient() {
   const PipeSignalBlock quiet;
-  if (ready_) mosquitto_disconnect(client_.get());
+  // A subscriber's goodbye would follow acknowledgements of messages that it has not kept.
+  if (ready_ && !handlers_.onMessage) {
+    mosquitto_publish_callback_set(client_.get(), nullptr);
+    mosquitto_disconnect(client_.get());
+    mosquitto_loop_write(client_.get(), 1);
+  }
   client_.reset();
+}
+
+void MqttClient::makeClient() {
+  client_.reset(newClient(settings_.clientId, this));
+  mosquitto_int_option(client_.get(), MOSQ_OPT_TCP_NODELAY, 1);
+  // The library then only queues its packets. Otherwise it acknowledges a message before it hands it over.
+  mosquitto_threaded_set(client_.get(), true);
+  setCallbacks();
+  setCredentials();
+}
+
+void MqttClient::forgetPublished() {
+  const PipeSignalBlock quiet;
+  makeClient();
+  connecting_ = false;
+}
+
+void MqttClient::becomeReady() {
+  ready_ = true;
+  refusedSince_.reset();
+  if (opened_ && handlers_.onRegained) handlers_.onRegained(sessionKept_);
 }
 
 std::string MqttClient::problem() const {
@@ -97,29 +121,34 @@ std::string MqttClient::problem() const {
 }
 
 void MqttClient::setCallbacks() {
-  mosquitto_connect_callback_set(client_.get(), [](mosquitto* client, void* owner, int code) {
+  mosquitto_connect_with_flags_callback_set(client_.get(), [](mosquitto* client, void* owner, int code, int flags) {
     constexpr int kServerUnavailable = 3;
     auto& self = *static_cast<MqttClient*>(owner);
+    self.sessionKept_ = (flags & 1) != 0;
     if (code != 0) {
       self.problem_ = mosquitto_connack_string(code);
       self.refused_ = code != kServerUnavailable;
     } else if (self.handlers_.onMessage) {
       mosquitto_subscribe(client, nullptr, self.settings_.topic.c_str(), self.settings_.qos);
+      self.subscribing_ = true;
     } else {
-      self.ready_ = true;
+      self.becomeReady();
     }
   });
   mosquitto_subscribe_callback_set(client_.get(), [](mosquitto*, void* owner, int, int count, const int* granted) {
     auto& self = *static_cast<MqttClient*>(owner);
-    self.ready_ = count == 1 && granted[0] <= 2;
-    self.refused_ = !self.ready_;
-    if (self.refused_) self.problem_ = "it refused the subscription to " + self.settings_.topic;
+    self.refused_ = count != 1 || granted[0] > 2;
+    if (!self.refused_) return self.becomeReady();
+    self.problem_ = "it refused the subscription to " + self.settings_.topic;
   });
   mosquitto_message_callback_set(client_.get(), [](mosquitto*, void* owner, const mosquitto_message* message) {
-    if (const auto& handle = static_cast<MqttClient*>(owner)->handlers_.onMessage) handle(*message);
+    const auto& self = *static_cast<MqttClient*>(owner);
+    // A kept session brings it again.
+    const bool comesAgain = self.leaving_ && message->qos == 1 && !self.settings_.clientId.empty();
+    if (self.handlers_.onMessage && !comesAgain) self.handlers_.onMessage(*message);
   });
-  mosquitto_publish_callback_set(client_.get(), [](mosquitto*, void* owner, int) {
-    if (const auto& handle = static_cast<MqttClient*>(owner)->handlers_.onPublished) handle();
+  mosquitto_publish_callback_set(client_.get(), [](mosquitto*, void* owner, int number) {
+    if (const auto& handle = static_cast<MqttClient*>(owner)->handlers_.onPublished) handle(number);
   });
 }
 
@@ -140,43 +169,79 @@ void MqttClient::setCredentials() {
 
 void MqttClient::connect() {
   connecting_ = true;
+  subscribing_ = holdsAnswers_ = false;
   nextAttempt_ = steadyNow() + settings_.connectTimeout;
   check(
       mosquitto_connect_async(client_.get(), settings_.broker.host.c_str(), settings_.broker.port, kKeepAliveSeconds));
 }
 
 void MqttClient::check(int result) {
-  if (refused_) throw IoError("cannot use " + problem());
-  if (result == MOSQ_ERR_SUCCESS) return;
-  problem_ = mosquitto_strerror(result);
+  const bool refused = std::exchange(refused_, false);
+  if (result == MOSQ_ERR_SUCCESS && !refused) return;
+  if (refused && !refusedSince_) refusedSince_ = steadyNow();
+  // A broker that is starting may refuse for a moment, until its store of users is up.
+  if (refused && (!opened_ || steadyNow() - *refusedSince_ >= settings_.connectTimeout))
+    throw IoError("cannot use " + problem());
+  if (!refused) problem_ = mosquitto_strerror(result);
   pause_ = ready_ ? kShortestPause : std::clamp(2 * pause_, kShortestPause, kLongestPause);
-  connecting_ = ready_ = false;
   nextAttempt_ = steadyNow() + pause_;
+  connecting_ = false;
+  if (std::exchange(ready_, false) && handlers_.onLost) handlers_.onLost();
+}
+
+/// The library reads one packet in a call.
+void MqttClient::readAvailable() {
+  constexpr int kMostPackets = 256;
+  int waiting = 1;
+  for (int i = 0; i < kMostPackets && connecting_ && waiting > 0; ++i) {
+    check(mosquitto_loop_read(client_.get(), 1));
+    if (subscribing_ || ioctl(mosquitto_socket(client_.get()), FIONREAD, &waiting) != 0) return;
+  }
+}
+
+void MqttClient::write() {
+  if ((holdsAnswers_ && !opened_) || !mosquitto_want_write(client_.get())) return;
+  if (handlers_.beforeAcknowledging) handlers_.beforeAcknowledging();
+  check(mosquitto_loop_write(client_.get(), 1));
+  if (!mosquitto_want_write(client_.get()) && std::exchange(subscribing_, false)) holdsAnswers_ = true;
 }
 
 Interruption::Outcome MqttClient::serve(const Interruption& interruption, Duration timeout, int alsoWake) {
   const PipeSignalBlock quiet;
   if (!ready_ && steadyNow() >= nextAttempt_) connect();
-  const auto events = static_cast<short>(POLLIN | (mosquitto_want_write(client_.get()) ? POLLOUT : 0));
+  const bool writes = (!holdsAnswers_ || opened_) && mosquitto_want_write(client_.get());
+  const auto events = static_cast<short>(POLLIN | (writes ? POLLOUT : 0));
   std::vector<pollfd> watched{{connecting_ ? mosquitto_socket(client_.get()) : -1, events, 0}, {alsoWake, POLLIN, 0}};
   const Interruption::Outcome outcome =
       interruption.waitFor(watched, std::min(timeout, ready_ ? kSecond : nextAttempt_ - steadyNow()));
-  if (connecting_ && (watched[0].revents & ~POLLOUT) != 0) check(mosquitto_loop_read(client_.get(), 1));
-  if (connecting_ && mosquitto_want_write(client_.get())) check(mosquitto_loop_write(client_.get(), 1));
+  if (connecting_ && (watched[0].revents & ~POLLOUT) != 0) readAvailable();
+  if (connecting_) write();
   if (connecting_) check(mosquitto_loop_misc(client_.get()));
   // During a TLS handshake the library does not notice that the connection has failed.
   if (connecting_ && (watched[0].revents & POLLHUP) != 0 && !ready_) check(MOSQ_ERR_NO_CONN);
   return outcome;
 }
 
-bool MqttClient::publish(std::string_view payload) {
+// At quality 2 the broker no longer holds a message whose receipt it has, and the library hands it over only on the
+// broker's answer. Reading on also lets the broker take the last acknowledgements before the connection is reset.
+void MqttClient::stopReceiving() {
   const PipeSignalBlock quiet;
-  const int result = mosquitto_publish(client_.get(), nullptr, settings_.topic.c_str(),
+  const Interruption never;
+  const Duration quietTime = (settings_.qos == 2 ? 250 : 20) * kMillisecond;
+  leaving_ = true;
+  handlers_.onLost = {};
+  for (const Time deadline = steadyNow() + 4 * quietTime; ready_ && steadyNow() < deadline;) {
+    if (never.waitFor(mosquitto_socket(client_.get()), POLLIN, quietTime) != Interruption::Outcome::Ready) break;
+    readAvailable();
+  }
+  client_.reset();
+}
+
+std::optional<int> MqttClient::publish(std::string_view payload) {
+  int number = 0;
+  const int result = mosquitto_publish(client_.get(), &number, settings_.topic.c_str(),
                                        static_cast<int>(payload.size()), payload.data(), settings_.qos, false);
-  if (result == MOSQ_ERR_PAYLOAD_SIZE || result == MOSQ_ERR_OVERSIZE_PACKET || result == MOSQ_ERR_NOMEM) return false;
-  check(result);
-  // Above quality 0 the library keeps the message and sends it on the next connection.
-  return result == MOSQ_ERR_SUCCESS || settings_.qos > 0;
+  return result == MOSQ_ERR_SUCCESS ? std::optional(number) : std::nullopt;
 }
 
 }  // namespace nostos

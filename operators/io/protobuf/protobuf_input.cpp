@@ -48,6 +48,18 @@ std::int64_t wholeNumberAt(std::string_view message, Slot slot, ProtoKind kind) 
   return static_cast<std::int64_t>(kind == SInt32 || kind == SInt64 ? (bits >> 1) ^ (0 - (bits & 1)) : bits);
 }
 
+/// After the registry's prefix comes the type's path within its file: a count and that many numbers, in zigzag form.
+std::string_view withoutRegistryFraming(std::string_view message) {
+  std::string_view rest = message;
+  std::size_t at = 0;
+  std::uint64_t count = 0;
+  if (!dropRegistryPrefix(rest) || !readVarint(rest.data(), at, rest.size(), count)) return message;
+  for (std::uint64_t index = 0; count >= 2; count -= 2) {
+    if (!readVarint(rest.data(), at, rest.size(), index)) return message;
+  }
+  return rest.substr(at);
+}
+
 bool canHold(Type type, const ProtoField& field) {
   if (field.kind == ProtoKind::String || type == field.columnType()) return true;
   if (field.isWholeNumber()) return isNumeric(type) || type == Type::Timestamp;
@@ -118,7 +130,7 @@ class ProtobufDecoder final : public Decoder {
 
   void decodeMessage(std::string_view bytes, Decoded& out) const override {
     FieldFinder finder(search_);
-    appendRow(bytes, finder, false, out);
+    appendRow(withoutRegistryFraming(bytes), finder, false, out);
     ++out.lines;
   }
 

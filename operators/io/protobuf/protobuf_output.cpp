@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "operators/io/formats/encoder.h"
 #include "operators/io/options.h"
@@ -14,6 +15,8 @@ namespace nostos {
 namespace {
 
 constexpr std::size_t kNoColumn = SIZE_MAX;
+/// The least number that rounds to an infinite float.
+constexpr double kFloatOverflow = 0x1.ffffffp127;
 
 bool canTake(const ProtoField& field, Type type) {
   if (type == field.columnType()) return true;
@@ -71,6 +74,7 @@ class ProtobufEncoder final : public Encoder {
   void appendFields(std::size_t parent, const Batch& batch, std::size_t row, std::string& out) const {
     const std::size_t begin = out.size();
     const ProtoField* missing = nullptr;
+    std::vector<const ProtoField*> chosen;
     for (std::size_t i = parent + 1; i < shape_.fields[parent].end; i = shape_.fields[i].end) {
       const ProtoField& field = shape_.fields[i];
       const std::size_t column = columnOf_[i];
@@ -86,8 +90,17 @@ class ProtobufEncoder final : public Encoder {
         appendTime(field, time, out);
       }
       if (field.isRequired && out.size() == before) missing = &field;
+      if (field.oneof >= 0 && out.size() > before) choose(field, chosen);
     }
     if (missing != nullptr && (parent == 0 || out.size() > begin)) refuse(*missing, "null");
+  }
+
+  /// A reader would keep only the last member of a oneof.
+  void choose(const ProtoField& field, std::vector<const ProtoField*>& chosen) const {
+    const auto rival = std::ranges::find(chosen, field.oneof, &ProtoField::oneof);
+    if (rival != chosen.end())
+      refuse(field, fmt::format("a value beside '{}', as they are of one oneof", (*rival)->name));
+    chosen.push_back(&field);
   }
 
   void appendValue(const ProtoField& field, const Column& column, std::size_t row, std::string& out) const {
@@ -95,6 +108,8 @@ class ProtobufEncoder final : public Encoder {
     if (column.type == Type::Timestamp) return appendTime(field, column.integer(row), out);
     if (field.columnType() != Type::Double) return appendWhole(field, column.integer(row), out);
     const double real = column.type == Type::Double ? column.real(row) : static_cast<double>(column.integer(row));
+    if (field.kind == ProtoKind::Float && std::isfinite(real) && std::abs(real) >= kFloatOverflow)
+      refuse(field, fmt::to_string(real));
     appendNumberField(out, field.number, field.wireType(),
                       field.kind == ProtoKind::Float ? std::bit_cast<std::uint32_t>(static_cast<float>(real))
                                                      : std::bit_cast<std::uint64_t>(real));

@@ -69,7 +69,7 @@ PlanNode bindSink(Options& options, Transport transport, Format format) {
   if (!name.empty() && call.find("name") == nullptr) node.label = name;
   node.endpoint += fmt::format("\n{} {}", static_cast<int>(transport), static_cast<int>(format));
   makeSink(node, intervals, [=](const SinkSettings& settings) {
-    return open ? open(encoder(settings.style)) : openFile(encoder(settings.style), settings);
+    return open ? open(encoder(settings.style), settings.notify) : openFile(encoder(settings.style), settings);
   });
   return node;
 }

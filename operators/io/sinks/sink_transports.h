@@ -8,7 +8,7 @@
 
 namespace nostos {
 
-using SinkOpener = std::function<std::unique_ptr<Sink>(std::unique_ptr<Encoder>)>;
+using SinkOpener = std::function<std::unique_ptr<Sink>(std::unique_ptr<Encoder>, const Notify&)>;
 
 SinkOpener bindTcpServerSink(Options& options);
 SinkOpener bindTcpClientSink(Options& options, Duration unit);

@@ -129,7 +129,7 @@ class TcpSink final : public Sink {
 SinkOpener bindTcpServerSink(Options& options) {
   const TcpAddress address = TcpAddress::from(options);
   const std::int64_t awaited = options.integer("connections", 1, 0, kMaxConnections);
-  return [=](std::unique_ptr<Encoder> encoder) {
+  return [=](std::unique_ptr<Encoder> encoder, const Notify&) {
     return std::make_unique<TcpSink>(listenOn(address), address.toString(), awaited, std::move(encoder));
   };
 }
@@ -137,7 +137,7 @@ SinkOpener bindTcpServerSink(Options& options) {
 SinkOpener bindTcpClientSink(Options& options, Duration unit) {
   const TcpAddress address = TcpAddress::from(options);
   const Duration timeout = connectTimeoutOption(options, unit);
-  return [=](std::unique_ptr<Encoder> encoder) {
+  return [=](std::unique_ptr<Encoder> encoder, const Notify&) {
     return std::make_unique<TcpSink>(connectTo(address, timeout), address.toString(), std::nullopt, std::move(encoder));
   };
 }

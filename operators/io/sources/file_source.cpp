@@ -64,7 +64,7 @@ class SequentialSource final : public RecordSource {
   bool readToEnd(StreamCutter& cutter, Feed& feed, FilePosition& position) {
     FileMark mark;
     for (bool replaced = false; !interruption_.triggered();) {
-      if (!file_->isRegular() && !file_->hasReadAhead() && !waitFor(file_->descriptor(), patience(), feed)) continue;
+      if (!file_->isRegular() && !file_->hasReadAhead() && !waitFor(file_->descriptor(), kInfinity, feed)) continue;
       const std::span<char> space = cutter.space();
       const std::optional<std::size_t> count = file_->read(space);
       // Looking after the read shows whether those bytes still follow the earlier ones.
@@ -82,15 +82,14 @@ class SequentialSource final : public RecordSource {
       if (!follows_ || replaced) return true;
       // What was written just before the rotation is read once more first.
       replaced = wasReplaced();
-      if (!replaced) waitFor(-1, std::min(kFollowRound, patience().value_or(kFollowRound)), feed);
+      if (!replaced) waitFor(-1, kFollowRound, feed);
     }
     return false;
   }
 
-  bool waitFor(int descriptor, std::optional<Duration> timeout, Feed& feed) {
-    const Interruption::Outcome outcome = interruption_.waitFor(descriptor, POLLIN, timeout);
-    if (outcome == Interruption::Outcome::TimedOut) noteSilence(feed, *timeout);
-    return outcome == Interruption::Outcome::Ready;
+  bool waitFor(int descriptor, Duration timeout, Feed& feed) {
+    std::vector<pollfd> watched{{descriptor, POLLIN, 0}};
+    return awaitInput(feed, interruption_, watched, timeout) == Interruption::Outcome::Ready;
   }
 
   /// A new file counts once it has been written to, as until then the writer may still be using the old one.

@@ -6,21 +6,24 @@ namespace nostos {
 
 void MessageChunk::add(std::string_view payload, std::uint64_t position) {
   source_.countBytes(payload.size());
-  source_.noteInput();
   const bool overlong = payload.size() > kMaxRecordBytes;
   if (overlong) payload = payload.substr(0, kSmallChunkBytes);
   bytes_.append(payload.data(), payload.size());
   messages_.push_back({payload.size(), position, overlong});
 }
 
-bool MessageChunk::full() const { return messages_.size() >= 4096 || bytes_.size() >= std::size_t{256} << 10; }
+bool MessageChunk::full() const { return messages_.size() >= kMostMessages || bytes_.size() >= std::size_t{256} << 10; }
 
 void MessageChunk::decode() {
   std::string_view rest = padded(bytes_);
   for (const Message& message : messages_) {
     const std::string_view payload = rest.substr(0, message.length);
     const std::size_t known = decoded_.malformed.size();
-    message.overlong ? decoded_.reject(payload, overlongProblem()) : decoder_.decodeMessage(payload, decoded_);
+    if (message.overlong) {
+      decoded_.reject(payload, overlongProblem());
+    } else {
+      decoder_.decodeMessage(payload, decoded_);
+    }
     // Delivery counts positions from 1.
     for (std::size_t i = known; i < decoded_.malformed.size(); ++i)
       decoded_.malformed[i].position = message.position - 1;
@@ -33,7 +36,5 @@ void MessageChunk::emit(Output& output) {
   if (onEmit_) onEmit_();
   source_.deliver(decoded_, origin_, output);
 }
-
-std::shared_ptr<const Decoder> messageDecoder(const RecordSource& source) { return source.open({}, true)->decoder; }
 
 }  // namespace nostos

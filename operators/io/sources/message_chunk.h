@@ -7,13 +7,14 @@ namespace nostos {
 
 class MessageChunk final : public Chunk {
  public:
+  static constexpr std::size_t kMostMessages = 4096;
+
   /// `name` is the topic, for messages about bad input.
   MessageChunk(RecordSource& source, const Decoder& decoder, std::string name)
       : source_(source), decoder_(decoder), origin_{std::move(name)}, decoded_(source.decodeSettings()) {}
 
   /// `position` is what a malformed record reports.
   void add(std::string_view payload, std::uint64_t position);
-  bool empty() const { return messages_.empty(); }
   bool full() const;
   /// Runs in sequence, just before the rows are emitted.
   void onEmit(std::function<void()> step) { onEmit_ = std::move(step); }
@@ -37,8 +38,5 @@ class MessageChunk final : public Chunk {
   Decoded decoded_;
   std::function<void()> onEmit_;
 };
-
-/// The decoder for a source's messages, which have nothing before them.
-std::shared_ptr<const Decoder> messageDecoder(const RecordSource& source);
 
 }  // namespace nostos

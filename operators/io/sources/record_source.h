@@ -6,6 +6,7 @@
 
 #include "operators/io/endpoints.h"
 #include "operators/io/formats/inputs.h"
+#include "operators/io/transports/descriptor.h"
 
 namespace nostos {
 
@@ -15,6 +16,7 @@ struct SourcePlan {
   std::string encoding{};
   bool skipsMalformed = false;
   bool validatesAll = false;
+  bool isLive = false;
   /// Zero for none.
   Duration idleTimeout = 0;
   ClockHeartbeat clock{};
@@ -33,6 +35,7 @@ class RecordSource : public Source {
   RecordSource(SourcePlan plan, const SourceSettings& settings);
 
   SourceCounts counts() const override;
+  SourceDetails details() const override;
   void finish(Output& output) override { policy_.finish(output); }
   Time heartbeat() const override { return policy_.heartbeat(); }
   Time latest() const override { return policy_.latest(); }
@@ -57,11 +60,10 @@ class RecordSource : public Source {
   /// Runs `step` in sequence with the chunks.
   static bool submitStep(Feed& feed, std::function<void(Output&)> step);
   bool submitHeartbeat(Feed& feed, Time heartbeat);
-  /// How long to wait for input before calling `noteSilence`. Nothing for ever.
-  std::optional<Duration> patience() const;
-  /// Takes only time that was spent waiting for input, so that backpressure is never mistaken for silence.
-  void noteSilence(Feed& feed, Duration waited);
-  void noteInput() { silence_ = sinceTick_ = 0; }
+  /// Waits for the descriptors for at most `timeout`, and moves time on as `idleTimeout` and HEARTBEAT ask. Only this
+  /// wait counts as silence, so backpressure never does, and only a row ends a silence.
+  Interruption::Outcome awaitInput(Feed& feed, const Interruption& interruption, std::vector<pollfd>& watched,
+                                   Duration timeout = kInfinity);
 
  protected:
   /// Whether an origin that cannot be read any further costs only itself, as a server's connection does.
@@ -69,11 +71,20 @@ class RecordSource : public Source {
   void setBytesTotal(std::uint64_t bytes) { bytesTotal_ = bytes; }
 
  private:
+  Duration patience() const;
+  void noteSilence(Feed& feed, Duration waited);
+  void noticeRows();
+  void tellOfDropped(const Decoded& decoded, const RecordOrigin& origin);
+
   SourcePlan plan_;
+  Notify notify_;
   OrderPolicy policy_;
   DecodeSettings decodeSettings_;
   std::atomic<std::uint64_t> bytesRead_ = 0;
   std::atomic<std::uint64_t> bytesTotal_ = 0;
+  /// The chunks that had a row, and how many of them the reading thread knows of.
+  std::atomic<std::uint64_t> chunksWithRows_ = 0;
+  std::uint64_t chunksNoticed_ = 0;
   Duration silence_ = 0;
   Duration sinceTick_ = 0;
   Time followed_ = kBeginning;

@@ -89,6 +89,7 @@ PlanNode bindSource(Options& options, Transport transportKind, std::optional<For
   }
   const Literal* onError = options.find("onError");
   plan.skipsMalformed = onError != nullptr ? onError->asChoice({"fail", "skip"}) == 1 : transport.isNetwork;
+  plan.isLive = transport.isLive;
   plan.validatesAll = options.choice("validate", {"used", "all"}) == 1;
   plan.idleTimeout = options.delay("idleTimeout", plan.input.source.unit);
   finishOptions(options, transportKind, format);
@@ -168,7 +169,11 @@ void addSources(Catalogue& catalogue) {
                             fileParameters(),
                             networkParameters(),
                             {{"startAt", "choice", "Kafka: 'earliest' (the default) or 'latest'."},
-                             {"stopAtEnd", "Boolean", "Kafka: ends the input at the end of every partition."}},
+                             {"stopAtEnd", "Boolean", "Kafka: ends the input where the partitions ended at its start."},
+                             {"lostOffsets", "'fail' or 'skip'",
+                              "Kafka: what happens when the next messages are no longer kept. 'fail' by default."},
+                             {"spoolMegabytes", "integer",
+                              "MQTT: how much may wait on disk for a plan that is behind. 1,024 by default."}},
                             sharedParameters()}),
       .minInputs = 0,
       .maxInputs = 0,

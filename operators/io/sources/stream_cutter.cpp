@@ -72,7 +72,6 @@ bool StreamCutter::add(std::string_view bytes) {
 
 bool StreamCutter::commit(std::size_t count) {
   source_.countBytes(count);
-  source_.noteInput();
   bool valid = true;
   if (transcoder_) {
     valid = transcoder_->convert({bytes_.end(), count}, bytes_);
@@ -85,6 +84,7 @@ bool StreamCutter::commit(std::size_t count) {
 }
 
 void StreamCutter::finish() {
+  if (transcoder_ && !done_) transcoder_->finish(bytes_);
   if (transcoder_ && transcoder_->inCharacter()) breakOff("the input ends within a character; check encoding");
   if (!std::exchange(done_, true)) cut(true);
 }

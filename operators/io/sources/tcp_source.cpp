@@ -31,10 +31,7 @@ class TcpSource final : public RecordSource {
     for (std::vector<pollfd> watched; socket_ || !open.empty(); watched.clear()) {
       for (const Connection& connection : open) watched.push_back({connection.socket.number(), POLLIN, 0});
       watched.push_back({open.size() < kMaxConnections ? socket_.number() : -1, POLLIN, 0});
-      const std::optional<Duration> timeout = patience();
-      const Interruption::Outcome outcome = interruption_.waitFor(watched, timeout);
-      if (outcome == Interruption::Outcome::Interrupted) return;
-      if (outcome == Interruption::Outcome::TimedOut) noteSilence(feed, *timeout);
+      if (awaitInput(feed, interruption_, watched) == Interruption::Outcome::Interrupted) return;
       auto state = watched.begin();
       bool tookAny = false;
       for (auto connection = open.begin(); connection != open.end(); ++state) {

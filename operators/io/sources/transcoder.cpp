@@ -41,4 +41,12 @@ bool Transcoder::convert(std::string_view bytes, Buffer<char>& out) {
   return error != EILSEQ;
 }
 
+void Transcoder::finish(Buffer<char>& out) {
+  std::size_t room = 64;
+  out.reserve(out.size() + room);
+  char* to = out.end();
+  iconv(converter_.get(), nullptr, nullptr, &to, &room);
+  out.resize(to - out.data());
+}
+
 }  // namespace nostos

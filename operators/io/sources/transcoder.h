@@ -17,6 +17,8 @@ class Transcoder {
 
   /// Appends what it can, and keeps a character that is cut off. False at bytes that the encoding does not have.
   bool convert(std::string_view bytes, Buffer<char>& out);
+  /// Appends a last letter that was held back in case an accent followed.
+  void finish(Buffer<char>& out);
   bool inCharacter() const { return !rest_.empty(); }
 
  private:

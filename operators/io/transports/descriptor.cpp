@@ -74,13 +74,17 @@ PipeSignalBlock::~PipeSignalBlock() {
   errno = error;
 }
 
-bool writeAndSync(const Descriptor& file, std::string_view bytes) {
+bool writeAll(const Descriptor& file, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t written = ::write(file.number(), bytes.data(), bytes.size());
     if (written < 0 && errno != EINTR) return false;
     if (written > 0) bytes.remove_prefix(written);
   }
-  return fsync(file.number()) == 0;
+  return true;
+}
+
+bool writeAndSync(const Descriptor& file, std::string_view bytes) {
+  return writeAll(file, bytes) && fsync(file.number()) == 0;
 }
 
 }  // namespace nostos

@@ -62,6 +62,7 @@ class PipeSignalBlock {
 };
 
 /// On failure errno has the cause.
+bool writeAll(const Descriptor& file, std::string_view bytes);
 bool writeAndSync(const Descriptor& file, std::string_view bytes);
 
 }  // namespace nostos

@@ -45,6 +45,23 @@ struct SourceCounts {
   std::uint64_t bytesTotal = 0;
 };
 
+/// What else a source has met in this run.
+struct SourceDetails {
+  /// Messages that are known to be gone, such as those that a broker no longer had.
+  std::uint64_t lost = 0;
+  /// Messages that are meant to give no row, such as tombstones.
+  std::uint64_t ignored = 0;
+  /// Markers such as NA that were read as null.
+  std::uint64_t nullMarkers = 0;
+  /// The `lateness` with which no row would have been late for being behind.
+  Duration neededLateness = 0;
+  /// If the time was inferred, its column and spelling, as in "'ts' (ISO 8601)".
+  std::string timeReading;
+  /// The least and the greatest start. Both are kBeginning without a row.
+  Time firstStart = kBeginning;
+  Time lastStart = kBeginning;
+};
+
 struct NodeStatistics {
   enum class Role : std::uint8_t { Source, Operator, Sink };
 
@@ -85,6 +102,7 @@ struct NodeStatistics {
   SourceCounts source;
   /// For a sink: from the arrival of the last event that a row needed until the row was delivered.
   LatencyHistogram latency;
+  SourceDetails details;
 };
 
 }  // namespace nostos
