@@ -51,6 +51,8 @@ class AggregateBinder {
         sameName(function.asString(), "COUNT") && columns.size() == 1 && columns[0].asString() == "*";
     for (const Literal& column : countsRows ? std::vector<Literal>() : columns) arguments.push_back(argument(column));
     const AggregateSpec& spec = specOf(function);
+    const std::optional<double> percent = spec.bind ? std::nullopt : percentNamed(function.asString());
+    function.means(percent ? fmt::format("p{}", *percent) : lowerCase(spec.name));
     if (spec.name == kTimeWeightedMean && arguments.size() == 1)
       arguments.insert(arguments.begin(), eventTime(function));
     if (!countsRows && arguments.size() != spec.arguments) {
@@ -87,6 +89,7 @@ class AggregateBinder {
       node_.filterTargets.push_back(commutes ? std::vector<InputColumn>{{0, plan_.groupBy[i]}}
                                              : std::vector<InputColumn>());
     }
+    node_.form = tumbling ? "tumbling" : leavesInOrder(plan_) ? "two-stacks" : "pane-tree";
     node_.timing = share(Timing{.waits = Timing::Waits::ForInstant});
     node_.endHandling = EndHandling::Consumes;
     node_.readsSourceTime = plan_.lingers == kInfinity;
@@ -172,7 +175,7 @@ PlanNode bindAggregate(const Call& call) {
       entry.fail(
           "expected [function, column, name] or [function, column, name, type], such as ['AVG', 'temp', 'mean']");
     }
-    binder.add(entry.items[0], entry.items[1].asList(), entry.items[2].asString());
+    binder.add(entry.items[0], entry.items[1].asList(), entry.items[2].asName());
   }
   PlanNode node = binder.finish();
   if (node.outputs[0].schema.empty()) list.fail("give at least one aggregation");
@@ -186,6 +189,8 @@ PlanNode bindAggregate(const Call& call) {
     if (!type)
       name.fail(unknownName("type", name.asString(), {"Boolean", "Integer", "Long", "Double", "String", "Timestamp"}));
     types[types.size() - entries.size() + i] = *type;
+    // The conversion is a node of its own.
+    name.asName();
   }
   return *withTypes(node, Stream::of(node), types).node;
 }

@@ -28,6 +28,7 @@ struct AggregatePlan {
 
 /// One partial result for each group, for rows that all leave together.
 std::unique_ptr<Operator> makeTumblingAggregate(const AggregatePlan& plan, const ColumnSet& used);
+bool leavesInOrder(const AggregatePlan& plan);
 /// Two stacks for each group where its rows leave in order, and otherwise a tree.
 std::unique_ptr<Operator> makeSlidingAggregate(const AggregatePlan& plan, const ColumnSet& used);
 

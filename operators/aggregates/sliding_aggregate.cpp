@@ -120,12 +120,12 @@ class alignas(kPartAlignment) SlidingAggregate final : public Operator {
   std::vector<KeyId> changed_;
 };
 
+}  // namespace
+
 bool leavesInOrder(const AggregatePlan& plan) {
   const auto isGroupColumn = [&](std::size_t column) { return std::ranges::count(plan.groupBy, column) > 0; };
   return plan.ends.order != EndShape::Order::Any && std::ranges::all_of(plan.ends.partition, isGroupColumn);
 }
-
-}  // namespace
 
 std::unique_ptr<Operator> makeSlidingAggregate(const AggregatePlan& plan, const ColumnSet& used) {
   if (leavesInOrder(plan)) return std::make_unique<SlidingAggregate<TwoStacks>>(plan, used);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "operators/catalogue/bound_arguments.h"
 #include "operators/catalogue/names.h"
 #include "operators/expressions/expression.h"
 
@@ -52,7 +53,9 @@ std::size_t findColumn(const Schema& schema, std::string_view name, const Place&
 std::size_t findColumn(const Schema& schema, const Literal& name) {
   std::string_view text = name.asString();
   if (text.starts_with('{') && text.ends_with('}')) text = text.substr(1, text.size() - 2);
-  return findColumn(schema, text, name.text.placeAt(0));
+  const std::size_t column = findColumn(schema, text, name.text.placeAt(0));
+  name.means(expressionIdentity(*columnExpression(column, schema[column].type)));
+  return column;
 }
 
 const Literal* Call::find(std::string_view name) const {
@@ -68,7 +71,10 @@ const Literal& Call::get(std::string_view name) const {
 
 bool Call::flag(std::string_view name, bool fallback) const {
   const Literal* value = find(name);
-  return value != nullptr ? value->asBoolean() : fallback;
+  if (value == nullptr) return fallback;
+  const bool flag = value->asBoolean();
+  if (flag == fallback) value->means("");
+  return flag;
 }
 
 std::int64_t Call::positiveInteger(std::string_view name) const {
@@ -81,6 +87,7 @@ Duration Call::duration(std::string_view name) const {
   const Literal* value = find(name);
   const Duration length = value != nullptr ? value->asDuration(input().unit) : 0;
   if (length < 0) value->fail(fmt::format("'{}' must not be negative", name));
+  if (value != nullptr && length == 0) value->means("");
   return length;
 }
 
@@ -101,7 +108,9 @@ std::vector<std::size_t> Call::columns(std::string_view name, std::size_t inputI
 ExpressionPtr Call::expression(const Literal& text, const Schema& schema) const {
   if (text.kind == Literal::Kind::List || text.kind == Literal::Kind::Map)
     text.fail("expected an expression in quotes");
-  return compileExpression(text.text, schema, input().unit, catalogue);
+  ExpressionPtr compiled = compileExpression(text.text, schema, input().unit, catalogue);
+  text.means(expressionIdentity(*compiled));
+  return compiled;
 }
 
 ExpressionPtr Call::predicate(const Literal& text, const Schema& schema) const {
@@ -130,6 +139,7 @@ PlanNode Call::node() const {
   for (const Stream& stream : inputs) {
     node.identity += fmt::format("{}({})", stream.info.unit, fmt::join(columnHeaders(stream.info.schema), ","));
   }
+  node.arguments = std::make_shared<const BoundArguments>(BoundArguments{arguments, node.identity});
   if (!inputs.empty()) node.outputs = {input()};
   return node;
 }

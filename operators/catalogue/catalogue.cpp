@@ -7,6 +7,7 @@
 
 #include "nostos/aggregate.h"
 #include "nostos/function.h"
+#include "operators/catalogue/bound_arguments.h"
 #include "operators/catalogue/names.h"
 
 namespace nostos {
@@ -92,6 +93,7 @@ PlanNode Catalogue::bind(Call call) const {
   call.kind = spec.name;
   checkArguments(spec, call);
   checkInputs(spec, call);
+  for (Argument& argument : call.arguments) awaitMeaning(argument.value);
   return spec.bind(call);
 }
 

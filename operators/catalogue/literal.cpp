@@ -13,21 +13,33 @@ const std::string& Literal::asString() const {
   return text.str();
 }
 
+const std::string& Literal::asName() const {
+  means("name");
+  return asString();
+}
+
+void Literal::means(std::string canonical) const {
+  if (meaning) *meaning = std::move(canonical);
+}
+
 bool Literal::asBoolean() const {
-  if (sameName(asString(), "true")) return true;
-  if (!sameName(asString(), "false")) fail(fmt::format("expected true or false, not {}", toString()));
-  return false;
+  const bool value = sameName(asString(), "true");
+  if (!value && !sameName(asString(), "false")) fail(fmt::format("expected true or false, not {}", toString()));
+  means(value ? "true" : "false");
+  return value;
 }
 
 std::int64_t Literal::asInteger() const {
   std::int64_t value = 0;
   if (!absl::SimpleAtoi(asString(), &value)) fail(fmt::format("expected a whole number, not {}", toString()));
+  means(fmt::format("{}", value));
   return value;
 }
 
 double Literal::asNumber() const {
   double value = 0;
   if (!absl::SimpleAtod(asString(), &value)) fail(fmt::format("expected a number, not {}", toString()));
+  means(fmt::format("{}", value));
   return value;
 }
 
@@ -43,12 +55,15 @@ Duration Literal::asDuration(Duration unit) const {
     fail(fmt::format("expected a duration such as [5, 'SECONDS'], in whole nanoseconds and under 285 years, not {}",
                      toString()));
   }
+  means(*duration == 0 ? "0" : fmt::format("{}ns", *duration));
   return *duration;
 }
 
 std::size_t Literal::asChoice(const std::vector<std::string>& choices) const {
   for (std::size_t i = 0; i < choices.size(); ++i) {
-    if (sameName(asString(), choices[i])) return i;
+    if (!sameName(asString(), choices[i])) continue;
+    means(lowerCase(choices[i]));
+    return i;
   }
   fail(unknownName("value", asString(), choices));
 }

@@ -41,6 +41,30 @@ std::string identityOf(const Pattern& pattern) {
   return identity;
 }
 
+std::string meaningOf(const Formulas& formulas) {
+  std::string text;
+  for (const Reference& each : formulas.references) {
+    text += fmt::format("{}.{}.{}.{},", static_cast<int>(each.kind), each.step, each.column, each.index);
+  }
+  for (const ExpressionPtr& expression : formulas.expressions) text += expressionIdentity(*expression);
+  return "(" + text + ")";
+}
+
+/// The pattern without its variables' and results' names.
+std::string meaningOf(const Pattern& pattern) {
+  std::string text = fmt::format("{} {}", static_cast<int>(pattern.strategy), pattern.within.value_or(-1));
+  for (const auto& keys : pattern.keys) text += keys ? fmt::format("[{}]", fmt::join(*keys, ",")) : "-";
+  for (const Gate& gate : pattern.gates) text += meaningOf(gate.joint);
+  for (const Pattern::Step& step : pattern.steps) {
+    text += fmt::format(" {}{}~{}", step.enter, step.extend ? "+" : "", fmt::join(step.negations, ","));
+  }
+  for (const auto& [gate, afterStep] : pattern.lateNegations) text += fmt::format(" {}~{}", gate, afterStep);
+  for (const Tally& tally : pattern.tallies) {
+    text += fmt::format(" {}.{}.{}.{}", static_cast<int>(tally.kind), tally.step, tally.column, tally.element);
+  }
+  return text + meaningOf(pattern.acceptance) + meaningOf(pattern.results);
+}
+
 /// Only an event of the last step completes a match.
 Timing timingOf(const Pattern& pattern) {
   Timing timing{.ports = std::vector(pattern.inputs.size(), Timing::Port{.triggers = false})};
@@ -60,6 +84,7 @@ PlanNode bindSase(const Call& call) {
   const auto pattern = std::make_shared<const Pattern>(bindPattern(call));
   PlanNode node = call.node();
   node.identity += identityOf(*pattern);
+  call.get("query").means(meaningOf(*pattern));
   node.outputs = {
       {.schema = pattern->output,
        .unit = call.input().unit,

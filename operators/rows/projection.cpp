@@ -100,7 +100,8 @@ std::vector<MapEntry> MapEntry::listOf(const Call& call) {
   for (const Literal& item : call.get("expressions").asList()) {
     const std::vector<Literal> parts = item.asList();
     if (parts.empty() || parts.size() > 2) item.fail("expected 'expression' or ['expression', 'name']");
-    entries.push_back({parts[0], parts.size() == 2 ? std::optional(parts[1].asString()) : std::nullopt});
+    const bool isNamed = parts.size() == 2 && !parts[1].asName().empty();
+    entries.push_back({parts[0], isNamed ? std::optional(parts[1].asName()) : std::nullopt});
   }
   if (entries.empty()) call.get("expressions").fail("give at least one expression");
   return entries;

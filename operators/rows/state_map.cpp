@@ -235,6 +235,11 @@ PlanNode bindStateMap(const Call& call) {
       entries[plan.fedBack[i]].expression.fail("its type depends on itself; fix it with toLong, toDouble or toString");
     }
   }
+  // The expressions know these only by their positions after the input's columns.
+  std::string meaning = fmt::format("{}", fmt::join(plan.fedBack, ","));
+  for (const auto& [rows, column] : plan.lookbacks) meaning += fmt::format(" {}:{}", rows, column);
+  for (const ExpressionPtr& expression : plan.expressions) meaning += ";" + expressionIdentity(*expression);
+  call.get("expressions").means(meaning);
   node.growthHint = "it remembers every group, so group by fewer values";
   node.makeOperator = [plan](const ColumnUse& /*use*/) { return std::make_unique<StateMap>(plan); };
   return node;

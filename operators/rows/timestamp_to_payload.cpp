@@ -26,7 +26,7 @@ PlanNode bindTimestampToPayload(const Call& call) {
   if (const Literal* given = call.find("attributes")) {
     const std::vector<Literal> items = given->asList();
     if (items.size() != 2) given->fail("expected two names, for the start and the end");
-    names = {items[0].asString(), items[1].asString()};
+    names = {items[0].asName(), items[1].asName()};
   }
   PlanNode node = call.node();
   node.copiesColumnsOf(0);

@@ -151,7 +151,7 @@ PlanNode bindEachHop(const Call& call) {
   if (const Literal* given = call.find("attributes")) {
     if (given->items.size() != 2) given->fail("expected two names, for the window's start and end");
     for (const Literal& name : given->items) {
-      node.outputs[0].schema.push_back({name.asString(), Type::Timestamp});
+      node.outputs[0].schema.push_back({name.asName(), Type::Timestamp});
       node.lineage->emplace_back();
     }
   }

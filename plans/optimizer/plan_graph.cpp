@@ -5,20 +5,16 @@
 
 #include <unordered_set>
 
+#include "operators/expressions/expression.h"
 #include "operators/io/endpoints.h"
 
 namespace nostos {
-namespace {
-
-/// FNV-1a in 128 bits. Checkpoints store it, so it cannot be a library's unspecified hash.
 std::string digest(std::string_view text) {
   const absl::uint128 prime = absl::MakeUint128(0x1000000, 0x13B);
   absl::uint128 hash = absl::MakeUint128(0x6C62272E07BB0142, 0x62B821756295C58D);
   for (const char byte : text) hash = (hash ^ static_cast<unsigned char>(byte)) * prime;
   return fmt::format("{:016x}{:016x}", absl::Uint128High64(hash), absl::Uint128Low64(hash));
 }
-
-}  // namespace
 
 std::vector<PlanNodePtr> nodesInOrder(const Roots& roots) {
   std::vector<PlanNodePtr> ordered;
@@ -59,6 +55,15 @@ Roots rebuild(const Roots& roots, const std::function<Stream(const PlanNodePtr&,
   Roots rebuilt;
   for (const PlanNodePtr& root : roots) rebuilt.push_back(replacements.at(root.get()).first);
   return rebuilt;
+}
+
+bool onlyRenames(const PlanNode& node) {
+  if (!node.projection) return node.kind == "UNION" && node.inputs.size() == 1;
+  const std::vector<ExpressionPtr>& columns = *node.projection;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (columns[i]->kind != Expression::Kind::Column || columns[i]->column != i) return false;
+  }
+  return columns.size() == node.inputs[0].info.schema.size();
 }
 
 std::string fingerprintOf(const PlanNode& node, const std::string& upstream) {

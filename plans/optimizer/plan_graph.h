@@ -23,6 +23,12 @@ std::vector<PlanNodePtr> nodesInOrder(const Roots& roots);
 /// and returns a stream to read instead. A node with several ports can only be replaced by one with the same ports.
 Roots rebuild(const Roots& roots, const std::function<Stream(const PlanNodePtr&, const PlanNode&)>& replace);
 
+/// FNV-1a in 128 bits. Checkpoints store it, so it cannot be a library's unspecified hash.
+std::string digest(std::string_view text);
+
+/// Whether it is a projection that keeps each column in its place, or a union of one input.
+bool onlyRenames(const PlanNode& node);
+
 /// A short text for each node, equal for nodes that compute the same from the same sources, and stable between runs.
 ByNode<std::string> fingerprints(const Roots& roots);
 /// The same for one node's own definition, given that of whatever it should depend on.

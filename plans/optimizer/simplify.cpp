@@ -15,14 +15,8 @@ PlanNode blankCopy(const PlanNode& node, const Stream& input) { return partOf(no
 bool isColumn(const ExpressionPtr& expression) { return expression->kind == Expression::Kind::Column; }
 
 bool doesNothing(const PlanNode& node) {
-  if (node.selection)
-    return node.selection->kind == Expression::Kind::Constant && node.selection->constant == Value(true);
-  if (!node.projection) return node.kind == "UNION" && node.inputs.size() == 1;
-  const std::vector<ExpressionPtr>& columns = *node.projection;
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    if (!isColumn(columns[i]) || columns[i]->column != i) return false;
-  }
-  return columns.size() == node.inputs[0].info.schema.size();
+  if (!node.selection) return onlyRenames(node);
+  return node.selection->kind == Expression::Kind::Constant && node.selection->constant == Value(true);
 }
 
 Roots share(const Roots& roots, bool sourcesOnly) {

@@ -21,9 +21,13 @@ struct Literal {
   Text text{};
   /// A list's items. A map has a list of two, key and value, for each entry.
   std::vector<Literal> items{};
+  /// Where the readers below note what they made of it. A checkpoint knows an operator by that, not by the spelling.
+  std::shared_ptr<std::optional<std::string>> meaning{};
 
   /// Any single value's text.
   const std::string& asString() const;
+  /// The same for a name that only labels a result, so that changing it keeps the operator's saved state.
+  const std::string& asName() const;
   /// These three read quoted values too.
   bool asBoolean() const;
   std::int64_t asInteger() const;
@@ -34,6 +38,9 @@ struct Literal {
   std::size_t asChoice(const std::vector<std::string>& choices) const;
   /// A list's or map's items. A single value counts as a list of one.
   std::vector<Literal> asList() const;
+
+  /// For a value that the operator parses itself: a text that is equal for all spellings of the same thing.
+  void means(std::string canonical) const;
 
   /// As it would be written in PQL.
   std::string toString() const;

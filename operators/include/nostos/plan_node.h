@@ -12,6 +12,7 @@
 
 namespace nostos {
 
+struct BoundArguments;
 struct Expression;
 struct PlanNode;
 struct Timing;
@@ -112,6 +113,10 @@ struct PlanNode {
   std::string detail;
   /// Whatever else decides its output. Nodes that agree in kind, detail, identity, reads and inputs are shared.
   std::string identity;
+  /// The arguments of the call that made it, if one did.
+  std::shared_ptr<const BoundArguments> arguments;
+  /// Names the layout of its state, where its kind has several. A checkpoint records it, so it never changes.
+  std::string form;
   /// The `name` parameter, or else the name of the statement.
   std::string label;
   Place place;
