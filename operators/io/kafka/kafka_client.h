@@ -39,7 +39,7 @@ class KafkaClient {
   };
 
   /// The plan's properties override `defaults`. Throws IoError if the broker does not answer or has no such topic.
-  KafkaClient(const KafkaSettings& settings, std::map<std::string, std::string> defaults, Handlers handlers = {});
+  KafkaClient(const KafkaSettings& settings, std::map<std::string, std::string> defaults, Handlers handlers);
 
   rd_kafka_t* client() const { return client_.get(); }
   rd_kafka_topic_t* topic() const { return topic_.get(); }

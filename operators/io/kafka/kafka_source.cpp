@@ -69,7 +69,7 @@ class KafkaReader final : public Reader {
   KafkaReader(const KafkaReading& reading, Notify notify)
       : reading_(reading),
         notify_(std::move(notify)),
-        client_(reading.kafka, consumerDefaults(KafkaClient(reading.kafka, {}).partitions()),
+        client_(reading.kafka, consumerDefaults(KafkaClient(reading.kafka, {}, {}).partitions()),
                 {.onDown = [this](const std::string& problem) { noteLoss(problem); }}),
         passed_(client_.partitions(), {RD_KAFKA_OFFSET_BEGINNING}) {
     // The first checkpoint must say where a partition ended, even if that stays quiet.
