@@ -17,6 +17,7 @@ find_package(fmt REQUIRED)
 
 add_subdirectory(runtime)
 add_subdirectory(operators)
+add_subdirectory(connectors)
 add_subdirectory(plans)
 if(NOSTOS_BUILD_APPS)
   add_subdirectory(apps)

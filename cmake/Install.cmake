@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/nostos)
 set_target_properties(nostos_plans PROPERTIES EXPORT_NAME nostos)
-install(TARGETS nostos_runtime nostos_operators nostos_plans EXPORT nostos)
+install(TARGETS nostos_runtime nostos_operators nostos_connectors nostos_plans EXPORT nostos)
 install(DIRECTORY runtime/include/ operators/include/ plans/include/ TYPE INCLUDE)
 install(DIRECTORY plans/examples DESTINATION ${CMAKE_INSTALL_DATADIR}/nostos)
 install(DIRECTORY docs TYPE DOC)

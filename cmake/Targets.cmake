@@ -24,7 +24,7 @@ function(nostos_add_folders target)
   endforeach()
 endfunction()
 
-# One of the three layers. Only its include/ folder is public.
+# One of the layers. Only its include/ folder is public.
 function(nostos_add_library target)
   add_library(${target} STATIC)
   nostos_configure(${target})

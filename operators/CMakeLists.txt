@@ -1,6 +1,10 @@
-pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
+find_package(simdjson REQUIRED)
+pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET GLOBAL re2)
+pkg_check_modules(HWY REQUIRED IMPORTED_TARGET GLOBAL libhwy)
 
-nostos_add_library(nostos_operators aggregates catalogue combining expressions patterns rows state windows)
-target_link_libraries(nostos_operators PUBLIC nostos_runtime PRIVATE PkgConfig::RE2 absl::btree)
+nostos_add_library(nostos_operators aggregates catalogue combining expressions patterns rows state text windows)
+target_link_libraries(nostos_operators PUBLIC nostos_runtime
+                      PRIVATE PkgConfig::RE2 PkgConfig::HWY absl::btree simdjson::simdjson)
 
-include(io/io.cmake)
+# Highway includes this again for each instruction set.
+set_source_files_properties(expressions/vector_loops.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -6,7 +6,7 @@
 
 #include "apps/nostos/plan_options.h"
 #include "apps/nostos/run_report.h"
-#include "operators/io/sinks/sink_operators.h"
+#include "connectors/sinks/sink_operators.h"
 #include "plans/engine/deployment.h"
 
 namespace nostos {

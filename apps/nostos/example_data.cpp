@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <random>
 
-#include "operators/io/time_text.h"
+#include "operators/text/time_text.h"
 
 namespace nostos {
 namespace {

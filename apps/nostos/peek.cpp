@@ -8,12 +8,12 @@
 #include <array>
 #include <filesystem>
 
-#include "operators/io/formats/encoder.h"
-#include "operators/io/input_limits.h"
-#include "operators/io/printable.h"
-#include "operators/io/sources/inference.h"
-#include "operators/io/sources/input_file.h"
-#include "operators/io/sources/transcoder.h"
+#include "connectors/files/input_file.h"
+#include "connectors/inference/inference.h"
+#include "connectors/input_limits.h"
+#include "connectors/sources/transcoder.h"
+#include "connectors/text/encoder.h"
+#include "operators/text/printable.h"
 
 namespace nostos {
 namespace {

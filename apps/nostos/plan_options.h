@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "connectors/endpoints.h"
 #include "nostos/catalogue.h"
-#include "operators/io/endpoints.h"
 
 namespace nostos {
 

@@ -10,10 +10,10 @@
 #include <filesystem>
 
 #include "apps/service/files.h"
+#include "connectors/descriptor.h"
 #include "nostos/error.h"
 #include "operators/catalogue/names.h"
-#include "operators/io/printable.h"
-#include "operators/io/transports/descriptor.h"
+#include "operators/text/printable.h"
 
 namespace nostos {
 namespace {

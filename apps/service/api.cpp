@@ -8,7 +8,7 @@
 #include "apps/service/metrics.h"
 #include "apps/service/studio_files.h"
 #include "operators/catalogue/names.h"
-#include "operators/io/printable.h"
+#include "operators/text/printable.h"
 
 namespace nostos {
 namespace {

@@ -6,7 +6,7 @@
 #include "nostos/aggregate.h"
 #include "nostos/function.h"
 #include "operators/catalogue/durations.h"
-#include "operators/io/time_text.h"
+#include "operators/text/time_text.h"
 
 namespace nostos {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "apps/service/json.h"
 #include "operators/catalogue/names.h"
-#include "operators/io/printable.h"
+#include "operators/text/printable.h"
 
 namespace nostos {
 namespace {

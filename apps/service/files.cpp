@@ -7,8 +7,8 @@
 #include <fstream>
 
 #include "apps/service/access.h"
+#include "connectors/descriptor.h"
 #include "nostos/error.h"
-#include "operators/io/transports/descriptor.h"
 
 namespace nostos {
 

@@ -9,7 +9,7 @@
 #include "nostos/aggregate.h"
 #include "nostos/function.h"
 #include "operators/catalogue/names.h"
-#include "operators/io/printable.h"
+#include "operators/text/printable.h"
 
 namespace nostos {
 namespace {

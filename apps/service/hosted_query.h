@@ -4,7 +4,7 @@
 #include <set>
 
 #include "apps/service/recent_rows.h"
-#include "operators/io/sandbox.h"
+#include "connectors/sandbox.h"
 #include "plans/engine/deployment.h"
 
 namespace nostos {

@@ -8,9 +8,9 @@
 
 #include <array>
 
+#include "connectors/tcp/tcp.h"
 #include "nostos/error.h"
 #include "operators/catalogue/names.h"
-#include "operators/io/transports/tcp.h"
 
 namespace nostos {
 namespace {

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "apps/service/http.h"
-#include "operators/io/transports/descriptor.h"
+#include "connectors/descriptor.h"
 
 struct MHD_Daemon;
 

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "apps/service/diagnosis.h"
-#include "operators/io/printable.h"
+#include "operators/text/printable.h"
 
 namespace nostos {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "apps/service/http.h"
 #include "apps/service/query_store.h"
-#include "operators/io/printable.h"
+#include "operators/text/printable.h"
 
 namespace nostos {
 namespace {

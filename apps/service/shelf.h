@@ -1,7 +1,7 @@
 // Scripts or layouts, kept as files in the data directory.
 #pragma once
 
-#include "operators/io/sandbox.h"
+#include "connectors/sandbox.h"
 
 namespace nostos {
 

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "operators/io/formats/encoder.h"
-#include "operators/io/sinks/sink_operators.h"
+#include "connectors/sinks/sink_operators.h"
+#include "connectors/text/encoder.h"
 
 namespace nostos {
 namespace {

@@ -6,7 +6,7 @@
 #include <array>
 
 #include "operators/expressions/kernel.h"
-#include "operators/io/time_zone.h"
+#include "operators/text/time_zone.h"
 
 namespace nostos {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "operators/expressions/kernel.h"
 #include "operators/expressions/vector_loops.h"
-#include "operators/io/time_text.h"
+#include "operators/text/time_text.h"
 
 namespace nostos {
 namespace {

@@ -9,7 +9,7 @@
 #include "nostos/evaluator.h"
 #include "operators/expressions/kernel.h"
 #include "operators/expressions/syntax.h"
-#include "operators/io/time_text.h"
+#include "operators/text/time_text.h"
 
 namespace nostos {
 namespace {

@@ -7,7 +7,7 @@
 #include "nostos/catalogue.h"
 #include "operators/catalogue/builtins.h"
 #include "operators/catalogue/names.h"
-#include "operators/io/time_text.h"
+#include "operators/text/time_text.h"
 
 namespace nostos {
 namespace {

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "nostos/timing.h"
-#include "operators/io/time_zone.h"
 #include "operators/rows/building_blocks.h"
+#include "operators/text/time_zone.h"
 #include "operators/windows/window_grid.h"
 #include "operators/windows/windows.h"
 

@@ -1,7 +1,7 @@
 #include "plans/engine/callback_sink.h"
 
+#include "connectors/endpoints.h"
 #include "nostos/call.h"
-#include "operators/io/endpoints.h"
 
 namespace nostos {
 namespace {

@@ -6,7 +6,7 @@
 #include <set>
 #include <thread>
 
-#include "operators/io/endpoints.h"
+#include "connectors/endpoints.h"
 #include "plans/engine/notices.h"
 #include "plans/engine/recovery.h"
 #include "plans/physical/physical_plan.h"

@@ -8,7 +8,7 @@
 
 #include "nostos/call.h"
 #include "operators/catalogue/names.h"
-#include "operators/io/time_text.h"
+#include "operators/text/time_text.h"
 
 namespace nostos {
 namespace {

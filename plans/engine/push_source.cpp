@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "connectors/connectors.h"
+#include "connectors/sources/order_policy.h"
 #include "nostos/timing.h"
 #include "operators/expressions/vector_loops.h"
-#include "operators/io/connectors.h"
-#include "operators/io/order_policy.h"
 #include "plans/engine/callback_sink.h"
 
 namespace nostos {

@@ -1,9 +1,9 @@
 // INPUT: a source that the host feeds.
 #pragma once
 
+#include "connectors/endpoints.h"
+#include "connectors/sources/source_description.h"
 #include "nostos/named_input.h"
-#include "operators/io/endpoints.h"
-#include "operators/io/source_description.h"
 
 namespace nostos {
 

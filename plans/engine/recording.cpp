@@ -8,8 +8,8 @@
 #include <fstream>
 #include <mutex>
 
-#include "operators/io/endpoints.h"
-#include "operators/io/transports/descriptor.h"
+#include "connectors/descriptor.h"
+#include "connectors/endpoints.h"
 #include "plans/engine/sealed_bytes.h"
 
 namespace nostos {

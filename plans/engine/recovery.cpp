@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "operators/io/endpoints.h"
+#include "connectors/endpoints.h"
 #include "plans/optimizer/plan_graph.h"
 
 namespace nostos {

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "connectors/descriptor.h"
 #include "nostos/archive.h"
-#include "operators/io/transports/descriptor.h"
 
 namespace nostos {
 

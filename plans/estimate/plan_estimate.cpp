@@ -4,9 +4,9 @@
 
 #include <set>
 
+#include "connectors/endpoints.h"
 #include "nostos/timing.h"
 #include "operators/catalogue/durations.h"
-#include "operators/io/endpoints.h"
 #include "plans/estimate/stream_clock.h"
 #include "plans/estimate/workload.h"
 #include "plans/optimizer/plan_graph.h"

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "connectors/endpoints.h"
 #include "operators/catalogue/names.h"
-#include "operators/io/endpoints.h"
 
 namespace nostos {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <unordered_set>
 
+#include "connectors/endpoints.h"
 #include "operators/expressions/expression.h"
-#include "operators/io/endpoints.h"
 
 namespace nostos {
 std::string digest(std::string_view text) {

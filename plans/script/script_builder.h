@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "operators/io/sources/doubtful_columns.h"
+#include "connectors/inference/doubtful_columns.h"
 #include "plans/script/pql_writer.h"
 #include "plans/script/script.h"
 

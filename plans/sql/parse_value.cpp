@@ -4,7 +4,7 @@
 #include <array>
 
 #include "operators/catalogue/names.h"
-#include "operators/io/time_text.h"
+#include "operators/text/time_text.h"
 #include "plans/sql/parser.h"
 #include "plans/sql/shorthands.h"
 

@@ -3,12 +3,12 @@
 
 #include <random>
 
-#include "operators/io/formats/csv_record.h"
-#include "operators/io/formats/line_scan.h"
-#include "operators/io/options.h"
-#include "operators/io/sources/input_file.h"
-#include "operators/io/sources/source_transports.h"
-#include "operators/io/sources/stream_cutter.h"
+#include "connectors/csv/csv_record.h"
+#include "connectors/csv/line_scan.h"
+#include "connectors/files/input_file.h"
+#include "connectors/options.h"
+#include "connectors/sources/source_transports.h"
+#include "connectors/sources/stream_cutter.h"
 #include "tests/io/support.h"
 
 namespace nostos {

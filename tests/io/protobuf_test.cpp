@@ -5,7 +5,7 @@
 
 #include <random>
 
-#include "operators/io/protobuf/wire.h"
+#include "connectors/protobuf/wire.h"
 #include "tests/io/support.h"
 
 namespace nostos {

@@ -8,9 +8,9 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "connectors/endpoints.h"
+#include "connectors/tcp/tcp.h"
 #include "nostos/engine.h"
-#include "operators/io/endpoints.h"
-#include "operators/io/transports/tcp.h"
 
 namespace nostos {
 

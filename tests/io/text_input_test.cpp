@@ -1,5 +1,5 @@
-#include "operators/io/input_limits.h"
-#include "operators/io/time_text.h"
+#include "connectors/input_limits.h"
+#include "operators/text/time_text.h"
 #include "tests/io/support.h"
 
 namespace nostos {

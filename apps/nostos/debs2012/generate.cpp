@@ -6,7 +6,7 @@
 #include <cerrno>
 
 #include "apps/nostos/debs2012/machine.h"
-#include "operators/io/transports/tcp.h"
+#include "connectors/tcp/tcp.h"
 
 namespace nostos::debs2012 {
 namespace {

@@ -3,8 +3,8 @@
 #include <fmt/compile.h>
 #include <fmt/format.h>
 
-#include "operators/io/protobuf/wire.h"
-#include "operators/io/time_text.h"
+#include "connectors/protobuf/wire.h"
+#include "operators/text/time_text.h"
 
 namespace nostos::debs2012 {
 namespace {

@@ -1,0 +1,30 @@
+option(NOSTOS_WITH_MQTT "Build the MQTT source and sink (libmosquitto)" ON)
+option(NOSTOS_WITH_KAFKA "Build the Kafka source and sink (librdkafka)" ON)
+option(NOSTOS_WITH_HTTP "Build the HTTP sink (libcurl)" ON)
+
+find_package(FastFloat REQUIRED)
+find_package(simdjson REQUIRED)
+find_path(ASIO_INCLUDE_DIR asio.hpp REQUIRED)
+pkg_check_modules(PROTOBUF REQUIRED IMPORTED_TARGET GLOBAL protobuf)
+
+nostos_add_library(nostos_connectors . csv files inference json protobuf sinks sources tcp text)
+target_include_directories(nostos_connectors SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
+target_link_libraries(nostos_connectors PUBLIC nostos_operators
+                      PRIVATE $<BUILD_INTERFACE:FastFloat::fast_float> simdjson::simdjson PkgConfig::HWY PkgConfig::PROTOBUF
+                              PkgConfig::RE2)
+
+# Highway includes this again for each instruction set.
+set_source_files_properties(csv/line_scan.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+function(nostos_add_connector name folder package)
+  if(NOSTOS_WITH_${name})
+    pkg_check_modules(${name} REQUIRED IMPORTED_TARGET GLOBAL ${package})
+    nostos_add_folders(nostos_connectors ${folder})
+    target_link_libraries(nostos_connectors PRIVATE PkgConfig::${name})
+    target_compile_definitions(nostos_connectors PRIVATE NOSTOS_WITH_${name})
+  endif()
+endfunction()
+
+nostos_add_connector(MQTT mqtt libmosquitto)
+nostos_add_connector(KAFKA kafka rdkafka)
+nostos_add_connector(HTTP http libcurl)

@@ -1,0 +1,317 @@
+// Works in slabs that stay in the cache: find the fields of some records, then read one column at a time.
+#include "connectors/csv/csv_decoder.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "connectors/csv/csv_record.h"
+#include "connectors/csv/line_scan.h"
+#include "connectors/input_limits.h"
+#include "connectors/text/fast_fields.h"
+#include "connectors/text/number_text.h"
+#include "operators/catalogue/names.h"
+#include "operators/text/printable.h"
+
+namespace nostos {
+namespace {
+
+constexpr std::size_t kSlabRecords = 128;
+
+struct UsedColumn {
+  std::size_t column;
+  std::size_t field;
+};
+
+/// One call of `decode`.
+class CsvPass {
+ public:
+  CsvPass(const CsvLayout& layout, std::span<const UsedColumn> used, std::size_t fields, std::string_view bytes,
+          Decoded& out)
+      : layout_(layout), used_(used), bytes_(bytes), out_(out), table_{nullptr, fields, kSlabRecords} {
+    cells_.resize(table_.stride() * kSlabRecords);
+    table_.cells = cells_.data();
+  }
+
+  std::size_t run(std::size_t stop, bool last) {
+    std::size_t at = 0;
+    for (bool more = true; more && at < stop && !out_.stopped();) {
+      const bool isFirst = at == 0 && out_.rows == 0;
+      more = findRecords(at, stop, last);
+      checkShapes();
+      for (const UsedColumn& used : used_) readColumn(used);
+      finishSlab();
+      if (isFirst && at > 0 && at < stop) reserveRows(out_.rows + (stop / at + 1) * table_.size * 9 / 8);
+    }
+    return at;
+  }
+
+ private:
+  /// Fills the table, and says whether more records may follow.
+  bool findRecords(std::size_t& at, std::size_t stop, bool last) {
+    table_.size = 0;
+    while (true) {
+      at = scanLines(withoutHalfLineBreak(bytes_, last), at, stop, layout_.delimiter, table_);
+      if (at >= stop || table_.size == table_.capacity) return true;
+      const CsvRecord::State state = record_.split(bytes_, at, layout_.delimiter, last);
+      if (state == CsvRecord::State::Incomplete) return false;
+      if (state == CsvRecord::State::BadQuote) {
+        dropped_[table_.size] = fmt::format(
+            "a quoted field is not closed within {} lines, or text follows its closing quote", kMaxLinesInRecord);
+      }
+      if (record_.lines > 1) extraLines_[table_.size] = record_.lines - 1;
+      std::uint32_t* row = table_.row(table_.size++);
+      row[0] = static_cast<std::uint32_t>(at);
+      for (std::size_t i = 0; i < std::min(table_.fields, record_.fields.size()); ++i) {
+        row[i + 1] = static_cast<std::uint32_t>(record_.fields[i].data() + record_.fields[i].size() - bytes_.data());
+      }
+      row[table_.fields + 1] = static_cast<std::uint32_t>(record_.fields.size());
+      row[table_.fields + 2] = static_cast<std::uint32_t>(record_.end);
+      at = record_.next;
+    }
+  }
+
+  std::string_view textOf(std::size_t record) const {
+    return bytes_.substr(table_.row(record)[0], table_.end(record) - table_.row(record)[0]);
+  }
+
+  void checkShapes() {
+    const std::size_t most = layout_.mostFields > 0 ? layout_.mostFields : SIZE_MAX;
+    for (std::size_t record = 0; record < table_.size; ++record) {
+      const std::size_t count = table_.fieldCount(record);
+      const std::size_t begin = table_.row(record)[0];
+      const char first = bytes_[begin];
+      const bool plain = count >= layout_.leastFields && count <= most && first != layout_.delimiter &&
+                         static_cast<unsigned char>(first) > '"' && table_.end(record) - begin <= kMaxRecordBytes;
+      if (!plain) checkShape(record, count);
+    }
+    // The readers of columns then find every field of a dropped record empty.
+    for (const auto& [record, reason] : dropped_) {
+      std::uint32_t* row = table_.row(record);
+      for (std::size_t i = 0; i < table_.fields; ++i) row[i + 1] = static_cast<std::uint32_t>(row[0] + i);
+    }
+  }
+
+  void checkShape(std::size_t record, std::size_t count) {
+    const std::string_view text = textOf(record);
+    if (text.size() > kMaxRecordBytes) {
+      dropped_[record] = overlongProblem();
+    } else if (dropped_.contains(record)) {
+      return;
+    } else if (isBlank(text, layout_.delimiter)) {
+      dropped_[record];
+    } else if (count < layout_.leastFields) {
+      const auto missing = std::ranges::find_if(layout_.fieldOfColumn, [&](std::size_t f) { return f >= count; });
+      const auto column = static_cast<std::size_t>(missing - layout_.fieldOfColumn.begin());
+      const Schema& schema = out_.settings->schema;
+      dropped_[record] =
+          fmt::format("{}expected {} fields, found {} in '{}'{}",
+                      column < schema.size() ? fmt::format("column '{}': ", excerpt(schema[column].name)) : "",
+                      layout_.leastFields, count, excerpt(text), count == 1 ? "; check delimiter" : "");
+    } else if (layout_.mostFields > 0 && count > layout_.mostFields) {
+      record_.split(text, 0, layout_.delimiter, true);
+      if (isBlank(text.substr(record_.fields[layout_.mostFields].data() - text.data()), layout_.delimiter)) return;
+      dropped_[record] =
+          fmt::format("expected {} fields as in the header, found {} in '{}'; quote a value that holds the delimiter",
+                      layout_.mostFields, count, excerpt(text));
+    }
+  }
+
+  void readColumn(const UsedColumn& used) {
+    const ValueReader& values = layout_.values;
+    const auto learnNothing = [](std::string_view, std::int64_t) {};
+    switch (out_.columns[used.column].type) {
+      case Type::Boolean:
+        return readWords(used, learnNothing, [](const char* text, std::size_t size, std::int64_t& word) {
+          word = text[0] - '0';
+          return size == 1 && static_cast<std::uint64_t>(word) < 2;
+        });
+      case Type::Integer:
+      case Type::Long:
+        return readWords(used, learnNothing, [](const char* text, std::size_t size, std::int64_t& word) {
+          return readDigits(text, size, word);
+        });
+      case Type::Double:
+        return readWords(used, learnNothing, [&](const char* text, std::size_t size, std::int64_t& word) {
+          if (mayGroupThousands({text, size})) return false;
+          const std::optional<double> number = values.real({text, size});
+          word = std::bit_cast<std::int64_t>(number.value_or(0));
+          return number.has_value();
+        });
+      case Type::Timestamp: return readTimes(used);
+      case Type::String:
+        for (std::size_t record = 0; record < table_.size; ++record) readAnyValue(used, record);
+    }
+  }
+
+  void readTimes(const UsedColumn& used) {
+    const TimeReader& times = layout_.values.times;
+    const Duration unit = times.unit();
+    const std::int64_t greatestCount = times.hasDateFormat() ? -1 : kMaxTime / unit;
+    SameMinute minute;
+    readWords(
+        used, [&](std::string_view text, Time time) { minute.remember(times.hasDateFormat() ? "" : text, time); },
+        [&](const char* text, std::size_t size, Time& time) {
+          if (minute.read(text, size, time)) return true;
+          if (!readDigits(text, size, time) || time > greatestCount) return false;
+          time *= unit;
+          return true;
+        });
+  }
+
+  std::string_view fieldOf(std::size_t record, std::size_t field) const {
+    const std::uint32_t* cell = table_.row(record) + field;
+    const std::size_t begin = cell[0] + (field > 0 ? 1 : 0);
+    return cell[1] == begin ? std::string_view() : std::string_view(bytes_.data() + begin, cell[1] - begin);
+  }
+
+  /// Tries `shortCut` on each field. `learn` sees the values that needed the general reader.
+  template <class Learn, class ShortCut>
+  void readWords(const UsedColumn& used, Learn learn, ShortCut shortCut) {
+    Column& column = out_.columns[used.column];
+    const std::size_t base = out_.rows;
+    const std::size_t records = table_.size;
+    const std::size_t stride = table_.stride();
+    const std::size_t skip = used.field > 0 ? 1 : 0;
+    const char* bytes = bytes_.data();
+    column.words.reserve(base + records);
+    std::int64_t* words = column.words.data() + base;
+    for (std::size_t record = 0; record < records; ++record) {
+      for (const std::uint32_t* cell = table_.row(record) + used.field; record < records; ++record, cell += stride) {
+        const std::size_t begin = cell[0] + skip;
+        std::int64_t word = 0;
+        if (cell[1] == begin || !shortCut(bytes + begin, cell[1] - begin, word)) break;
+        words[record] = word;
+      }
+      column.words.resize(base + record);
+      if (column.hasNulls()) column.nulls.resize(base + record, 0);
+      if (record < records && readAnyValue(used, record)) learn(fieldOf(record, used.field), words[record]);
+    }
+  }
+
+  /// Whether it is like 1.200, where both a point and a comma may be the decimal mark.
+  bool mayGroupThousands(std::string_view text) const {
+    if (!layout_.values.decimalComma || !layout_.values.decimalPoint) return false;
+    const std::optional<DecimalText> number = splitDecimal(trimmed(text));
+    return number && number->fraction.size() == 3 && number->whole.size() <= 3 && number->whole[0] != '0';
+  }
+
+  /// Only its own record is asked, because what else has been seen depends on how the input was cut.
+  bool hasDecimalComma(std::size_t record) {
+    std::string scratch;
+    record_.split(textOf(record), 0, layout_.delimiter, true);
+    return std::ranges::any_of(record_.fields, [&](std::string_view field) {
+      return field.find(',') != std::string_view::npos && parseReal(trimmed(unquoted(field, scratch)), ',');
+    });
+  }
+
+  /// Always appends something, and says whether that was a value.
+  bool readAnyValue(const UsedColumn& used, std::size_t record) {
+    Column& column = out_.columns[used.column];
+    const std::string& name = out_.settings->schema[used.column].name;
+    const std::string_view field = fieldOf(record, used.field);
+    const std::string_view text = unquoted(field, scratch_);
+    if (field.empty()) {
+      column.appendNull();
+    } else if (column.type == Type::Double && mayGroupThousands(text) && hasDecimalComma(record)) {
+      column.appendNull();
+      dropped_.try_emplace(record, valueProblem(name, "a decimal comma as in the rest of the row", text,
+                                                "the point may group thousands, so set decimalMark"));
+    } else if (!layout_.values.append(column, text, mismatch_)) {
+      column.appendNull();
+      if (layout_.mostFields == 0 && sameName(trimmed(text), name)) mismatch_.hint = "set header=true";
+      dropped_.try_emplace(record, valueProblem(name, mismatch_.expected, text, mismatch_.hint));
+    }
+    if (!column.isNull(column.size() - 1)) return true;
+    if (used.column == out_.settings->startColumn) dropped_.try_emplace(record, missingTimeProblem(name));
+    return false;
+  }
+
+  void finishSlab() {
+    if (dropped_.empty() && extraLines_.empty()) {
+      out_.rows += table_.size;
+      out_.lines += table_.size;
+      return;
+    }
+    const std::size_t base = out_.rows;
+    Selection kept;
+    for (std::size_t record = 0; record < table_.size && !out_.stopped(); ++record) {
+      if (const auto found = dropped_.find(record); found == dropped_.end()) {
+        kept.push_back(static_cast<std::uint32_t>(base + record));
+        ++out_.rows;
+      } else if (!found->second.empty()) {
+        out_.reject(textOf(record), std::move(found->second));
+      }
+      const auto extra = extraLines_.find(record);
+      out_.lines += 1 + (extra == extraLines_.end() ? 0 : extra->second);
+    }
+    for (const UsedColumn& used : used_) {
+      Column& column = out_.columns[used.column];
+      Column tail(column.type);
+      tail.appendRows(column, kept);
+      column.truncate(base);
+      if (std::ranges::count(tail.nulls, 1) == 0) tail.nulls.clear();
+      if (std::ranges::find(column.nulls, 1) == column.nulls.end()) column.nulls.clear();
+      column.appendRange(tail, 0, tail.size());
+    }
+    dropped_.clear();
+    extraLines_.clear();
+  }
+
+  void reserveRows(std::size_t rows) {
+    for (const UsedColumn& used : used_) out_.columns[used.column].words.reserve(std::min<std::size_t>(rows, 1 << 14));
+  }
+
+  const CsvLayout& layout_;
+  std::span<const UsedColumn> used_;
+  std::string_view bytes_;
+  Decoded& out_;
+
+  Buffer<std::uint32_t> cells_;
+  RecordTable table_;
+  /// The slab's records that give no row, each with its problem, or with none if it is blank.
+  std::map<std::size_t, std::string> dropped_;
+  std::map<std::size_t, std::size_t> extraLines_;
+  CsvRecord record_;
+  std::string scratch_;
+  Mismatch mismatch_;
+};
+
+class CsvDecoder final : public Decoder {
+ public:
+  CsvDecoder(CsvLayout layout, const DecodeSettings& settings) : layout_(std::move(layout)) {
+    for (std::size_t column = 0; column < settings.schema.size(); ++column) {
+      if (!settings.used[column]) continue;
+      used_.push_back({column, layout_.fieldOfColumn[column]});
+      fields_ = std::max(fields_, layout_.fieldOfColumn[column] + 1);
+    }
+  }
+
+  std::size_t decode(std::string_view bytes, std::size_t stop, bool last, Decoded& out) const override {
+    return CsvPass(layout_, used_, fields_, bytes, out).run(std::min(stop, bytes.size()), last);
+  }
+
+  std::size_t wholeRecords(std::string_view bytes) const override {
+    CsvRecord record;
+    for (std::size_t whole = 0;; whole = record.next) {
+      const std::size_t quote = bytes.find('"', whole);
+      if (quote == std::string_view::npos) return whole + Decoder::wholeRecords(bytes.substr(whole));
+      whole += Decoder::wholeRecords(bytes.substr(whole, quote + 1 - whole));
+      if (record.split(bytes, whole, layout_.delimiter, false) == CsvRecord::State::Incomplete) return whole;
+    }
+  }
+
+ private:
+  CsvLayout layout_;
+  std::vector<UsedColumn> used_;
+  std::size_t fields_ = 0;
+};
+
+}  // namespace
+
+std::shared_ptr<const Decoder> makeCsvDecoder(CsvLayout layout, const DecodeSettings& settings) {
+  return std::make_shared<CsvDecoder>(std::move(layout), settings);
+}
+
+}  // namespace nostos

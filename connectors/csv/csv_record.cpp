@@ -1,0 +1,87 @@
+#include "connectors/csv/csv_record.h"
+
+#include "connectors/input_limits.h"
+#include "connectors/text/input_format.h"
+#include "operators/text/printable.h"
+
+namespace nostos {
+namespace {
+
+using State = CsvRecord::State;
+
+std::size_t pastSpaces(std::string_view bytes, std::size_t at, char delimiter) {
+  while (delimiter != ' ' && at < bytes.size() && bytes[at] == ' ') ++at;
+  return at;
+}
+
+/// Moves `at` from an opening quote to just after the closing one.
+State passQuotes(std::string_view bytes, std::size_t limit, bool last, std::size_t& at, std::size_t& lines) {
+  for (++at; at < bytes.size(); ++at) {
+    if (at > limit) return State::BadQuote;
+    if (bytes[at] == '"') {
+      ++at;
+      if (at == bytes.size() || bytes[at] != '"') return State::Whole;
+    } else if (lineBreakAt(bytes, at) == 1 && ++lines > kMaxLinesInRecord) {
+      return State::BadQuote;
+    }
+  }
+  return last || at > limit ? State::BadQuote : State::Incomplete;
+}
+
+}  // namespace
+
+State CsvRecord::split(std::string_view bytes, std::size_t from, char delimiter, bool last) {
+  bytes = withoutHalfLineBreak(bytes, last);
+  const auto endsField = [&](std::size_t at) {
+    return at == bytes.size() || bytes[at] == delimiter || bytes[at] == '\n' || bytes[at] == '\r';
+  };
+  const std::size_t limit = from + kMaxRecordBytes;
+  fields.clear();
+  lines = 1;
+  State state = State::Whole;
+  for (std::size_t begin = from;; begin = end + 1) {
+    end = pastSpaces(bytes, begin, delimiter);
+    if (end < bytes.size() && bytes[end] == '"') {
+      state = passQuotes(bytes, limit, last, end, lines);
+      if (state != State::Whole) break;
+      end = pastSpaces(bytes, end, delimiter);
+      if (!endsField(end)) state = State::BadQuote;
+    }
+    while (!endsField(end)) ++end;
+    if (lines > 1 && end > limit) state = State::BadQuote;
+    fields.push_back(bytes.substr(begin, end - begin));
+    if (state != State::Whole || end == bytes.size() || bytes[end] != delimiter) break;
+  }
+  if (state == State::BadQuote) {
+    end = findLineBreak(bytes, from);
+    lines = 1;
+  }
+  next = end + lineBreakAt(bytes, end);
+  return end == bytes.size() && !last ? State::Incomplete : state;
+}
+
+bool isQuoted(std::string_view field) {
+  const std::size_t first = field.find_first_not_of(' ');
+  return first != std::string_view::npos && field[first] == '"';
+}
+
+std::string_view unquoted(std::string_view field, std::string& scratch) {
+  if (!isQuoted(field)) return field;
+  field = trimmed(field);
+  field = field.substr(1, field.size() - 2);
+  if (field.find('"') == std::string_view::npos) return field;
+  scratch.clear();
+  for (std::size_t at = 0; at < field.size(); at += field[at] == '"' ? 2 : 1) scratch += field[at];
+  return scratch;
+}
+
+bool isBlank(std::string_view fields, char delimiter) {
+  for (std::size_t at = 0; at < fields.size(); ++at) {
+    if (fields[at] == delimiter || fields[at] == ' ' || fields[at] == '\t') continue;
+    if (fields.substr(at, 2) != "\"\"" || fields.substr(at + 2, 1) == "\"") return false;
+    ++at;
+  }
+  return true;
+}
+
+}  // namespace nostos

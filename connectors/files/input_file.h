@@ -1,0 +1,55 @@
+// An open file or pipe, or standard input.
+#pragma once
+
+#include <sys/stat.h>
+
+#include <span>
+
+#include "connectors/descriptor.h"
+#include "connectors/text/inputs.h"
+
+namespace nostos {
+
+class InputFile {
+ public:
+  /// "-" is standard input. Throws IoError.
+  explicit InputFile(const std::string& path);
+
+  /// Whether the path names a pipe, a terminal or the like, without opening it.
+  static bool isPipe(const std::string& path);
+
+  const std::string& name() const { return name_; }
+  int descriptor() const { return descriptor_.number(); }
+  bool isRegular() const { return S_ISREG(status_.st_mode); }
+  std::uint64_t inode() const { return status_.st_ino; }
+  /// When it was opened, and zero for a pipe.
+  std::uint64_t size() const { return isRegular() && status_.st_size > base_ ? status_.st_size - base_ : 0; }
+
+  /// Reads on from the last call. Zero at the end, and nothing if a pipe has no bytes yet.
+  std::optional<std::size_t> read(std::span<char> into);
+  /// A regular file's bytes from `begin` to `end`, padded. Any thread may call it.
+  std::string_view readRange(std::uint64_t begin, std::uint64_t end, Buffer<char>& into) const;
+  /// Looks at up to `most` bytes, which `read` will still give. A pipe that stays open gives those that come at once.
+  Sample sample(std::size_t most, const std::string& encoding);
+  /// Saves a checksum of the bytes at the beginning and before `offset`. On loading it throws IoError if they are no
+  /// longer the same. A file that has only grown passes.
+  void persistIdentity(Archive& archive, std::uint64_t offset) const;
+  [[noreturn]] void failAsReplaced() const;
+  /// Whether `read` has sampled bytes left.
+  bool hasReadAhead() const { return readAheadUsed_ < readAhead_.size(); }
+
+ private:
+  std::optional<std::size_t> readFresh(std::span<char> into);
+  bool readAhead(std::size_t most);
+
+  std::string name_;
+  Descriptor descriptor_;
+  struct stat status_{};
+  /// Standard input may be a file of which another program has read a part.
+  off_t base_ = 0;
+
+  Buffer<char> readAhead_;
+  std::size_t readAheadUsed_ = 0;
+};
+
+}  // namespace nostos

@@ -1,0 +1,247 @@
+// One thread talks to the broker and never waits for the plan: it writes each message to a spool, and only then
+// acknowledges it. The source's own thread reads the spool, and a checkpoint holds its position there.
+#include <absl/container/flat_hash_map.h>
+#include <fmt/format.h>
+#include <mosquitto.h>
+
+#include <future>
+
+#include "connectors/input_limits.h"
+#include "connectors/mqtt/mqtt_client.h"
+#include "connectors/mqtt/spool.h"
+#include "connectors/sources/reader_source.h"
+#include "connectors/sources/source_transports.h"
+#include "operators/catalogue/durations.h"
+#include "operators/text/printable.h"
+
+namespace nostos {
+namespace {
+
+/// In the spool it is a flag, the topic, a zero byte and the payload.
+struct SpooledMessage {
+  bool retained;
+  std::string_view topic;
+  std::string_view payload;
+
+  static SpooledMessage from(std::string_view record) {
+    const std::size_t end = record.find('\0', 1);
+    return {record[0] == 'r', record.substr(1, end - 1), record.substr(end + 1)};
+  }
+  void writeTo(std::string& record) const {
+    record.assign(1, retained ? 'r' : 'n').append(topic).append(1, '\0').append(payload);
+  }
+};
+
+/// A broker repeats each topic's retained message on every new subscription. These are hashes by which it is known.
+class LastPayloads {
+ public:
+  /// Says whether the topic had that payload already.
+  bool set(std::size_t topic, std::size_t payload) {
+    constexpr std::size_t kMostTopics = 100'000;
+    if (hashes_.size() == kMostTopics && !hashes_.contains(topic)) hashes_.clear();
+    return std::exchange(hashes_[topic], payload) == payload;
+  }
+  void persist(Archive& archive) { archive(hashes_); }
+
+ private:
+  absl::flat_hash_map<std::size_t, std::size_t> hashes_;
+};
+
+/// What topics must match: without the group of a shared subscription.
+std::string topicFilterOf(const std::string& subscription) {
+  if (subscription.starts_with("$share/")) return subscription.substr(subscription.find('/', 7) + 1);
+  return subscription.starts_with("$queue/") ? subscription.substr(7) : subscription;
+}
+
+class MqttReader final : public Reader {
+ public:
+  MqttReader(const MqttSettings& mqtt, std::uint64_t spoolBytes, const SourceSettings& settings)
+      : filter_(topicFilterOf(mqtt.topic)),
+        qos_(mqtt.qos),
+        notify_(settings.notify),
+        isCheckpointed_(!settings.stateFolder.empty()),
+        spool_(settings.stateFolder, spoolBytes),
+        client_(mqtt, {.onMessage = [this](const mosquitto_message& message) { receive(message); },
+                       .beforeAcknowledging = [this] { spool_.write(); },
+                       .onLost = [this] { noteLoss(); },
+                       .onRegained = [this](bool sessionKept) { noteReturn(sessionKept); }}) {}
+
+  void read(Intake& intake) override {
+    std::future<void> receiving = std::async(std::launch::async, [&] { receiveAll(intake); });
+    try {
+      passAll(intake);
+    } catch (...) {
+      stopping_.trigger();
+      throw;
+    }
+    stopping_.trigger();
+    receiving.get();
+    if (isCheckpointed_ || spooled_ == submitted_) return;
+    intake.countLost(spooled_ - submitted_);
+    notify_("stopped", fmt::format("messages that had come but were not yet processed are lost: {}; with a state "
+                                   "directory the next run gets them",
+                                   spooled_ - submitted_));
+  }
+
+  void persist(Archive& archive) override {
+    if (archive.format() == 1) return;
+    archive(passed_);
+    if (archive.measuring()) return;
+    if (archive.loading()) {
+      spool_.seek(passed_.position);
+      passed_.position = spool_.position();
+      payloads_ = passed_.payloads;
+      numbered_ = passed_.numbered;
+    }
+    const std::scoped_lock lock(mutex_);
+    saved_ = passed_.position;
+    if (archive.loading()) olderSaved_ = saved_;
+  }
+
+  void checkpointed() override {
+    spool_.sync();
+    const std::scoped_lock lock(mutex_);
+    spool_.release(std::exchange(olderSaved_, saved_));
+  }
+
+ private:
+  struct Progress {
+    Spool::Position position;
+    std::uint64_t numbered = 0;
+    LastPayloads payloads;
+
+    void persist(Archive& archive) { archive(position, numbered, payloads); }
+  };
+  using Hashes = std::vector<std::pair<std::size_t, std::size_t>>;
+
+  // The thread that talks to the broker.
+
+  void receiveAll(Intake& intake) {
+    const auto keep = [&] {
+      spool_.write();
+      if (overflow_ == 0) return;
+      overflowTotal_ += overflow_;
+      intake.countLost(std::exchange(overflow_, 0));
+      notify_("overflow",
+              fmt::format("the plan is behind by more than 'spoolMegabytes', so messages are lost: {} so far",
+                          overflowTotal_));
+    };
+    try {
+      while (client_.serve(stopping_, kMinute) != Interruption::Outcome::Interrupted) keep();
+      client_.stopReceiving();
+      keep();
+    } catch (...) {
+      failed_.ring();
+      throw;
+    }
+  }
+
+  void receive(const mosquitto_message& message) {
+    const std::string_view payload(static_cast<const char*>(message.payload), message.payloadlen);
+    SpooledMessage{message.retain, message.topic, payload.substr(0, kMaxRecordBytes + 1)}.writeTo(record_);
+    ++(spool_.append(record_) ? spooled_ : overflow_);
+  }
+
+  void noteLoss() {
+    lostAt_ = steadyNow();
+    notify_("lost", "lost the connection to " + client_.problem());
+  }
+
+  void noteReturn(bool sessionKept) {
+    const std::string away = durationText((steadyNow() - lostAt_) / kMillisecond * kMillisecond);
+    if (sessionKept && qos_ > 0) return notify_("regained", fmt::format("connected again after {}", away));
+    notify_("gap",
+            fmt::format("connected again after {}, and what was published meanwhile is missing: the broker keeps "
+                        "it only for a 'clientId' with 'qos' 1 or 2, and only if it keeps its sessions",
+                        away));
+  }
+
+  // The source's own thread.
+
+  void passAll(Intake& intake) {
+    std::array<pollfd, 2> watched{{{spool_.descriptor(), POLLIN, 0}, {failed_.descriptor(), POLLIN, 0}}};
+    while (true) {
+      Hashes hashes;
+      std::uint64_t count = 0;
+      for (std::optional<std::string_view> record; !intake.full() && (record = spool_.read()); ++count) {
+        pass(SpooledMessage::from(*record), intake, hashes);
+      }
+      if (count == 0) {
+        if (watched[1].revents != 0 || !intake.wait(kMinute, watched)) return;
+      } else if (submit(intake, std::move(hashes))) {
+        submitted_ += count;
+      } else {
+        return;
+      }
+    }
+  }
+
+  void pass(const SpooledMessage& message, Intake& intake, Hashes& hashes) {
+    bool matches = false;
+    mosquitto_topic_matches_sub(filter_.c_str(), message.topic.data(), &matches);
+    if (!matches) {
+      notify_("other topic",
+              fmt::format("ignores the topic '{}', to which the broker's session still subscribes; a new "
+                          "'clientId' ends that",
+                          excerpt(message.topic)));
+      return intake.ignore();
+    }
+    const std::hash<std::string_view> hash;
+    hashes.emplace_back(hash(message.topic), hash(message.payload));
+    const bool isRepeat = payloads_.set(hashes.back().first, hashes.back().second) && message.retained;
+    // An empty payload clears a retained message.
+    if (isRepeat || message.payload.empty()) return intake.ignore();
+    intake.add(message.payload, ++numbered_);
+  }
+
+  bool submit(Intake& intake, Hashes hashes) {
+    if (!isCheckpointed_) {
+      spool_.release(spool_.position());
+      return intake.submit();
+    }
+    return intake.submit([this, position = spool_.position(), numbered = numbered_, hashes = std::move(hashes)] {
+      passed_.position = position;
+      passed_.numbered = numbered;
+      for (const auto& [topic, payload] : hashes) passed_.payloads.set(topic, payload);
+    });
+  }
+
+  std::string filter_;
+  int qos_;
+  Notify notify_;
+  bool isCheckpointed_;
+  Spool spool_;
+  Interruption stopping_;
+  Bell failed_;
+
+  std::string record_;
+  std::uint64_t spooled_ = 0;
+  std::uint64_t overflow_ = 0;
+  std::uint64_t overflowTotal_ = 0;
+  Time lostAt_ = 0;
+
+  std::uint64_t submitted_ = 0;
+  std::uint64_t numbered_ = 0;
+  LastPayloads payloads_;
+
+  Progress passed_;
+  std::mutex mutex_;
+  /// Where the last two checkpoints stand.
+  Spool::Position saved_;
+  Spool::Position olderSaved_;
+
+  MqttClient client_;
+};
+
+}  // namespace
+
+SourceTransport bindMqttSource(Options& options) {
+  const MqttSettings mqtt = MqttSettings::from(options, baseTimeUnit(options), true);
+  const std::uint64_t spoolBytes = options.integer("spoolMegabytes", 1024, 1, 1 << 24) << 20;
+  return {.carriesMessages = true, .open = [=](const SourcePlan& plan, const SourceSettings& settings) {
+            return makeReaderSource(std::make_unique<MqttReader>(mqtt, spoolBytes, settings), mqtt.topic, plan,
+                                    settings);
+          }};
+}
+
+}  // namespace nostos

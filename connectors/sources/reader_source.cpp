@@ -1,0 +1,99 @@
+#include "connectors/sources/reader_source.h"
+
+#include "connectors/input_limits.h"
+#include "connectors/sources/message_chunk.h"
+
+namespace nostos {
+namespace {
+
+class ReaderSource final : public RecordSource, private Intake {
+ public:
+  ReaderSource(std::unique_ptr<Reader> reader, std::string origin, const SourcePlan& plan,
+               const SourceSettings& settings)
+      : RecordSource(plan, settings),
+        origin_(std::move(origin)),
+        decoder_(open({}, true)->decoder),
+        probe_(decodeSettings()),
+        reader_(std::move(reader)) {}
+
+  void read(Feed& feed) override {
+    feed_ = &feed;
+    reader_->read(*this);
+    if (chunk_) submit({});
+    if (!feed.stopped()) feed.end();
+  }
+  void interrupt() override { interruption_.trigger(); }
+  void checkpointed() override { reader_->checkpointed(); }
+  void persist(Archive& archive) override {
+    RecordSource::persist(archive);
+    reader_->persist(archive);
+  }
+  SourceDetails details() const override {
+    SourceDetails details = RecordSource::details();
+    details.lost = lost_;
+    details.ignored = ignored_;
+    return details;
+  }
+
+ private:
+  MessageChunk& chunk() {
+    if (!chunk_) chunk_ = std::make_unique<MessageChunk>(*this, *decoder_, origin_);
+    return *chunk_;
+  }
+
+  void add(std::string_view payload, std::uint64_t number) override { chunk().add(payload, number); }
+  void ignore() override { ++ignoredSinceSubmit_; }
+  bool full() const override {
+    return ignoredSinceSubmit_ >= MessageChunk::kMostMessages || (chunk_ && chunk_->full());
+  }
+
+  bool submit(std::function<void()> passed) override {
+    chunk().onEmit(std::move(passed));
+    if (feed_->submit(std::move(chunk_), Feed::Wait::ForTurn) != Feed::Result::Accepted) return false;
+    ignored_ += std::exchange(ignoredSinceSubmit_, 0);
+    return true;
+  }
+
+  bool wait(Duration timeout, std::span<pollfd> watched) override {
+    watched_.assign(watched.begin(), watched.end());
+    const Interruption::Outcome outcome = awaitInput(*feed_, interruption_, watched_, timeout);
+    std::ranges::copy(watched_, watched.begin());
+    return outcome != Interruption::Outcome::Interrupted;
+  }
+
+  void countLost(std::uint64_t messages) override { lost_ += messages; }
+
+  std::optional<Time> startOf(std::string_view payload) override {
+    const std::optional<std::size_t> column = decodeSettings().startColumn;
+    if (!column || payload.size() > kMaxRecordBytes) return std::nullopt;
+    probed_.clear();
+    probed_.append(payload.data(), payload.size());
+    probe_.clear();
+    decoder_->decodeMessage(padded(probed_), probe_);
+    return probe_.rows > 0 ? std::optional(probe_.columns[*column].integer(0)) : std::nullopt;
+  }
+  Duration maxJump() const override { return plan().input.source.maxJump; }
+  Duration idleTimeout() const override { return plan().idleTimeout; }
+
+  std::string origin_;
+  std::shared_ptr<const Decoder> decoder_;
+  Buffer<char> probed_;
+  Decoded probe_;
+  Feed* feed_ = nullptr;
+  std::unique_ptr<MessageChunk> chunk_;
+  std::vector<pollfd> watched_;
+  Interruption interruption_;
+  std::uint64_t ignoredSinceSubmit_ = 0;
+  std::atomic<std::uint64_t> ignored_ = 0;
+  std::atomic<std::uint64_t> lost_ = 0;
+  std::unique_ptr<Reader> reader_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> makeReaderSource(std::unique_ptr<Reader> reader, std::string origin, const SourcePlan& plan,
+                                         const SourceSettings& settings) {
+  return std::make_unique<ReaderSource>(std::move(reader), std::move(origin), plan, settings);
+}
+
+}  // namespace nostos

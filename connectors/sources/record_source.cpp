@@ -1,0 +1,141 @@
+#include "connectors/sources/record_source.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace nostos {
+namespace {
+
+/// How often an idle source catches up with the others.
+constexpr Duration kIdleRound = 20 * kMillisecond;
+
+class StepChunk final : public Chunk {
+ public:
+  explicit StepChunk(std::function<void(Output&)> step) : step_(std::move(step)) {}
+  void emit(Output& output) override { step_(output); }
+  bool small() const override { return true; }
+
+ private:
+  std::function<void(Output&)> step_;
+};
+
+}  // namespace
+
+RecordSource::RecordSource(SourcePlan plan, const SourceSettings& settings)
+    : plan_(std::move(plan)), notify_(settings.notify), policy_(plan_.input.source, settings.used) {
+  const SourceDescription& source = plan_.input.source;
+  const bool readsMalformed = settings.used.size() > 2 && std::ranges::count(settings.used[2], true) > 0;
+  decodeSettings_ = {.schema = source.schema,
+                     .used = plan_.validatesAll ? ColumnSet(source.schema.size(), true) : policy_.needed(),
+                     .startColumn = source.startColumn,
+                     .stopsAtMalformed = !plan_.skipsMalformed,
+                     .describesMalformed = !plan_.skipsMalformed || readsMalformed};
+}
+
+SourceCounts RecordSource::counts() const {
+  SourceCounts counts = policy_.counts();
+  counts.bytesRead = bytesRead_;
+  counts.bytesTotal = bytesTotal_;
+  return counts;
+}
+
+SourceDetails RecordSource::details() const { return policy_.details(); }
+
+void RecordSource::deliver(Decoded& decoded, RecordOrigin& origin, Output& output) {
+  const SourceDescription& source = plan_.input.source;
+  for (MalformedRecord& record : decoded.malformed) record.position += origin.lines + 1;
+  origin.lines += decoded.lines;
+  std::vector<ColumnPtr> columns(decoded.rows > 0 ? source.schema.size() : 0);
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (i == source.startColumn) {
+      const Duration tolerance = source.timing().lag;
+      plan_.input.times.resolveRepeatedHour(decoded.columns[i], policy_.latest(), tolerance);
+    }
+    if (policy_.needed()[i]) columns[i] = share(std::move(decoded.columns[i]));
+  }
+  policy_.accept(std::move(columns), decoded.rows, output, decoded.malformed);
+  if (decoded.rows > 0) ++chunksWithRows_;
+  if (plan_.isLive) tellOfDropped(decoded, origin);
+  if (decoded.stopped() && !(plan_.skipsMalformed && outlivesOrigins())) {
+    const MalformedRecord& record = decoded.malformed.back();
+    throw DataError(fmt::format("{}:{}: {}", origin.name, record.position, record.reason));
+  }
+}
+
+void RecordSource::tellOfDropped(const Decoded& decoded, const RecordOrigin& origin) {
+  if (plan_.skipsMalformed && !decoded.malformed.empty()) {
+    const MalformedRecord& record = decoded.malformed[0];
+    notify_("malformed",
+            fmt::format("dropped a malformed record at {}:{}: {}", origin.name, record.position, record.reason));
+  }
+  if (const std::string cause = policy_.takeLateCause(); !cause.empty())
+    notify_("late", "dropped a late row: " + cause);
+}
+
+void RecordSource::abandon(const std::string& problem, RecordOrigin& origin, Output& output) {
+  Decoded decoded(decodeSettings_);
+  decoded.abandon({}, problem);
+  deliver(decoded, origin, output);
+}
+
+bool RecordSource::submitStep(Feed& feed, std::function<void(Output&)> step) {
+  return feed.submit(std::make_unique<StepChunk>(std::move(step)), Feed::Wait::ForRoom) == Feed::Result::Accepted;
+}
+
+bool RecordSource::submitHeartbeat(Feed& feed, Time heartbeat) {
+  return submitStep(feed, [this, heartbeat](Output& output) { policy_.advance(heartbeat, output); });
+}
+
+Interruption::Outcome RecordSource::awaitInput(Feed& feed, const Interruption& interruption,
+                                               std::vector<pollfd>& watched, Duration timeout) {
+  noticeRows();
+  timeout = std::min(timeout, patience());
+  const Time began = steadyNow();
+  const Interruption::Outcome outcome =
+      interruption.waitFor(watched, timeout == kInfinity ? std::nullopt : std::optional(timeout));
+  // A process that was suspended has waited for longer than it meant to, and its input may have come long ago.
+  const Duration waited = std::min(timeout, steadyNow() - began);
+  if (outcome == Interruption::Outcome::TimedOut || (outcome == Interruption::Outcome::Ready && waited < timeout))
+    noteSilence(feed, waited);
+  return outcome;
+}
+
+void RecordSource::noticeRows() {
+  const std::uint64_t chunks = chunksWithRows_;
+  if (std::exchange(chunksNoticed_, chunks) != chunks) {
+    silence_ = sinceTick_ = 0;
+    followed_ = kBeginning;
+  }
+}
+
+Duration RecordSource::patience() const {
+  Duration wait = kInfinity;
+  if (plan_.clock.every > 0) wait = plan_.clock.every - sinceTick_;
+  if (plan_.idleTimeout > 0)
+    wait = std::min(wait, silence_ < plan_.idleTimeout ? plan_.idleTimeout - silence_ : kIdleRound);
+  return wait;
+}
+
+void RecordSource::noteSilence(Feed& feed, Duration waited) {
+  noticeRows();
+  silence_ += waited;
+  sinceTick_ += waited;
+  // A chunk that is still being decoded may yet show that there was no silence.
+  const auto whileSilent = [&](auto nextHeartbeat) {
+    submitStep(feed, [this, nextHeartbeat, noticed = chunksNoticed_](Output& output) {
+      if (chunksWithRows_ == noticed) policy_.advance(nextHeartbeat(), output);
+    });
+  };
+  for (; plan_.clock.every > 0 && sinceTick_ >= plan_.clock.every; sinceTick_ -= plan_.clock.every) {
+    whileSilent([this] { return shifted(latest(), plan_.clock.step); });
+  }
+  if (const Time others = feed.mergedTime();
+      plan_.idleTimeout > 0 && silence_ >= plan_.idleTimeout && others > followed_) {
+    // One step further, so that their newest rows can leave whichever port they are on.
+    followed_ = shifted(others, 1);
+    whileSilent([time = followed_] { return time; });
+  }
+}
+
+}  // namespace nostos

@@ -1,0 +1,96 @@
+// What all sources of encoded records share: decoding, the order policy, errors with their place, and silence.
+#pragma once
+
+#include <atomic>
+#include <functional>
+
+#include "connectors/descriptor.h"
+#include "connectors/endpoints.h"
+#include "connectors/text/inputs.h"
+
+namespace nostos {
+
+struct SourcePlan {
+  BoundInput input;
+  /// Empty for UTF-8.
+  std::string encoding{};
+  bool skipsMalformed = false;
+  bool validatesAll = false;
+  bool isLive = false;
+  /// Zero for none.
+  Duration idleTimeout = 0;
+  ClockHeartbeat clock{};
+};
+
+/// A file, connection or topic, and how far its records have been emitted.
+struct RecordOrigin {
+  std::string name;
+  std::uint64_t offset = 0;
+  std::uint64_t lines = 0;
+};
+
+/// A transport derives from this and implements `read`.
+class RecordSource : public Source {
+ public:
+  RecordSource(SourcePlan plan, const SourceSettings& settings);
+
+  SourceCounts counts() const override;
+  SourceDetails details() const override;
+  void finish(Output& output) override { policy_.finish(output); }
+  Time heartbeat() const override { return policy_.heartbeat(); }
+  Time latest() const override { return policy_.latest(); }
+  void persist(Archive& archive) override { archive(policy_); }
+
+  const SourcePlan& plan() const { return plan_; }
+  const DecodeSettings& decodeSettings() const { return decodeSettings_; }
+  std::optional<Opening> open(std::string_view head, bool last) const {
+    return plan_.input.format->open(head, last, decodeSettings_);
+  }
+  void countBytes(std::size_t bytes) { bytesRead_ += bytes; }
+
+  // These two run in sequence with Chunk::emit.
+
+  /// Emits what was decoded from `origin`, and moves its line on. Throws DataError at a record that ends the input.
+  void deliver(Decoded& decoded, RecordOrigin& origin, Output& output);
+  /// Reports that the rest of `origin` cannot be read.
+  void abandon(const std::string& problem, RecordOrigin& origin, Output& output);
+
+  // The rest is for the reading thread. Each `submit` returns false once the feed has stopped.
+
+  /// Runs `step` in sequence with the chunks.
+  static bool submitStep(Feed& feed, std::function<void(Output&)> step);
+  bool submitHeartbeat(Feed& feed, Time heartbeat);
+  /// Waits for the descriptors for at most `timeout`, and moves time on as `idleTimeout` and HEARTBEAT ask. Only this
+  /// wait counts as silence, so backpressure never does, and only a row ends a silence.
+  Interruption::Outcome awaitInput(Feed& feed, const Interruption& interruption, std::vector<pollfd>& watched,
+                                   Duration timeout = kInfinity);
+
+ protected:
+  /// Whether an origin that cannot be read any further costs only itself, as a server's connection does.
+  virtual bool outlivesOrigins() const { return false; }
+  void setBytesTotal(std::uint64_t bytes) { bytesTotal_ = bytes; }
+
+ private:
+  Duration patience() const;
+  void noteSilence(Feed& feed, Duration waited);
+  void noticeRows();
+  void tellOfDropped(const Decoded& decoded, const RecordOrigin& origin);
+
+  SourcePlan plan_;
+  Notify notify_;
+  OrderPolicy policy_;
+  DecodeSettings decodeSettings_;
+  std::atomic<std::uint64_t> bytesRead_ = 0;
+  std::atomic<std::uint64_t> bytesTotal_ = 0;
+  /// The chunks that had a row, and how many of them the reading thread knows of.
+  std::atomic<std::uint64_t> chunksWithRows_ = 0;
+  std::uint64_t chunksNoticed_ = 0;
+  Duration silence_ = 0;
+  Duration sinceTick_ = 0;
+  Time followed_ = kBeginning;
+};
+
+/// Input up to this size is decoded on the reading thread, which is quicker than waking another.
+inline constexpr std::size_t kSmallChunkBytes = 8192;
+
+}  // namespace nostos

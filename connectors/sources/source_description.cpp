@@ -1,0 +1,124 @@
+#include "connectors/sources/source_description.h"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "connectors/input_limits.h"
+#include "connectors/options.h"
+#include "operators/catalogue/durations.h"
+#include "operators/catalogue/names.h"
+
+namespace nostos {
+namespace {
+
+void setOnce(std::optional<std::size_t>& role, std::size_t column, const Literal& at, std::string_view what) {
+  if (role && *role != column) at.fail(fmt::format("another column already gives the {}", what));
+  role = column;
+}
+
+void addColumn(SourceDescription& source, const Literal& name, const Literal& type) {
+  const auto isRole = [&](const std::string& role) {
+    return sameName(type.asString(), role) || sameName(type.asString(), role + "String");
+  };
+  std::optional<Type> named = Type::Timestamp;
+  if (isRole("StartTimestamp")) {
+    setOnce(source.startColumn, source.schema.size(), type, "start");
+  } else if (isRole("EndTimestamp")) {
+    setOnce(source.endColumn, source.schema.size(), type, "end");
+  } else if (named = typeNamed(type.asString()); !named) {
+    type.fail(unknownName("type", type.asString(),
+                          {"Boolean", "Integer", "Long", "Double", "String", "Timestamp", "StartTimestamp",
+                           "EndTimestamp", "Byte", "Short", "Float"}));
+  }
+  source.schema.push_back({name.asString(), *named});
+}
+
+void readSchema(const Literal& schema, SourceDescription& source) {
+  if (schema.items.empty()) schema.fail("expected a schema such as [['ts', 'StartTimestamp'], ['value', 'Double']]");
+  if (schema.items.size() > kMaxColumns) schema.fail(fmt::format("a schema may have {} columns", kMaxColumns));
+  std::set<std::string> names;
+  for (const Literal& column : schema.items) {
+    // Odysseus also lets the source's name stand first.
+    const std::size_t parts = column.items.size();
+    if (parts != 2 && parts != 3) column.fail("expected a column as ['name', 'Type']");
+    const Literal& name = column.items[parts - 2];
+    if (name.asString().empty()) name.fail("a column needs a name");
+    if (!names.insert(lowerCase(name.asString())).second) {
+      name.fail(fmt::format("the column '{}' is declared twice", name.asString()));
+    }
+    addColumn(source, name, column.items[parts - 1]);
+  }
+}
+
+void readOrder(Options& options, SourceDescription& source) {
+  for (const char* name : {"lateness", "strictlyIncreasing", "maxJump"}) {
+    if (const Literal* value = options.find(name); value != nullptr && !source.startColumn) {
+      value->fail(fmt::format("'{}' needs a time column: declare a StartTimestamp, or set time='column'", name));
+    }
+  }
+  source.lateness = options.duration("lateness", source.unit);
+  source.strictlyIncreasing = options.flag("strictlyIncreasing", false);
+  source.maxJump = options.duration("maxJump", source.unit);
+  if (const Literal* jump = options.find("maxJump"); jump != nullptr && source.maxJump == 0) {
+    jump->fail("'maxJump' must be longer than zero");
+  }
+}
+
+}  // namespace
+
+std::vector<StreamInfo> SourceDescription::ports() const {
+  const StreamInfo plain{.schema = schema, .unit = unit, .isTable = !startColumn, .typeName = name};
+  std::vector<StreamInfo> ports(3, plain);
+  if (startColumn) ports[0].schema[*startColumn].isEventTime = true;
+  if (endColumn) ports[0].ends.order = EndShape::Order::Any;
+  ports[2].schema = {
+      {"position", Type::Long, {name}}, {"text", Type::String, {name}}, {"reason", Type::String, {name}}};
+  return ports;
+}
+
+std::vector<ParameterSpec> sourceParameters() {
+  return {
+      {"source", "name", "The source's name in statistics and patterns. By default the statement's."},
+      {"schema", "[[name, type], ...]", "The columns. StartTimestamp and EndTimestamp set the interval."},
+      {"time", "column", "The column that gives each row's start, where no StartTimestamp is declared."},
+      {"baseTimeUnit", "unit", "What a number means as a time or a duration. MILLISECONDS by default."},
+      {"lateness", "duration", "How far behind the greatest start a row may be and still be put in order."},
+      {"strictlyIncreasing", "Boolean", "Makes an equal start late, so results need not wait for the next row."},
+      {"maxJump", "duration", "A lone row further ahead than this has a bad clock and counts as late."},
+  };
+}
+
+Duration baseTimeUnit(Options& options) {
+  const Literal* name = options.find("baseTimeUnit");
+  if (name == nullptr) return kMillisecond;
+  const std::optional<Duration> unit = timeUnitNamed(name->asString());
+  if (!unit) name->fail(unknownName("time unit", name->asString(), timeUnitNames()));
+  return *unit;
+}
+
+SourceDescription describeSource(Options& options, Schema inferred) {
+  SourceDescription source{.name = options.text("source", options.call().statementName), .unit = baseTimeUnit(options)};
+  if (options.find("schema") != nullptr || inferred.empty()) {
+    readSchema(options.get("schema"), source);
+  } else {
+    source.schema = std::move(inferred);
+  }
+  for (Field& field : source.schema) field.qualifiers = {source.name};
+  if (const Literal* time = options.find("time"); time != nullptr && !time->asString().empty()) {
+    setOnce(source.startColumn, findColumn(source.schema, *time), *time, "start");
+    source.schema[*source.startColumn].type = Type::Timestamp;
+  }
+  if (source.endColumn && (!source.startColumn || source.startColumn == source.endColumn)) {
+    options.get("schema").fail("an EndTimestamp needs a StartTimestamp");
+  }
+  readOrder(options, source);
+  return source;
+}
+
+SourceDescription describeSource(const Call& call) {
+  Options options(call);
+  return describeSource(options, {});
+}
+
+}  // namespace nostos
