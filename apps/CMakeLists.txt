@@ -3,8 +3,12 @@ find_package(nlohmann_json REQUIRED)
 pkg_check_modules(SERVICE REQUIRED IMPORTED_TARGET libmicrohttpd prometheus-cpp-core)
 
 add_executable(nostos_command)
-nostos_configure(nostos_command)
-nostos_add_folders(nostos_command nostos nostos/debs2012 nostos/estimate service)
+nostos_configure(nostos_command PUBLIC_ONLY)
+# A root that holds apps/ alone, so that no private header of a library can be found.
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/root)
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/root/apps SYMBOLIC)
+target_include_directories(nostos_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/root ${nostos_SOURCE_DIR})
+nostos_add_folders(nostos_command common nostos nostos/debs2012 nostos/estimate service)
 set_target_properties(nostos_command PROPERTIES OUTPUT_NAME nostos RUNTIME_OUTPUT_DIRECTORY ${nostos_BINARY_DIR})
 target_compile_definitions(nostos_command PRIVATE NOSTOS_VERSION="${nostos_VERSION}")
 target_link_libraries(nostos_command PRIVATE nostos::nostos CLI11::CLI11 nlohmann_json::nlohmann_json fmt::fmt
@@ -18,4 +22,4 @@ set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG
 include(studio/studio.cmake)
 
 add_subdirectory(monitor)
-nostos_configure(nostos_monitor)
+nostos_configure(nostos_monitor PUBLIC_ONLY)

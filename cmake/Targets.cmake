@@ -1,9 +1,12 @@
 # Settings that every target of this project shares, without leaking into a parent project.
 
+# With PUBLIC_ONLY it sees no more of the libraries than a user does.
 function(nostos_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
-  target_include_directories(${target} PRIVATE ${nostos_SOURCE_DIR})
+  if(NOT "PUBLIC_ONLY" IN_LIST ARGN)
+    target_include_directories(${target} PRIVATE ${nostos_SOURCE_DIR})
+  endif()
   # A fused multiply-add rounds differently, so results would depend on the processor.
   target_compile_options(${target} PRIVATE -ffp-contract=off -Wall -Wextra -Wshadow -Wno-missing-field-initializers
                                            $<$<BOOL:${NOSTOS_WARNINGS_AS_ERRORS}>:-Werror>)

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "nostos/plan_node.h"
+#include "nostos/text_style.h"
 #include "runtime/sink.h"
 #include "runtime/source.h"
 
@@ -45,13 +46,6 @@ class SourceDefinition {
   virtual std::unique_ptr<Source> open(const SourceSettings& settings) = 0;
 };
 
-/// How values are spelt in text output.
-struct TextStyle {
-  bool intervals = false;
-  bool timesAsNumbers = false;
-  bool rawText = false;
-};
-
 struct SinkSettings {
   /// The command line's choices, which a sink's own options override. `intervals` is for results alone.
   TextStyle style;
@@ -63,8 +57,6 @@ class SinkDefinition {
   virtual ~SinkDefinition() = default;
   virtual std::unique_ptr<Sink> open(const SinkSettings& settings) = 0;
 };
-
-enum class ResultFormat : std::uint8_t { Table, Csv, JsonLines };
 
 /// The sink nodes that write results, which are named streams. With a directory each goes to a file of its own.
 /// Otherwise all go to standard output: through one sink in merged order, or if `live` each as it comes.

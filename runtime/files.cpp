@@ -30,8 +30,8 @@ void syncFolderOf(const std::filesystem::path& file) {
 FileReplacement::FileReplacement(std::filesystem::path path, Readers readers)
     : path_(std::move(path)),
       unfinished_(path_.parent_path() / fmt::format("{}{:08x}", kUnfinished, std::random_device()())),
-      file_(::open(unfinished_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                   readers == Readers::Owner ? 0600 : 0666)) {
+      file_(
+          ::open(unfinished_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, readers == Readers::Owner ? 0600 : 0666)) {
   if (!file_) failWithErrno("write", path_.string());
 }
 

@@ -16,6 +16,41 @@ std::chrono::nanoseconds waitingTime(Duration patience) {
   return std::chrono::nanoseconds(std::min(patience, 365 * kDay));
 }
 
+std::set<NodeId> endedAmong(const std::map<NodeId, std::shared_ptr<Node>>& nodes) {
+  std::set<NodeId> ended;
+  for (const auto& [id, node] : nodes) {
+    const auto* source = dynamic_cast<const SourceNode*>(node.get());
+    if (source != nullptr && source->ended()) ended.insert(id);
+  }
+  return ended;
+}
+
+/// The edges that one change makes and takes away, by the node that they come from.
+class Rewiring {
+ public:
+  void connect(const std::shared_ptr<Node>& reader) {
+    for (std::size_t port = 0; port < reader->description().inputs.size(); ++port)
+      made_[&reader->upstream(port)].emplace_back(std::static_pointer_cast<ReaderNode>(reader), port);
+  }
+  void disconnect(const Node& reader) {
+    for (std::size_t port = 0; port < reader.description().inputs.size(); ++port)
+      dropped_.emplace(&reader.upstream(port), &reader);
+  }
+
+  bool givesReadersTo(const Node& node) const { return made_.contains(&node); }
+  void applyTo(Node& node) const {
+    const auto [first, last] = dropped_.equal_range(&node);
+    for (auto entry = first; entry != last; ++entry) node.outlets().disconnect(*entry->second);
+    if (!givesReadersTo(node)) return;
+    for (const auto& [reader, port] : made_.at(&node))
+      node.outlets().connect(reader->description().inputs[port].port, reader->edge(port), reader);
+  }
+
+ private:
+  std::map<const Node*, std::vector<std::pair<std::shared_ptr<ReaderNode>, std::size_t>>> made_;
+  std::multimap<const Node*, const Node*> dropped_;
+};
+
 }  // namespace
 
 Graph::Graph(GraphSettings settings) : scheduler_(settings.threads) {
@@ -46,99 +81,121 @@ std::vector<std::shared_ptr<Kind>> Graph::nodesOf() const {
   return found;
 }
 
-std::shared_ptr<Node> Graph::makeNode(NodeSpec spec, const std::map<NodeId, std::shared_ptr<Node>>& known) {
+std::shared_ptr<Node> Graph::makeNode(NodeSpec spec, const Nodes& known) {
   std::vector<Node*> upstream;
   upstream.reserve(spec.description.inputs.size());
   for (const NodeInput& input : spec.description.inputs) upstream.push_back(known.at(input.node).get());
   Scheduler::Seat& seat = *scheduler_.takeSeat();
   if (spec.source) return std::make_shared<SourceNode>(std::move(spec), run_, seat);
   if (spec.op) return std::make_shared<OperatorNode>(std::move(spec), std::move(upstream), run_, seat);
-  std::shared_ptr<Lane>& lane = lanes_[spec.description.id] = std::make_shared<Lane>();
-  if (const std::string name = spec.sink->lane(); !name.empty()) lane = sharedLanes_.emplace(name, lane).first->second;
-  return std::make_shared<SinkNode>(std::move(spec), std::move(upstream), run_, seat, *lane);
+  std::shared_ptr<Lane>& lane = lanes_[spec.description.id];
+  const SinkNode* predecessor = nullptr;
+  if (spec.predecessor) {
+    predecessor = static_cast<const SinkNode*>(known.at(*spec.predecessor).get());
+    lane = lanes_.at(*spec.predecessor);
+  } else {
+    lane = std::make_shared<Lane>();
+    if (const std::string name = spec.sink->lane(); !name.empty())
+      lane = sharedLanes_.emplace(name, lane).first->second;
+  }
+  return std::make_shared<SinkNode>(std::move(spec), std::move(upstream), run_, seat, *lane, predecessor);
 }
 
-void Graph::add(std::vector<NodeSpec> specs) {
-  const std::scoped_lock control(control_);
-  throwIfFailed();
-  if (stopped()) throw UsageError("the run has stopped");
-  std::map<NodeId, std::shared_ptr<Node>> all = nodes_;
-  std::vector<std::shared_ptr<Node>> added;
-  for (NodeSpec& spec : specs) {
-    const std::optional<std::string> state = std::move(spec.state);
-    const std::uint32_t format = spec.stateFormat;
-    const std::shared_ptr<Node>& node = added.emplace_back(makeNode(std::move(spec), all));
-    all.emplace(node->description().id, node);
-    if (node->description().readsSourceTime) node->reportSourceTime();
-    if (!state) continue;
-    Archive archive = Archive::loadFrom(*state, format);
-    node->persist(archive);
+Graph::Nodes Graph::makeNodes(GraphChange& change) {
+  Nodes all = nodes_;
+  Nodes added;
+  try {
+    for (NodeSpec& spec : change.added) {
+      const NodeId id = spec.description.id;
+      const auto restore = std::move(spec.restore);
+      const std::shared_ptr<Node>& node = added[id] = all[id] = makeNode(std::move(spec), all);
+      if (node->description().readsSourceTime) node->reportSourceTime();
+      if (restore) restore([&](Archive& archive) { node->persist(archive); });
+    }
+    if (change.review) change.review(endedAmong(all));
+  } catch (...) {
+    for (const auto& entry : added) forget(*entry.second);
+    throw;
   }
+  return added;
+}
 
-  std::map<const Node*, std::vector<std::pair<std::shared_ptr<ReaderNode>, std::size_t>>> readers;
-  for (const std::shared_ptr<Node>& node : added) {
-    for (std::size_t port = 0; port < node->description().inputs.size(); ++port) {
-      readers[&node->upstream(port)].emplace_back(std::static_pointer_cast<ReaderNode>(node), port);
-    }
+void Graph::forget(const Node& node) {
+  lanes_.erase(node.description().id);
+  scheduler_.giveBack(&node.seat());
+}
+
+void Graph::change(GraphChange change) {
+  const std::scoped_lock control(control_);
+  if (!change.added.empty()) {
+    throwIfFailed();
+    if (stopped()) throw UsageError("the run has stopped");
   }
-  const auto connectReaders = [&](Node& node) {
-    const auto found = readers.find(&node);
-    if (found == readers.end()) return;
-    for (const auto& [reader, port] : found->second) {
-      node.outlets().connect(reader->description().inputs[port].port, reader->edge(port), reader);
-    }
-  };
+  if (finished_) return;
+  std::map<NodeId, NodeId> successors;
+  for (const NodeSpec& spec : change.added) {
+    if (spec.predecessor) successors[*spec.predecessor] = spec.description.id;
+  }
+  Nodes added = makeNodes(change);
+
+  Rewiring rewiring;
+  // The rows of the sinks that leave go out before the first of those that come.
+  std::vector<std::shared_ptr<Node>> held;
+  for (const auto& [id, node] : added) {
+    rewiring.connect(node);
+    if (node->description().outputs == 0 && !change.leaving.empty()) held.emplace_back(node)->hold();
+  }
+  std::set<NodeId> closing;
+  for (const NodeId id : change.leaving) {
+    rewiring.disconnect(*nodes_.at(id));
+    if (!successors.contains(id)) closing.insert(id);
+  }
   // Connecting wakes the reader, so its own readers must be in place by then.
-  for (auto node = added.rbegin(); node != added.rend(); ++node) connectReaders(**node);
-  if (std::ranges::any_of(nodes_, [&](const auto& entry) { return readers.contains(entry.second.get()); })) {
-    sweep(connectReaders);
+  for (auto entry = added.rbegin(); entry != added.rend(); ++entry) rewiring.applyTo(*entry->second);
+
+  std::vector<std::shared_ptr<SourceNode>> sources = nodesOf<SourceNode>();
+  std::erase_if(sources, [&](const auto& source) { return !closing.contains(source->description().id); });
+  for (const auto& source : sources) source->stop();
+  const auto visit = [&](Node& node) {
+    const NodeId id = node.description().id;
+    rewiring.applyTo(node);
+    if (!change.leaving.contains(id)) return;
+    if (successors.contains(id))
+      static_cast<SinkNode&>(node).handOver(static_cast<SinkNode&>(*added.at(successors.at(id))));
+    node.leaveGraph();
+    if (change.onSinkLeft && node.description().outputs == 0)
+      change.onSinkLeft(id, [&](Archive& archive) { node.persist(archive); });
+  };
+  const auto getsReaders = [&](const auto& entry) { return rewiring.givesReadersTo(*entry.second); };
+  if (!change.leaving.empty() || std::ranges::any_of(nodes_, getsReaders)) sweep(visit, closing);
+
+  for (const std::shared_ptr<Node>& sink : held) sink->release();
+  for (const auto& source : sources) source->join();
+  for (const NodeId id : change.leaving) forget(*nodes_.at(id));
+  for (const auto& entry : added) {
+    if (auto source = std::dynamic_pointer_cast<SourceNode>(entry.second)) unstarted_.push_back(std::move(source));
   }
-  {
-    const std::scoped_lock lock(mutex_);
-    nodes_ = std::move(all);
-  }
-  for (const std::shared_ptr<Node>& node : added) {
-    if (auto source = std::dynamic_pointer_cast<SourceNode>(node)) unstarted_.push_back(std::move(source));
-  }
+  Nodes removed;
+  const std::scoped_lock lock(mutex_);
+  for (const NodeId id : change.leaving) removed.insert(nodes_.extract(id));
+  nodes_.merge(added);
+  changed_.notify_all();
 }
 
 void Graph::startSources() {
   const std::scoped_lock control(control_);
-  for (const auto& source : std::exchange(unstarted_, {})) stopped() ? source->stop() : source->start();
-}
-
-void Graph::remove(const std::set<NodeId>& ids) {
-  const std::scoped_lock control(control_);
-  if (finished_) return;
-  std::vector<std::shared_ptr<SourceNode>> sources = nodesOf<SourceNode>();
-  std::erase_if(sources, [&](const auto& source) { return !ids.contains(source->description().id); });
-  for (const auto& source : sources) source->stop();
-  std::multimap<const Node*, const Node*> readers;
-  for (const NodeId id : ids) {
-    const Node& node = *nodes_.at(id);
-    for (std::size_t port = 0; port < node.description().inputs.size(); ++port) {
-      readers.emplace(&node.upstream(port), &node);
+  for (const auto& source : std::exchange(unstarted_, {})) {
+    if (stopped()) {
+      source->stop();
+    } else {
+      source->start();
     }
   }
-  sweep(
-      [&](Node& node) {
-        const auto [first, last] = readers.equal_range(&node);
-        for (auto entry = first; entry != last; ++entry) node.outlets().disconnect(*entry->second);
-        if (ids.contains(node.description().id)) node.leaveGraph();
-      },
-      ids);
-  for (const auto& source : sources) source->join();
-  for (const NodeId id : ids) lanes_.erase(id);
-  std::vector<std::shared_ptr<Node>> removed;
-  const std::scoped_lock lock(mutex_);
-  for (const NodeId id : ids) {
-    removed.push_back(std::move(nodes_.extract(id).mapped()));
-    scheduler_.giveBack(&removed.back()->seat());
-  }
-  changed_.notify_all();
 }
 
 void Graph::sweep(const Barrier& visit, const std::set<NodeId>& leaving) {
+  // The grace is counted in short waits, so that a process which was suspended has not used it up.
+  constexpr int kWaitsInGrace = 30;
   std::size_t remaining = nodes_.size();
   const auto barrier = std::make_shared<const Barrier>([&](Node& node) {
     visit(node);
@@ -148,15 +205,16 @@ void Graph::sweep(const Barrier& visit, const std::set<NodeId>& leaving) {
   for (const auto& source : nodesOf<SourceNode>()) source->inject(barrier);
 
   const std::vector<std::shared_ptr<SinkNode>> sinks = nodesOf<SinkNode>();
-  const std::chrono::nanoseconds grace(run_.settings.sinkGrace);
+  const std::chrono::nanoseconds wait(run_.settings.sinkGrace / kWaitsInGrace);
   std::unique_lock lock(mutex_);
   const auto passed = [&] { return remaining == 0; };
   while (!passed()) {
     changed_.wait(lock, [&] { return passed() || stopped_ || !leaving.empty(); });
     const bool all = stopped_;
-    if (changed_.wait_for(lock, grace, passed)) return;
+    for (int waits = 0; waits < kWaitsInGrace; ++waits) {
+      if (changed_.wait_for(lock, wait, passed)) return;
+    }
     lock.unlock();
-    sinksGaveUp_ = sinksGaveUp_ || all;
     for (const auto& sink : sinks) {
       if (all || leaving.contains(sink->description().id)) sink->interrupt();
     }
@@ -169,19 +227,25 @@ void Graph::sync() {
   if (!finished_) sweep([](Node& /*node*/) {});
 }
 
-std::optional<std::map<NodeId, std::string>> Graph::snapshot() {
+std::optional<std::string> Graph::snapshot(const StateTaker& take) {
   const std::scoped_lock control(control_);
   throwIfFailed();
-  std::map<NodeId, std::string> states;
-  for (const auto& entry : nodes_) states[entry.first];
   sweep([&](Node& node) {
-    Archive archive = Archive::saveTo(states.at(node.description().id));
-    node.guarded([&] { node.persist(archive); });
+    node.guarded([&] { take(node.description().id, [&](Archive& archive) { node.persist(archive); }); });
   });
   throwIfFailed();
-  if (sinksGaveUp_ || std::ranges::any_of(nodes_, [](const auto& entry) { return entry.second->failed(); }))
-    return std::nullopt;
-  return states;
+  for (const auto& [id, node] : nodes_) {
+    if (node->failed()) return fmt::format("'{}' has failed", node->description().name);
+  }
+  for (const auto& sink : nodesOf<SinkNode>()) {
+    if (sink->gaveUp()) return fmt::format("the sink '{}' did not take its rows in time", sink->description().name);
+  }
+  return std::nullopt;
+}
+
+std::set<NodeId> Graph::endedSources() const {
+  const std::scoped_lock lock(mutex_);
+  return endedAmong(nodes_);
 }
 
 std::shared_ptr<Feed> Graph::feed(NodeId source) const {
@@ -262,12 +326,12 @@ void Graph::overLimit(const Node& noticedBy) const {
   constexpr double kMegabyte = 1e6;
   const std::scoped_lock lock(mutex_);
   const auto bytesOf = [](const auto& entry) { return entry.second->stateBytes(); };
-  std::size_t guestBytes = 0;
-  for (const auto& entry : nodes_) guestBytes += entry.second->description().guest ? bytesOf(entry) : 0;
-  // Guests that hold next to nothing would be lost in vain.
-  const bool guestsFirst = guestBytes > run_.settings.memoryLimit / 10;
+  std::size_t secondaryBytes = 0;
+  for (const auto& entry : nodes_) secondaryBytes += entry.second->description().secondary ? bytesOf(entry) : 0;
+  // Secondary nodes that hold next to nothing would be lost in vain.
+  const bool secondaryFirst = secondaryBytes > run_.settings.memoryLimit / 10;
   const auto largest = std::ranges::max_element(nodes_, {}, [&](const auto& entry) {
-    return std::pair(guestsFirst && entry.second->description().guest, bytesOf(entry));
+    return std::pair(secondaryFirst && entry.second->description().secondary, bytesOf(entry));
   });
   const std::string limit = fmt::format("the memory limit of {:.6g} MB", run_.settings.memoryLimit / kMegabyte);
   if (largest == nodes_.end()) throw LimitError("operator state passed " + limit);

@@ -18,30 +18,28 @@ namespace nostos {
 class SinkNode;
 class SourceNode;
 
-/// Any thread may call any member, but a sink must not call those that wait: add, remove, sync, snapshot and finish.
+/// Any thread may call any member, but a sink must not call those that wait: change, sync, snapshot and finish.
 class Graph {
  public:
   explicit Graph(GraphSettings settings);
   /// Stops and finishes, and drops any error.
   ~Graph();
 
-  /// Takes nodes with ascending ids, each after its inputs. They see what the running sources accept from here on.
-  void add(std::vector<NodeSpec> specs);
+  void change(GraphChange change);
   /// Lets the sources that were added begin to read.
   void startSources();
-  /// No node that stays may read one of these. What their sources have accepted is delivered first.
-  void remove(const std::set<NodeId>& ids);
 
   /// Returns when all that the sources have accepted has gone as far as it can, and the sinks are flushed.
   void sync();
-  /// The state of every node at one consistent cut. Nothing if a stop made a sink give up, since that state would
-  /// count its rows as delivered, or while a node's failure is confined. Throws the run's error, if it has failed.
-  std::optional<std::map<NodeId, std::string>> snapshot();
+  /// Hands over the state of every node at one consistent cut. Returns why that state must not be kept, if so: a stop
+  /// made a sink drop rows that it counts as passed, or a node's failure is confined. Throws the run's error.
+  std::optional<std::string> snapshot(const StateTaker& take);
 
   std::shared_ptr<Feed> feed(NodeId source) const;
   void setPaused(NodeId sink, bool paused);
   /// Makes a node fail even in the middle of its work, so that no barrier waits for it.
   void abandon(NodeId id, const std::string& cause);
+  std::set<NodeId> endedSources() const;
 
   /// Ends the reading, and closes no window.
   void stop();
@@ -58,7 +56,11 @@ class Graph {
   std::vector<NodeStatistics> statistics() const;
 
  private:
-  std::shared_ptr<Node> makeNode(NodeSpec spec, const std::map<NodeId, std::shared_ptr<Node>>& known);
+  using Nodes = std::map<NodeId, std::shared_ptr<Node>>;
+
+  std::shared_ptr<Node> makeNode(NodeSpec spec, const Nodes& known);
+  Nodes makeNodes(GraphChange& change);
+  void forget(const Node& node);
   template <class Kind>
   std::vector<std::shared_ptr<Kind>> nodesOf() const;
   /// Sends a barrier through the whole graph and waits. Sinks that are `leaving`, or all after a stop, get a grace.
@@ -69,12 +71,12 @@ class Graph {
   /// One change or barrier at a time.
   std::mutex control_;
   bool finished_ = false;
-  bool sinksGaveUp_ = false;
+
   std::vector<std::shared_ptr<SourceNode>> unstarted_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
-  std::map<NodeId, std::shared_ptr<Node>> nodes_;
+  Nodes nodes_;
   std::exception_ptr error_;
   bool stopped_ = false;
 

@@ -24,6 +24,9 @@ class Node : public Task, public std::enable_shared_from_this<Node>, protected O
   /// Any thread: there is something to do. An idle node runs right here, or else as a task.
   void wake(bool here);
   void run() noexcept override;
+  /// For a node that has not been woken yet: its messages wait until `release`.
+  void hold() { signals_ = 1; }
+  void release() { Scheduler::spawn(seat_, shared_from_this()); }
   /// Whether another thread has taken it up, so that waiting for it will end.
   bool activeElsewhere() const {
     const std::thread::id runner = runner_.load(std::memory_order_relaxed);

@@ -3,10 +3,11 @@
 
 #include <functional>
 #include <memory>
-#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
+#include <optional>
 #include "runtime/recorder.h"
 #include "runtime/sink.h"
 #include "runtime/source.h"
@@ -35,10 +36,15 @@ struct NodeDescription {
   /// Cheaper than a hop to another thread, so it always runs on the sender's.
   bool light = false;
   bool readsSourceTime = false;
-  /// It came later than the plan that the run is for, which it must not harm: its merge pauses only guest sources, and
-  /// past the memory limit it is the first to fail.
-  bool guest = false;
+  /// It came later than the plan that the run is for, which it must not harm: its merge pauses only secondary sources,
+  /// and past the memory limit it is the first to fail.
+  bool secondary = false;
 };
+
+/// Saves or loads all of one node's state.
+using StateWalk = std::function<void(Archive&)>;
+/// Gets each node's walk while that node stands at a barrier, so on any thread and beside other calls.
+using StateTaker = std::function<void(NodeId, const StateWalk&)>;
 
 struct NodeSpec {
   NodeDescription description;
@@ -46,11 +52,25 @@ struct NodeSpec {
   std::unique_ptr<Operator> op;
   std::unique_ptr<Source> source;
   std::unique_ptr<Sink> sink;
-  /// What Graph::snapshot gave for an equal node.
-  std::optional<std::string> state;
-  std::uint32_t stateFormat = Archive::kFormat;
+  /// If set, it is called before the node runs, to load what Graph::snapshot gave for an equal node.
+  std::function<void(const StateWalk&)> restore;
   /// For a source, if its run is recorded.
   std::unique_ptr<Recorder> recorder;
+  /// In place of `sink`: a sink that leaves in the same change, whose open file or connection goes on under this node.
+  std::optional<NodeId> predecessor;
+  bool paused = false;
+};
+
+/// What happens to a graph at one barrier.
+struct GraphChange {
+  /// With ascending ids, each after its inputs. They see what the running sources accept from the barrier on.
+  std::vector<NodeSpec> added{};
+  /// No node that stays may read one of these. What their sources have accepted is delivered first.
+  std::set<NodeId> leaving{};
+  /// Hears which of all sources have ended, once the added nodes are restored. If it throws, nothing has changed.
+  std::function<void(const std::set<NodeId>& endedSources)> review{};
+  /// Gets the last state of each sink that leaves, even of one that has failed.
+  StateTaker onSinkLeft{};
 };
 
 struct GraphSettings {

@@ -6,8 +6,8 @@ void SinkNode::consume(const Input& input) {
   heartbeat_.store(input.heartbeat, std::memory_order_relaxed);
   std::size_t rows = 0;
   for (const Batch& batch : input.batches) rows += batch.size();
-  if (closed_ || (rows == 0 && !input.finished())) return;
-  if (paused_) return add(skipped_, rows);
+  if (rows == 0 && !input.finished()) return;
+  if (paused_ || closed_) return add(skipped_, rows);
   sink_->write(input);
   unflushed_.push_back({origin_, rows});
 }
@@ -52,6 +52,18 @@ void SinkNode::closeSink() {
   if (!std::exchange(closed_, true)) guarded([&] { sink_->close(); });
 }
 
+void SinkNode::handOver(SinkNode& successor) {
+  successor.closed_ = std::exchange(closed_, true);
+  successor.skipped_ = skipped_.load();
+  successor.rowsOfPredecessors_ = rowsOfPredecessors_ + ReaderNode::statistics().rowsIn;
+}
+
+void SinkNode::interrupt() {
+  std::uint64_t unset = kNotInterrupted;
+  undeliveredBeforeInterruption_.compare_exchange_strong(unset, sink_->undelivered());
+  sink_->interrupt();
+}
+
 void SinkNode::leaveGraph() {
   closeSink();
   ReaderNode::leaveGraph();
@@ -65,7 +77,7 @@ void SinkNode::persist(Archive& archive) {
 NodeStatistics SinkNode::statistics() const {
   NodeStatistics figures = ReaderNode::statistics();
   figures.role = NodeStatistics::Role::Sink;
-  figures.rowsIn += sink_->resumedRows();
+  figures.rowsIn += sink_->resumedRows() + rowsOfPredecessors_;
   figures.undelivered = skipped_ + sink_->undelivered();
   figures.problem = sink_->problem();
   if (const std::int64_t since = flushingSince_; since != 0) figures.blockedFor = steadyNow() - since;

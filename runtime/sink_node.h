@@ -10,13 +10,19 @@ namespace nostos {
 
 class SinkNode final : public ReaderNode {
  public:
-  SinkNode(NodeSpec spec, std::vector<Node*> upstream, RunState& run, Scheduler::Seat& seat, Lane& lane)
+  SinkNode(NodeSpec spec, std::vector<Node*> upstream, RunState& run, Scheduler::Seat& seat, Lane& lane,
+           const SinkNode* predecessor)
       : ReaderNode(std::move(spec.description), std::move(upstream), run, seat),
-        sink_(std::move(spec.sink)),
-        lane_(lane) {}
+        sink_(predecessor != nullptr ? predecessor->sink_ : std::move(spec.sink)),
+        lane_(lane),
+        paused_(spec.paused) {}
 
+  /// At its last barrier, while its successor is held: leaves the sink open, and passes the counts on.
+  void handOver(SinkNode& successor);
   /// Any thread.
-  void interrupt() { sink_->interrupt(); }
+  void interrupt();
+  /// Any thread. Whether an interruption has made it drop rows.
+  bool gaveUp() const { return sink_->undelivered() > undeliveredBeforeInterruption_; }
   /// Any thread. A paused sink counts its rows and drops them, so it holds nothing up.
   void setPaused(bool paused) { paused_ = paused; }
 
@@ -25,12 +31,14 @@ class SinkNode final : public ReaderNode {
   void leaveGraph() override;
 
  private:
+  static constexpr std::uint64_t kNotInterrupted = UINT64_MAX;
+
   bool drain() override;
   void consume(const Input& input) override;
   void delivered();
   void closeSink();
 
-  std::unique_ptr<Sink> sink_;
+  std::shared_ptr<Sink> sink_;
   Lane& lane_;
   bool onLane_ = false;
   bool closed_ = false;
@@ -43,7 +51,9 @@ class SinkNode final : public ReaderNode {
   /// Their tickets are kept until the rows are out, which is how a slow sink slows its sources.
   std::vector<Written> unflushed_;
 
-  std::atomic<bool> paused_ = false;
+  std::atomic<bool> paused_;
+  std::atomic<std::uint64_t> undeliveredBeforeInterruption_ = kNotInterrupted;
+  std::atomic<std::uint64_t> rowsOfPredecessors_ = 0;
   std::atomic<std::uint64_t> skipped_ = 0;
   /// Zero unless it is delivering on its lane.
   std::atomic<std::int64_t> flushingSince_ = 0;

@@ -32,7 +32,7 @@ void SkewControl::decide() {
   for (const auto& [merge, ports] : full_) {
     for (const std::size_t port : ports) {
       for (Node* source : merge->upstream(port).sources()) {
-        if (source->description().guest || !merge->description().guest) ahead.insert(source);
+        if (source->description().secondary || !merge->description().secondary) ahead.insert(source);
       }
     }
   }

@@ -105,7 +105,11 @@ Feed::Result SourceNode::submit(std::unique_ptr<Chunk> chunk, Wait wait) {
     item->ready.store(false, std::memory_order_release);
     sequence_.push_back(item);
   }
-  small ? item->run() : Scheduler::spawn(seat(), item);
+  if (small) {
+    item->run();
+  } else {
+    Scheduler::spawn(seat(), item);
+  }
   return Result::Accepted;
 }
 
@@ -162,7 +166,11 @@ void SourceNode::emitItem(Item& item) {
   if (item.halts) run_.skew.releaseAll();
   if (!item.error && !item.halts) {
     try {
-      item.chunk ? item.chunk->emit(*this) : source_->finish(*this);
+      if (item.chunk) {
+        item.chunk->emit(*this);
+      } else {
+        source_->finish(*this);
+      }
     } catch (...) {
       item.error = std::current_exception();
     }

@@ -4,35 +4,10 @@
 #include <algorithm>
 #include <ctime>
 
-#include "apps/nostos/plan_options.h"
-#include "apps/nostos/run_report.h"
-#include "connectors/sinks/sink_operators.h"
-#include "plans/engine/deployment.h"
+#include "apps/nostos/plans.h"
 
 namespace nostos {
 namespace {
-
-struct Discard final : Sink {
-  void write(const Input& /*input*/) override {}
-  bool tryFlush() override { return true; }
-  void flush() override {}
-  std::string lane() const override { return "discard"; }
-};
-
-/// One sink for each stream, so that each has a latency of its own and no alert is sent.
-QueryPlan withDiscardingSinks(QueryPlan plan) {
-  for (const PlanNodePtr& sink : std::exchange(plan.roots, {})) {
-    for (const Stream& input : sink->inputs) {
-      PlanNode discard = *sink;
-      discard.inputs = {input};
-      makeSink(discard, sink->endHandling == EndHandling::Reads,
-               [](const SinkSettings& /*settings*/) { return std::make_unique<Discard>(); });
-      if (sink->inputs.size() > 1) discard.label = input.name;
-      plan.roots.push_back(std::make_shared<const PlanNode>(std::move(discard)));
-    }
-  }
-  return plan;
-}
 
 std::string latencyText(double nanoseconds) {
   if (nanoseconds < kMillisecond) return fmt::format("{:.1f} us", nanoseconds / kMicrosecond);
@@ -80,9 +55,8 @@ void printOperators(RunFigures figures) {
 }  // namespace
 
 void benchPlan(const PlanOptions& options) {
-  const QueryPlan plan = withDiscardingSinks(loadPlan(options));
   const std::clock_t began = std::clock();
-  const RunResult run = execute(plan, options);
+  const RunResult run = execute(options, Results::Discarded);
   fmt::print("{}CPU time: {:.2f} s\n", summaryText(run), static_cast<double>(std::clock() - began) / CLOCKS_PER_SEC);
   printLatencies(run.figures);
   printOperators(run.figures);

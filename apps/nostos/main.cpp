@@ -5,9 +5,10 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 
+#include "apps/common/messages.h"
 #include "apps/nostos/commands.h"
 #include "apps/nostos/help.h"
-#include "apps/nostos/plan_options.h"
+#include "apps/nostos/plans.h"
 
 namespace nostos {
 namespace {
@@ -20,7 +21,7 @@ void addHelpCommand(CLI::App& app) {
   const CLI::Option* topic = help->add_option("NAME", "An operator, function or command")->expected(1);
   const CLI::Option* markdown = help->add_flag("--markdown")->description("Print the whole reference as Markdown");
   help->callback([&app, topic, markdown] {
-    const Catalogue catalogue = commandCatalogue();
+    const Catalogue catalogue = idleEngine().catalogue();
     if (*markdown) return fmt::print("{}", referenceMarkdown(catalogue));
     if (!*topic)
       return fmt::print("{}\n{}", app.get_formatter()->make_help(&app, "nostos", CLI::AppFormatMode::Normal),
@@ -32,7 +33,7 @@ void addHelpCommand(CLI::App& app) {
 }
 
 int fail(const std::exception& error, int status) {
-  fmt::print(stderr, "nostos: {}\n", error.what());
+  tell("nostos: {}\n", error.what());
   return status;
 }
 
@@ -54,14 +55,14 @@ int run(int count, char** arguments) {
   try {
     app.parse(count, arguments);
     if (!app.get_subcommands().empty()) return 0;
-    fmt::print(stderr, "{}", app.help());
+    tell("{}", app.help());
     return kBadPlan;
   } catch (const CLI::RuntimeError& error) {
     return error.get_exit_code();
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kBadPlan;
   } catch (const PlanError& error) {
-    fmt::print(stderr, "{}{}\n", error.place().file ? "" : "nostos: ", error.what());
+    tell("{}{}\n", error.place().file ? "" : "nostos: ", error.what());
     return kBadPlan;
   } catch (const UsageError& error) {
     return fail(error, kBadPlan);

@@ -1,7 +1,7 @@
 #include <CLI/CLI.hpp>
 
 #include "apps/nostos/commands.h"
-#include "apps/nostos/plan_options.h"
+#include "apps/nostos/plans.h"
 #include "apps/service/serve.h"
 
 namespace nostos {
@@ -138,7 +138,10 @@ void addPlanCommands(CLI::App& app) {
       addPlanCommand(app, "sql", "Run SQL, such as \"SELECT * FROM 'plant.csv' WHERE temp > 90\"", *options);
   addRunOptions(*sql, *options);
   const CLI::Option* onlyPrints = sql->add_flag("--pql")->description("Print the query as PQL instead of running it");
-  sql->callback([options, onlyPrints] { *onlyPrints ? printAsPql(*options) : runPlan(*options); });
+  sql->callback([options, onlyPrints] {
+    if (*onlyPrints) return printAsPql(*options);
+    runPlan(*options);
+  });
 
   CLI::App* bench = addPlanCommand(
       app, "bench", "Run a plan with its output discarded, and show throughput, latency and time per operator",
@@ -155,7 +158,8 @@ void addPlanCommands(CLI::App& app) {
                             ->check(CLI::IsMember({"text", "dot", "graphviz"}));
   const CLI::Option* pql = explain->add_flag("--pql")->description("Print it as PQL that runs")->excludes(format);
   explain->callback([options, format, pql] {
-    *pql ? printAsPql(*options) : explainPlan(*options, *format && format->as<std::string>() != "text");
+    if (*pql) return printAsPql(*options);
+    explainPlan(*options, *format && format->as<std::string>() != "text");
   });
 }
 

@@ -3,55 +3,82 @@
 
 #include <algorithm>
 
-#include "apps/nostos/plan_options.h"
-#include "apps/nostos/run_report.h"
-#include "apps/nostos/stop_signals.h"
+#include "apps/common/messages.h"
+#include "apps/common/stop_signals.h"
+#include "apps/nostos/plans.h"
 #include "apps/service/html_report.h"
-#include "operators/catalogue/durations.h"
-#include "plans/engine/deployment.h"
-#include "plans/engine/push_source.h"
 
 namespace nostos {
 namespace {
 
-constexpr Duration kProgressEvery = 200 * kMillisecond;
+using Clock = std::chrono::steady_clock;
+
+constexpr std::chrono::nanoseconds kProgressEvery = std::chrono::milliseconds(200);
+
+PlanNodePtr inputAmong(const std::vector<PlanNodePtr>& roots) {
+  const std::vector<PlanNodePtr> nodes = nodesInOrder(roots);
+  const auto found = std::ranges::find(nodes, "INPUT", &PlanNode::kind);
+  return found == nodes.end() ? nullptr : *found;
+}
+
+void checkCanRun(PreparedQuery& plan) {
+  if (plan.sinks.empty())
+    throw UsageError(
+        "the plan has no result and no sink; name a stream with '=' or CREATE QUERY, or pick one with --output");
+  if (const PlanNodePtr input = inputAmong(plan.sinks)) throw PlanError(input->place, kInputNeedsHost);
+  // An INPUT runs even without a reader, and would never end.
+  std::erase_if(plan.declarations, [](const Declaration& each) { return inputAmong({each.stream.node}) != nullptr; });
+}
+
+void addFilesOfFlags(PreparedQuery& plan, const PlanOptions& options) {
+  const auto add = [&](FileUse::Kind kind, const std::string& path, const char* title) {
+    if (!path.empty() && path != "-") plan.files.push_back({kind, path, title});
+  };
+  add(FileUse::Kind::Read, options.layoutFile, "the layout");
+  add(FileUse::Kind::Written, options.statisticsFile, "--stats");
+  add(FileUse::Kind::Written, options.reportFile, "the report");
+}
 
 class Run {
  public:
-  Run(const PlanOptions& options, HtmlReport* report)
-      : options_(options),
-        report_(report),
-        threadLimit_(allowThreads(options.threads != 0 ? options.threads : availableCores())),
-        deployment_(deploymentSettingsOf(options)) {
-    signals_.watch([this] { deployment_.graph().stop(); });
-  }
+  explicit Run(const PlanOptions& options)
+      : options_(options), threadLimit_(Engine::allowThreads(options.threads)), engine_(engineOptionsOf(options)) {}
   ~Run() { signals_.unwatch(); }
 
-  RunResult execute(const QueryPlan& plan) {
-    deployment_.add({plan});
+  RunResult execute(Results results) {
+    PreparedQuery plan = loadPlan(engine_, options_);
+    if (results == Results::Discarded) plan.discardOutput();
+    addFilesOfFlags(plan, options_);
+    engine_.check(plan);
+    checkCanRun(plan);
+    if (!options_.reportFile.empty()) report_.emplace(options_, plan);
+    began_ = Clock::now();
+    engine_.addPrepared(std::move(plan));
+    signals_.watch([this] { engine_.requestStop(); });
+    engine_.start();
     showProgressUntilEnd();
     std::exception_ptr failure;
     std::string cause;
     try {
-      deployment_.finish();
+      engine_.wait();
     } catch (const std::exception& error) {
       failure = std::current_exception();
       cause = error.what();
     }
     RunResult run{takeFigures(), seconds(), signals_.received()};
     if (!options_.statisticsFile.empty()) writeStatisticsFile(options_.statisticsFile, run.figures, run.seconds);
-    if (report_ != nullptr) report_->write(run, cause);
+    if (report_) report_->write(run, cause);
     if (failure) std::rethrow_exception(failure);
     return run;
   }
 
  private:
-  double seconds() const { return static_cast<double>(steadyNow() - began_) / kSecond; }
+  double seconds() const { return std::chrono::duration<double>(Clock::now() - began_).count(); }
 
   RunFigures takeFigures() {
-    RunFigures figures = deployment_.graph().statistics();
-    std::erase_if(figures, [](const NodeStatistics& node) { return node.kind == kTapKind; });
-    if (report_ != nullptr) report_->sampleLatency(figures);
+    RunFigures figures = engine_.statistics();
+    std::erase_if(figures, [](const NodeStatistics& node) { return node.kind == Tap::kKind; });
+    if (report_) report_->sampleLatency(figures);
     return figures;
   }
 
@@ -59,7 +86,7 @@ class Run {
     // Rows that go to the same terminal would tear the line, so it is drawn only until the first of them.
     const bool rowsOnTerminal = options_.outputDirectory.empty() && isatty(STDOUT_FILENO) != 0;
     bool drawing = isatty(STDERR_FILENO) != 0;
-    while (!deployment_.graph().awaitEnd(drawing || report_ != nullptr ? kProgressEvery : kInfinity)) {
+    while (!engine_.awaitEnd(drawing || report_ ? kProgressEvery : std::chrono::nanoseconds::max())) {
       const RunFigures figures = takeFigures();
       if (!drawing) continue;
       const auto hasWritten = [](const NodeStatistics& node) {
@@ -68,58 +95,24 @@ class Run {
       drawing = !rowsOnTerminal || std::ranges::none_of(figures, hasWritten);
       // On a shared terminal the line goes below the cursor, so that a row does not land in it.
       const std::string line = progressLine(figures, seconds());
-      if (drawing) fmt::print(stderr, fmt::runtime(rowsOnTerminal ? "\n\x1b[K{}\x1b[A\r" : "\r\x1b[K{}"), line);
-      if (!drawing) fmt::print(stderr, "\x1b[J");
+      if (drawing) tell(fmt::runtime(rowsOnTerminal ? "\n\x1b[K{}\x1b[A\r" : "\r\x1b[K{}"), line);
+      if (!drawing) tell("\x1b[J");
     }
-    if (drawing) fmt::print(stderr, "\r\x1b[J");
+    if (drawing) tell("\r\x1b[J");
   }
 
   const PlanOptions& options_;
-  /// Null without --report.
-  HtmlReport* report_;
-  std::int64_t began_ = steadyNow();
+  std::optional<HtmlReport> report_;
+  Clock::time_point began_;
   StopSignals signals_;
   std::shared_ptr<void> threadLimit_;
-  Deployment deployment_;
+  Engine engine_;
 };
 
 }  // namespace
 
-DeploymentSettings deploymentSettingsOf(const PlanOptions& options) {
-  const std::optional<Duration> every = parseDuration(options.checkpointEvery, kSecond);
-  if (!every)
-    throw UsageError(
-        fmt::format("--checkpoint-every needs a duration such as 10s or 200ms, not '{}'", options.checkpointEvery));
-  DeploymentSettings settings{.speed = options.speed,
-                              .style = options.style,
-                              .stateDirectory = options.stateDirectory,
-                              .checkpointEvery = *every,
-                              .onMessage = [](const std::string& message) { fmt::print(stderr, "{}\n", message); }};
-  // A log that can no longer be written is no reason to stop.
-  settings.onNotice = [](const std::string& notice) { std::fputs((notice + '\n').c_str(), stderr); };
-  settings.recordDirectory = options.recordDirectory;
-  settings.replayDirectory = options.replayDirectory;
-  settings.graph.threads = options.threads;
-  settings.graph.batchRows = options.batchRows;
-  settings.graph.memoryLimit = options.memoryLimit;
-  return settings;
-}
+RunResult execute(const PlanOptions& options, Results results) { return Run(options).execute(results); }
 
-RunResult execute(QueryPlan plan, const PlanOptions& options) {
-  if (plan.roots.empty())
-    throw UsageError(
-        "the plan has no result and no sink; name a stream with '=' or CREATE QUERY, or pick one with --output");
-  for (const PlanNodePtr& node : nodesInOrder(plan.roots)) {
-    if (isInput(*node))
-      throw PlanError(
-          node->place,
-          "only a program that embeds Nostos can feed an INPUT; use ACCESS, or in SQL give a filename or a transport");
-  }
-  std::optional<HtmlReport> report;
-  if (!options.reportFile.empty()) report.emplace(options, plan);
-  return Run(options, report ? &*report : nullptr).execute(plan);
-}
-
-void runPlan(const PlanOptions& options) { fmt::print(stderr, "{}", summaryText(execute(loadPlan(options), options))); }
+void runPlan(const PlanOptions& options) { tell("{}", summaryText(execute(options, Results::Written))); }
 
 }  // namespace nostos

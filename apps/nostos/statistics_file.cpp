@@ -7,15 +7,14 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "apps/nostos/run_report.h"
+#include "apps/nostos/plans.h"
 #include "nostos/error.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-double secondsOf(double nanoseconds) { return nanoseconds / kSecond; }
 
 Json nodeJson(const NodeStatistics& node) {
   Json entry{{"id", node.id},
@@ -32,7 +31,7 @@ Json nodeJson(const NodeStatistics& node) {
   if (node.role != NodeStatistics::Role::Sink) return entry;
   entry["undelivered"] = node.undelivered;
   entry["latency_seconds"] = {{"min", secondsOf(node.latency.min())},
-                              {"mean", secondsOf(node.latency.mean())},
+                              {"mean", node.latency.mean() / kSecond},
                               {"p50", secondsOf(node.latency.quantile(0.5))},
                               {"p99", secondsOf(node.latency.quantile(0.99))},
                               {"max", secondsOf(node.latency.max())}};

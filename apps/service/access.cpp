@@ -10,10 +10,9 @@
 #include <filesystem>
 
 #include "apps/service/files.h"
-#include "connectors/descriptor.h"
 #include "nostos/error.h"
-#include "operators/catalogue/names.h"
-#include "operators/text/printable.h"
+#include "nostos/files.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {

@@ -7,8 +7,7 @@
 #include "apps/service/descriptions.h"
 #include "apps/service/metrics.h"
 #include "apps/service/studio_files.h"
-#include "operators/catalogue/names.h"
-#include "operators/text/printable.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {
@@ -17,6 +16,11 @@ using Name = const std::string&;
 
 Response reply(const Json& value, Status status = Status::Ok) { return {.status = status, .body = jsonText(value)}; }
 Response replyError(Status status, const std::exception& error) { return reply({{"error", error.what()}}, status); }
+
+Status statusFor(ChangeRefused::Why why) {
+  if (why == ChangeRefused::Why::UnknownQuery) return Status::NotFound;
+  return why == ChangeRefused::Why::Conflict ? Status::Conflict : Status::Unavailable;
+}
 
 /// What the pattern's * stands for, if the path fits.
 std::optional<std::string> match(std::string_view pattern, std::string_view path) {
@@ -54,10 +58,11 @@ Submission submissionIn(const Request& request) {
 
 }  // namespace
 
-Api::Api(QueryHost& host, Access access)
+Api::Api(QueryHost& host, const Watchdog& watchdog, Access access)
     : host_(host),
+      watchdog_(watchdog),
       access_(std::move(access)),
-      followers_(host),
+      followers_(host.engine(), watchdog),
       scripts_{host.sandbox(), {".pql", ".sql"}, ""},
       layouts_{host.sandbox(), {""}, ".layout.json"} {
   for (const StudioFile& file : studioFiles()) {
@@ -66,7 +71,7 @@ Api::Api(QueryHost& host, Access access)
   }
   addReading();
   addQueries();
-  addShelves();
+  addSavedFiles();
 }
 
 void Api::on(std::string method, std::string pattern, Action action) {
@@ -75,7 +80,7 @@ void Api::on(std::string method, std::string pattern, Action action) {
 
 void Api::addReading() {
   on("GET", "/healthz", [this](const Request&, Name) {
-    if (host_.awaitStop(0)) throw Refusal(Status::Unavailable, "the server is stopping");
+    if (host_.engine().awaitStop({})) throw Refusal(Status::Unavailable, "the server is stopping");
     return reply({{"status", "ok"}});
   });
   on("GET", "/metrics", [this](const Request&, Name) {
@@ -89,8 +94,9 @@ void Api::addReading() {
   on("GET", "/api/catalogue", [](const Request&, Name) { return reply(describeCatalogue(Catalogue::builtin())); });
   on("GET", "/api/sources", [this](const Request&, Name) { return reply(describeSources(host_.overview())); });
   on("GET", "/api/sinks", [this](const Request&, Name) { return reply(describeSinks(host_.overview())); });
-  on("GET", "/api/graph", [this](const Request&, Name) { return reply(describeGraph(host_.overview())); });
-  on("GET", "/api/streams", [this](const Request&, Name) { return reply(describeStreams(host_)); });
+  on("GET", "/api/graph",
+     [this](const Request&, Name) { return reply(describeGraph(host_.overview(), watchdog_.rates())); });
+  on("GET", "/api/streams", [this](const Request&, Name) { return reply(describeStreams(watchdog_.streams())); });
   on("GET", "/api/streams/*/events",
      [this](const Request& request, Name name) { return followers_.follow({name}, request); });
   on("GET", "/api/events", [this](const Request& request, Name) {
@@ -104,7 +110,7 @@ void Api::addReading() {
 
 Response Api::queryNamed(const Request& request, const std::string& name, Status status) const {
   const Overview now = host_.overview();
-  const HostedQuery& query = requireQuery(*now.queries, name);
+  const HostedQuery& query = requireQuery(now.queries, name);
   Json entry = describeQuery(query, now);
   // A plan may hold a password.
   if (query.submission && access_.hasToken(request))
@@ -116,7 +122,7 @@ void Api::addQueries() {
   on("GET", "/api/queries", [this](const Request&, Name) {
     const Overview now = host_.overview();
     Json list = Json::array();
-    for (const HostedQuery& query : *now.queries) list.push_back(describeQuery(query, now));
+    for (const HostedQuery& query : now.queries) list.push_back(describeQuery(query, now));
     return reply(list);
   });
   on("GET", "/api/queries/*", [this](const Request& request, Name name) { return queryNamed(request, name); });
@@ -128,6 +134,13 @@ void Api::addQueries() {
   });
   on("POST", "/api/queries", [this](const Request& request, Name) {
     return queryNamed(request, host_.add(submissionIn(request)), Status::Created);
+  });
+  on("PUT", "/api/queries/*", [this](const Request& request, Name name) {
+    Submission edit = submissionIn(request);
+    if (!edit.name.empty() && edit.name != name) throw UsageError("a query keeps its name when it is replaced");
+    edit.name = name;
+    host_.replace(std::move(edit));
+    return queryNamed(request, name);
   });
   for (const bool paused : {true, false}) {
     on("POST", paused ? "/api/queries/*/pause" : "/api/queries/*/resume",
@@ -142,12 +155,12 @@ void Api::addQueries() {
   });
 }
 
-void Api::addShelves() {
-  for (const Shelf* shelf : {&scripts_, &layouts_}) {
-    const std::string path = shelf == &scripts_ ? "/api/scripts" : "/api/layouts";
-    on("GET", path, [shelf](const Request&, Name) { return reply(shelf->names()); });
-    on("DELETE", path + "/*", [shelf](const Request&, Name name) {
-      shelf->remove(name);
+void Api::addSavedFiles() {
+  for (const SavedFiles* saved : {&scripts_, &layouts_}) {
+    const std::string path = saved == &scripts_ ? "/api/scripts" : "/api/layouts";
+    on("GET", path, [saved](const Request&, Name) { return reply(saved->names()); });
+    on("DELETE", path + "/*", [saved](const Request&, Name name) {
+      saved->remove(name);
       return Response{Status::NoContent};
     });
   }
@@ -192,6 +205,8 @@ Response Api::explain(const std::exception_ptr& error) const {
     std::rethrow_exception(error);
   } catch (const Refusal& refusal) {
     return replyError(refusal.status, refusal);
+  } catch (const ChangeRefused& refusal) {
+    return replyError(statusFor(refusal.why), refusal);
   } catch (const PlanError& bad) {
     const Place& place = bad.place();
     Json body{{"error", bad.cause()}};

@@ -4,13 +4,13 @@
 #include "apps/service/access.h"
 #include "apps/service/events.h"
 #include "apps/service/http_server.h"
-#include "apps/service/shelf.h"
+#include "apps/service/saved_files.h"
 
 namespace nostos {
 
 class Api final : public HttpHandler {
  public:
-  Api(QueryHost& host, Access access);
+  Api(QueryHost& host, const Watchdog& watchdog, Access access);
 
   void screen(const Request& request) const override { access_.check(request); }
   Response answer(const Request& request) override;
@@ -28,14 +28,15 @@ class Api final : public HttpHandler {
   void on(std::string method, std::string pattern, Action action);
   void addReading();
   void addQueries();
-  void addShelves();
+  void addSavedFiles();
   Response queryNamed(const Request& request, const std::string& name, Status status = Status::Ok) const;
 
   QueryHost& host_;
+  const Watchdog& watchdog_;
   Access access_;
   Followers followers_;
-  Shelf scripts_;
-  Shelf layouts_;
+  SavedFiles scripts_;
+  SavedFiles layouts_;
   std::vector<Route> routes_;
 };
 

@@ -3,10 +3,10 @@
 #include <nlohmann/json.hpp>
 
 #include "apps/service/diagnosis.h"
+#include "apps/service/latency_sampler.h"
 #include "nostos/aggregate.h"
 #include "nostos/function.h"
-#include "operators/catalogue/durations.h"
-#include "operators/text/time_text.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {
@@ -51,9 +51,9 @@ Json describeFigures(const NodeStatistics& node) {
 /// Every running node but the taps, with the queries that need it.
 std::map<NodeId, Json> describeNodes(const Overview& now) {
   std::map<NodeId, Json> nodes;
-  for (const HostedQuery& query : *now.queries) {
-    for (const auto& [id, node] : query.nodes) {
-      if (!now.figures.contains(id) || node->kind == kTapKind) continue;
+  for (const HostedQuery& query : now.queries) {
+    for (const auto& [id, node] : query.status.nodes) {
+      if (!now.figures.contains(id) || node->kind == Tap::kKind) continue;
       Json& entry = nodes[id];
       if (entry.is_null()) {
         entry = describeFigures(now.figures.at(id));
@@ -87,9 +87,9 @@ Json describeStream(const ShownStream& stream) {
   return entry;
 }
 
-Json describeStreams(const QueryHost& host) {
+Json describeStreams(const std::vector<RecentRowsPtr>& streams) {
   Json list = Json::array();
-  for (const RecentRowsPtr& rows : host.streams()) {
+  for (const RecentRowsPtr& rows : streams) {
     const RecentRows::Excerpt position = rows->since(0, 0);
     list.push_back(describeStream(rows->stream()));
     list.back().update({{"id", rows->id()}, {"rows", position.next}, {"ended", position.finished}});
@@ -103,7 +103,7 @@ Json describeQuery(const HostedQuery& query, const Overview& now) {
              {"error", textOrNull(now.failureOf(query))},
              {"notes", notesOn(query, now)},
              {"warnings", query.warnings},
-             {"reads", query.reads},
+             {"reads", query.status.reads},
              {"added", query.submission.has_value()},
              {"streams", Json::array()},
              {"sinks", Json::array()}};
@@ -118,7 +118,7 @@ Json describeSources(const Overview& now) { return nodesInRole(now, Role::Source
 
 Json describeSinks(const Overview& now) { return nodesInRole(now, Role::Sink); }
 
-Json describeGraph(const Overview& now) {
+Json describeGraph(const Overview& now, const std::map<NodeId, double>& rates) {
   std::map<NodeId, Json> nodes = describeNodes(now);
   for (auto& [id, node] : nodes) {
     const NodeStatistics& figures = now.figures.at(id);
@@ -127,16 +127,17 @@ Json describeGraph(const Overview& now) {
       node["inputs"].push_back({{"node", figures.inputs[port]}, {"rows", figures.rowsByInput[port]}});
   }
   for (const auto& [id, figures] : now.figures) {
-    if (figures.kind == kTapKind && nodes.contains(figures.inputs[0]))
+    if (figures.kind == Tap::kKind && nodes.contains(figures.inputs[0]))
       nodes[figures.inputs[0]]["streams"].push_back(figures.name);
   }
   for (const auto& [id, source] : heldBackNodes(now)) {
     if (nodes.contains(id)) nodes[id]["waiting_for"] = source;
   }
-  Json graph{{"clock_seconds", secondsOf(steadyNow())}, {"nodes", Json::array()}, {"estimates", Json::array()}};
+  const std::chrono::duration<double> clock = std::chrono::steady_clock::now().time_since_epoch();
+  Json graph{{"clock_seconds", clock.count()}, {"nodes", Json::array()}, {"estimates", Json::array()}};
   for (auto& entry : nodes) graph["nodes"].push_back(std::move(entry.second));
-  for (const HostedQuery& query : *now.queries) {
-    for (const auto& [seconds, path] : estimatesOf(query, now))
+  for (const HostedQuery& query : now.queries) {
+    for (const auto& [seconds, path] : estimatesOf(query, now, rates))
       graph["estimates"].push_back(
           {{"query", query.name()}, {"sink", path.back()}, {"seconds", seconds}, {"path", path}});
   }

@@ -2,17 +2,17 @@
 #pragma once
 
 #include "apps/service/json.h"
-#include "apps/service/query_host.h"
+#include "apps/service/overview.h"
 
 namespace nostos {
 
 Json describeStream(const ShownStream& stream);
 /// The streams that can be followed.
-Json describeStreams(const QueryHost& host);
+Json describeStreams(const std::vector<RecentRowsPtr>& streams);
 Json describeQuery(const HostedQuery& query, const Overview& now);
 Json describeSources(const Overview& now);
 Json describeSinks(const Overview& now);
-Json describeGraph(const Overview& now);
+Json describeGraph(const Overview& now, const std::map<NodeId, double>& rates);
 Json describeCatalogue(const Catalogue& catalogue);
 
 }  // namespace nostos

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "apps/nostos/run_report.h"
-#include "plans/estimate/plan_estimate.h"
+#include "apps/common/run_report.h"
+#include "nostos/estimate.h"
 
 namespace nostos {
 namespace {
@@ -19,7 +19,7 @@ std::string counted(std::uint64_t count, std::string_view noun) {
 void noteStalls(const HostedQuery& query, const Overview& now, std::vector<std::string>& notes) {
   const std::vector<const NodeStatistics*> own = now.figuresOf(query);
   const auto isOwn = [&](const NodeStatistics* node) { return std::ranges::count(own, node) > 0; };
-  for (const HostedQuery& other : *now.queries) {
+  for (const HostedQuery& other : now.queries) {
     const NodeStatistics* sink = now.stalledSinkOf(other);
     if (sink == nullptr || std::ranges::none_of(now.figuresOf(other), isOwn)) continue;
     notes.push_back(fmt::format("The sink '{}' of the query '{}' has taken nothing for {} s, which pauses its sources.",
@@ -42,8 +42,8 @@ void noteDrops(const NodeStatistics& node, const std::string& title, std::vector
 std::string stateOf(const HostedQuery& query, const Overview& now) {
   if (!now.failureOf(query).empty()) return "failed";
   const auto hasEnded = [](const NodeStatistics* node) { return node->heartbeat == kInfinity; };
-  if (!query.nodes.empty() && std::ranges::all_of(now.figuresOf(query), hasEnded)) return "ended";
-  return query.plan.paused ? "paused" : "running";
+  if (!query.status.nodes.empty() && std::ranges::all_of(now.figuresOf(query), hasEnded)) return "ended";
+  return query.status.paused ? "paused" : "running";
 }
 
 std::map<NodeId, NodeId> heldBackNodes(const Overview& now) {
@@ -61,24 +61,26 @@ std::map<NodeId, NodeId> heldBackNodes(const Overview& now) {
   return held;
 }
 
-std::vector<SinkEstimate> estimatesOf(const HostedQuery& query, const Overview& now) try {
+std::vector<SinkEstimate> estimatesOf(const HostedQuery& query, const Overview& now,
+                                      const std::map<NodeId, double>& rates) try {
   EstimateSettings settings;
-  std::vector<PlanNodePtr> nodes;
-  std::map<PlanNodePtr, NodeId> ids;
-  for (const auto& [id, node] : query.nodes) {
-    if (node->kind == kTapKind || !now.figures.contains(id)) continue;
-    nodes.push_back(node);
-    ids[node] = id;
+  std::set<NodeId> sinks;
+  for (const auto& [id, node] : query.status.nodes) {
+    if (node->kind == Tap::kKind || !now.figures.contains(id)) continue;
+    if (node->sink) sinks.insert(id);
     settings.profile.push_back(now.figures.at(id));
-    if (now.rates.contains(id)) settings.rates[node->source->name()] = now.rates.at(id);
+    if (rates.contains(id)) settings.rates[now.figures.at(id).name] = rates.at(id);
   }
-  const PlanEstimate plan = estimatePlan(nodes, settings);
+  const Estimate plan = query.status.estimate(settings);
+  std::map<std::string, NodeId> ids;
+  for (const UnitEstimate& each : plan.units) ids[each.unit.name] = each.node;
   std::vector<SinkEstimate> estimates;
-  for (const OutputEstimate& output : plan.estimate.outputs) {
-    if (!plan.nodes.at(output.name)->sink) continue;
+  for (const OutputEstimate& output : plan.outputs) {
+    if (!sinks.contains(ids.at(output.name))) continue;
     std::vector<NodeId> path;
-    path.reserve(output.reactivityLatency.path.size());
-    for (const std::string& unit : output.reactivityLatency.path) path.push_back(ids.at(plan.nodes.at(unit)));
+    for (const std::string& unit : output.reactivityLatency.path) {
+      if (ids.at(unit) != 0) path.push_back(ids.at(unit));
+    }
     path.erase(std::unique(path.begin(), path.end()), path.end());
     if (!path.empty()) estimates.push_back({output.reactivityLatency.value, std::move(path)});
   }
@@ -92,7 +94,7 @@ std::vector<std::string> notesOn(const HostedQuery& query, const Overview& now) 
   noteStalls(query, now, notes);
   const std::map<NodeId, NodeId> held = heldBackNodes(now);
   for (const NodeStatistics* node : now.figuresOf(query)) {
-    if (node->kind == kTapKind) continue;
+    if (node->kind == Tap::kKind) continue;
     const bool isSource = node->role == Role::Source;
     const std::string title = fmt::format("{} '{}'", isSource ? "The source" : node->kind, node->name);
     if (isSource && node->source.rows == 0) {

@@ -1,7 +1,7 @@
 // What the figures say about a query: its state, its latency, and why it may be silent.
 #pragma once
 
-#include "apps/service/query_host.h"
+#include "apps/service/overview.h"
 
 namespace nostos {
 
@@ -19,7 +19,8 @@ struct SinkEstimate {
 };
 
 /// From the rates and times measured so far. None while the rate of a source is unknown.
-std::vector<SinkEstimate> estimatesOf(const HostedQuery& query, const Overview& now);
+std::vector<SinkEstimate> estimatesOf(const HostedQuery& query, const Overview& now,
+                                      const std::map<NodeId, double>& rates);
 
 /// Sentences about where rows wait, stop or are dropped.
 std::vector<std::string> notesOn(const HostedQuery& query, const Overview& now);

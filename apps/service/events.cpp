@@ -6,8 +6,7 @@
 #include <algorithm>
 
 #include "apps/service/json.h"
-#include "operators/catalogue/names.h"
-#include "operators/text/printable.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {
@@ -39,8 +38,8 @@ RecentRowsPtr streamNamed(const std::string& name, const std::vector<RecentRowsP
 
 class Follower {
  public:
-  Follower(QueryHost& host, std::atomic<std::size_t>& count, std::size_t limit)
-      : host_(host), count_(count), limit_(limit) {
+  Follower(const Engine& engine, std::atomic<std::size_t>& count, std::size_t limit)
+      : engine_(engine), count_(count), limit_(limit) {
     if (++count_ <= kMostFollowers) return;
     --count_;
     throw Refusal(Status::Unavailable, fmt::format("at most {} clients may follow streams at once", kMostFollowers));
@@ -62,7 +61,7 @@ class Follower {
         if (std::string events = advance(cursors_[due_++]); !events.empty()) return events;
       }
       std::erase_if(cursors_, [](const Cursor& cursor) { return cursor.ended; });
-      if (cursors_.empty() || host_.awaitStop(kTurn)) return std::nullopt;
+      if (cursors_.empty() || engine_.awaitStop(std::chrono::nanoseconds(kTurn))) return std::nullopt;
       due_ = 0;
     }
     return kComment;
@@ -92,7 +91,7 @@ class Follower {
     return events;
   }
 
-  QueryHost& host_;
+  const Engine& engine_;
   std::atomic<std::size_t>& count_;
   std::size_t limit_;
   std::vector<Cursor> cursors_;
@@ -105,8 +104,8 @@ class Follower {
 Response Followers::follow(const std::vector<std::string>& names, const Request& request) {
   if (names.empty() || names.size() > kMostStreams)
     throw UsageError(fmt::format("name from 1 to {} streams, as in ?stream=a&stream=b", kMostStreams));
-  const auto follower = std::make_shared<Follower>(host_, count_, countParameter(request, "limit"));
-  const std::vector<RecentRowsPtr> streams = host_.streams();
+  const auto follower = std::make_shared<Follower>(engine_, count_, countParameter(request, "limit"));
+  const std::vector<RecentRowsPtr> streams = watchdog_.streams();
   for (const std::string& name : names) follower->add(streamNamed(name, streams), countParameter(request, "history"));
   return {.type = "text/event-stream", .stream = [follower] { return follower->next(); }};
 }

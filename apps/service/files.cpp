@@ -1,13 +1,9 @@
 #include "apps/service/files.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <fstream>
 
-#include "apps/service/access.h"
-#include "connectors/descriptor.h"
 #include "nostos/error.h"
 
 namespace nostos {
@@ -24,17 +20,9 @@ std::string readFile(const std::filesystem::path& path) {
 }
 
 void replaceFile(const std::filesystem::path& path, std::string_view text, Readers readers) {
-  const std::filesystem::path folder = path.has_parent_path() ? path.parent_path() : ".";
-  const std::filesystem::path unfinished = folder / ("." + newToken());
-  const mode_t mode = readers == Readers::Owner ? 0600 : 0666;
-  const Descriptor file(::open(unfinished.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
-  if (!file || !writeAndSync(file, text) || std::rename(unfinished.c_str(), path.c_str()) != 0) {
-    const int cause = errno;
-    unlink(unfinished.c_str());
-    errno = cause;
-    failWithErrno("write", path.string());
-  }
-  fsync(Descriptor(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)).number());
+  FileReplacement file(path, readers);
+  file.writeAt(0, text);
+  file.commit();
 }
 
 }  // namespace nostos

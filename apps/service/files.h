@@ -4,10 +4,11 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include "nostos/files.h"
 
 namespace nostos {
 
-enum class Readers : std::uint8_t { Owner, All };
+using Readers = FileReplacement::Readers;
 
 /// Throws IoError, also for more than 256 MiB.
 std::string readFile(const std::filesystem::path& path);

@@ -4,12 +4,8 @@
 
 #include <algorithm>
 
-#include "apps/nostos/plan_options.h"
-#include "apps/service/http.h"
-#include "nostos/aggregate.h"
-#include "nostos/function.h"
-#include "operators/catalogue/names.h"
-#include "operators/text/printable.h"
+#include "apps/common/messages.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {
@@ -24,11 +20,11 @@ std::string freeName(const HostedQueries& queries, const std::string& wanted) {
 }
 
 /// The declarations that run: all but views which nothing uses. A live source runs anyway, for the queries to come.
-std::set<const Declaration*> runningIn(const Script& script, bool paced) {
-  Roots roots;
+std::set<const Declaration*> runningIn(const PreparedQuery& script, bool paced) {
+  std::vector<PlanNodePtr> roots;
   for (const Declaration& declaration : script.declarations) {
     const PlanNodePtr& node = declaration.stream.node;
-    if (!declaration.isView || (node->source && (paced || node->source->isLive()))) roots.push_back(node);
+    if (!declaration.isView || (node->source && paced) || isLiveSource(*node)) roots.push_back(node);
   }
   const std::vector<PlanNodePtr> used = nodesInOrder(roots);
   const std::set<PlanNodePtr> lookup(used.begin(), used.end());
@@ -46,11 +42,11 @@ struct Part {
 
 /// The script's queries, named after their files if need be. Source views from an included file make a part of their
 /// own, so that the first query to include them can be paused or removed like the others.
-std::vector<Part> partsOf(const Script& script) {
+std::vector<Part> partsOf(const PreparedQuery& script) {
   const auto stemOf = [](const std::string& path) { return std::filesystem::path(path).stem().string(); };
   std::vector<Part> parts;
-  for (std::size_t index = 0; index < script.queries.size(); ++index) {
-    Part sources{script.queries[index]};
+  for (std::size_t index = 0; index < script.parts.size(); ++index) {
+    Part sources{script.parts[index]};
     Part rest = sources;
     if (rest.query.name.empty()) rest.query.name = stemOf(rest.query.path);
     for (const Declaration& declaration : script.declarations) {
@@ -67,65 +63,43 @@ std::vector<Part> partsOf(const Script& script) {
   return parts;
 }
 
+bool looksTheSame(const ShownStream& was, const ShownStream& is) {
+  const auto sameColumn = [](const Field& a, const Field& b) { return a.name == b.name && a.type == b.type; };
+  const auto traits = [](const ShownStream& shown) {
+    return std::tuple(shown.name, shown.isResult, shown.fit, shown.info.unit, shown.info.ends.endless(),
+                      shown.info.ends.open);
+  };
+  return traits(was) == traits(is) && std::ranges::equal(was.info.schema, is.info.schema, sameColumn);
+}
+
+RecentRowsPtr rowsFor(const ShownStream& shown, const HostedQuery* earlier) {
+  if (earlier == nullptr || !earlier->status.failure.empty()) return std::make_shared<RecentRows>(shown);
+  const auto found = std::ranges::find_if(earlier->streams, [&](const RecentRowsPtr& rows) {
+    return looksTheSame(rows->stream(), shown) && !rows->since(0, 0).finished;
+  });
+  return found != earlier->streams.end() ? *found : std::make_shared<RecentRows>(shown);
+}
+
 /// With a directory, a result is also written there.
-void addRoots(HostedQuery& query, const Stream& stream, bool isResult, const PlanOptions& options) {
-  Roots& roots = query.plan.roots;
-  if (stream.node->outputs.empty()) return roots.push_back(stream.node);
-  const bool written = isResult && !options.outputDirectory.empty();
-  if (written) {
-    const ResultFormat format = options.format.value_or(ResultFormat::Csv);
-    roots.push_back(std::make_shared<const PlanNode>(
-        resultSinks({stream}, options.outputDirectory, format, options.style, true)[0]));
-  }
+void addSinks(CompiledQuery& query, const Stream& stream, bool isResult, const std::string& directory,
+              const HostedQuery* earlier) {
+  if (stream.node->outputs.empty()) return query.plan.sinks.push_back(stream.node);
+  const bool written = isResult && !directory.empty();
+  if (written) query.plan.write({stream}, {.directory = directory, .live = true});
   for (const ShownStream& shown : shownStreamsOf(stream, isResult)) {
-    const RecentRowsPtr& rows = query.streams.emplace_back(std::make_shared<RecentRows>(shown));
-    roots.push_back(tapOf(shown, shown.isResult && !written ? "RESULT" : kTapKind, query.name(),
-                          [rows](const Batch& batch, bool finished) { rows->append(batch, finished); }));
+    const RecentRowsPtr& rows = query.hosted.streams.emplace_back(rowsFor(shown, earlier));
+    query.plan.tap({shown.tapped, [rows](const Batch& batch, bool finished) { rows->append(batch, finished); },
+                    shown.columns, shown.name, std::string(shown.isResult && !written ? "RESULT" : Tap::kKind)});
   }
 }
 
-/// Finds the other queries whose streams it reads by name, and what `nostos check` would warn of.
-void review(HostedQuery& query, const HostedQueries& others) {
-  Roots roots = query.plan.roots;
-  for (const Stream& stream : query.declared) roots.push_back(stream.node);
-  std::set<std::pair<const PlanNode*, std::string>> named;
-  for (const PlanNodePtr& node : nodesInOrder(roots)) {
-    for (const Stream& input : node->inputs) named.emplace(input.node.get(), input.name);
-  }
-  for (const HostedQuery& other : others) {
-    for (const Stream& stream : other.declared) {
-      const auto isAlias = [&](const Stream& own) { return own.node == stream.node; };
-      if (named.contains({stream.node.get(), stream.name}) || std::ranges::any_of(query.declared, isAlias))
-        query.reads.insert(other.name());
-    }
-  }
-  query.warnings = growthWarnings(query.plan.roots);
-}
-
-/// The built-in catalogue, with every call passing through the sandbox first.
-Catalogue confinedCatalogue(const Sandbox& sandbox, const std::vector<Stream>& known) {
-  static const Catalogue kBuiltin = Catalogue::builtin();
-  Catalogue catalogue;
-  for (const auto& entry : kBuiltin.functions()) catalogue.add(*entry.second);
-  for (const auto& entry : kBuiltin.aggregates()) catalogue.add(*entry.second);
-  for (const auto& entry : kBuiltin.operators()) {
-    OperatorSpec confined = *entry.second;
-    confined.bind = [&, spec = entry.second](Call call) {
-      sandbox.confine(*spec, call);
-      const auto isItsInput = [&](const Stream& stream) { return stream.node == call.inputs[0].node; };
-      if (spec->name == "HEARTBEAT" && std::ranges::any_of(known, isItsInput))
-        call.fail(
-            "HEARTBEAT changes a source for all its readers, so it belongs in the query that declares the source");
-      return spec->bind(call);
-    };
-    catalogue.add(std::move(confined));
-  }
-  return catalogue;
+void refuseInput(const OperatorSpec& spec, const Call& call) {
+  if (spec.name == "INPUT") call.fail(kInputNeedsHost);
 }
 
 void checkNameIsFree(const Stream& stream, const HostedQueries& others) {
   for (const HostedQuery& other : others) {
-    if (std::ranges::any_of(other.declared, [&](const Stream& each) { return sameName(each.name, stream.name); })) {
+    if (std::ranges::any_of(other.declared, [&](const std::string& each) { return sameName(each, stream.name); })) {
       throw PlanError(stream.node->place, fmt::format("the query '{}' already has a stream called '{}'",
                                                       excerpt(other.name()), stream.name));
     }
@@ -143,71 +117,85 @@ const HostedQuery& requireQuery(const HostedQueries& queries, const std::string&
   if (const HostedQuery* found = findQuery(queries, name)) return *found;
   std::vector<std::string> names;
   for (const HostedQuery& query : queries) names.push_back(query.name());
-  throw Refusal(Status::NotFound, unknownName("query", excerpt(name), names));
+  throw ChangeRefused(ChangeRefused::Why::UnknownQuery, unknownName("query", excerpt(name), names));
 }
 
-HostedQueries compileOwnQueries(const PlanOptions& options, Sandbox& sandbox) {
+std::vector<CompiledQuery> QueryCompiler::ownQueries() const {
   // Whoever could write these could run anything at the next start.
   const auto protect = [&](const std::string& path, const Place& /*place*/) {
     sandbox.readOnly.push_back(std::filesystem::weakly_canonical(std::filesystem::absolute(path)));
     return path;
   };
-  std::vector<ScriptFile> files;
-  files.reserve(options.files.size());
-  for (const std::string& path : options.files) files.push_back(readScriptFile(protect(path, {})));
-  const Script script =
-      compileScript(files, {.defines = definesOf(options), .locateInclude = protect}, Catalogue::builtin());
-  for (const std::string& warning : script.warnings) fmt::print(stderr, "warning: {}\n", warning);
+  for (const std::string& path : options.files) protect(path, {});
+  Query text = queryOf(options);
+  text.policy = {refuseInput, protect};
+  const PreparedQuery script = engine.prepare(text);
+  for (const std::string& warning : script.warnings) tell("warning: {}\n", warning);
   const std::set<const Declaration*> running = runningIn(script, options.speed > 0);
 
-  HostedQueries queries;
-  std::set<std::string> names;
+  std::vector<CompiledQuery> queries;
+  HostedQueries named;
+  std::set<std::string> streamNames;
   for (const auto& [written, declarations] : partsOf(script)) {
-    HostedQuery query{.plan = {.name = freeName(queries, written.name), .optimizer = {written.rewrite, written.share}}};
+    const std::string name = named.emplace_back(HostedQuery{{freeName(named, written.name)}}).name();
+    CompiledQuery& query = queries.emplace_back(CompiledQuery{
+        {{name}},
+        {.name = name, .files = script.files, .rewrite = written.rewrite, .share = written.share, .viewsStay = false}});
     for (const Declaration* declaration : declarations) {
+      query.plan.declarations.push_back(*declaration);
       Stream stream = declaration->stream;
-      if (!declaration->isSink()) query.declared.push_back(stream);
-      if (!names.insert(lowerCase(stream.name)).second) stream.name = query.name() + "." + stream.name;
-      if (running.contains(declaration)) addRoots(query, stream, declaration->isResult(), options);
+      if (!declaration->isSink()) query.hosted.declared.push_back(stream.name);
+      if (!streamNames.insert(lowerCase(stream.name)).second) stream.name = name + "." + stream.name;
+      if (running.contains(declaration))
+        addSinks(query, stream, declaration->isResult(), options.outputDirectory, nullptr);
     }
-
-    review(query, queries);
-    queries.push_back(std::move(query));
   }
   return queries;
 }
 
-HostedQuery compileSubmission(Submission submission, const HostedQueries& others, const Sandbox& sandbox, bool paced) {
-  ScriptOptions scope{.locateInclude = [&](const std::string& path, const Place& place) {
-    return sandbox.locate(path, Sandbox::Use::Read, place);
-  }};
-  for (const HostedQuery& other : others)
-    scope.known.insert(scope.known.end(), other.declared.begin(), other.declared.end());
-  scope.queryName = submission.name;
-  const Catalogue catalogue = confinedCatalogue(sandbox, scope.known);
-  const Script script = compileScript({{submission.path(), submission.plan}}, scope, catalogue);
-  if (script.declarations.empty()) throw PlanError({}, "the plan is empty; name a stream, as in hot = SELECT(...)");
-  if (scope.known.size() + script.declarations.size() > kMostNamedStreams)
+CompiledQuery QueryCompiler::submitted(Submission submission, const HostedQueries& all,
+                                       const std::vector<PreparedQuery>& edited) const {
+  const HostedQuery* earlier = findQuery(all, submission.name);
+  HostedQueries others = all;
+  std::erase_if(others, [&](const HostedQuery& other) { return other.name() == submission.name; });
+  const Policy confined{
+      [&](const OperatorSpec& spec, Call& call) {
+        refuseInput(spec, call);
+        sandbox.confine(spec, call);
+      },
+      [&](const std::string& path, const Place& place) { return sandbox.locate(path, Sandbox::Use::Read, place); }};
+  CompiledQuery query{.plan = engine.prepare({.name = submission.name,
+                                              .plan = submission.plan,
+                                              .path = "<plan>." + submission.language,
+                                              .namesResults = true,
+                                              .resultNames = submission.resultNames,
+                                              .policy = confined},
+                                             edited)};
+  PreparedQuery& plan = query.plan;
+  if (plan.declarations.empty()) throw PlanError({}, "the plan is empty; name a stream, as in hot = SELECT(...)");
+  std::size_t streams = plan.declarations.size();
+  for (const HostedQuery& other : others) streams += other.declared.size();
+  if (streams > kMostNamedStreams)
     throw PlanError({}, fmt::format("a server may have at most {} named streams", kMostNamedStreams));
 
-  for (const ScriptQuery& part : script.queries) {
-    if (submission.name.empty()) submission.name = part.name;
-  }
-  if (submission.name.empty()) submission.name = freeName(others, script.declarations.back().stream.name);
-  HostedQuery query{.plan = {.name = submission.name, .optimizer = queryPlanOf(script).optimizer, .guest = true},
-                    .submission = submission};
-  const std::set<const Declaration*> running = runningIn(script, paced);
+  if (plan.name.empty()) plan.name = freeName(others, plan.declarations.back().stream.name);
+  plan.secondary = true;
+  plan.viewsStay = false;
+  plan.sinks.clear();
+  submission.name = plan.name;
+  submission.resultNames = plan.resultNames;
+  query.hosted = {.status = {plan.name}, .submission = submission, .warnings = plan.warnings};
+  const std::set<const Declaration*> running = runningIn(plan, options.speed > 0);
   std::set<std::string> names;
-  for (const Declaration& declaration : script.declarations) {
+  for (const Declaration& declaration : plan.declarations) {
     const Stream& stream = declaration.stream;
     if (!names.insert(lowerCase(stream.name)).second)
       throw PlanError(stream.node->place, fmt::format("this plan already has a stream called '{}'", stream.name));
     checkNameIsFree(stream, others);
-    if (!declaration.isSink()) query.declared.push_back(stream);
-    if (running.contains(&declaration)) addRoots(query, stream, declaration.isResult(), {});
+    if (!declaration.isSink()) query.hosted.declared.push_back(stream.name);
+    if (running.contains(&declaration))
+      addSinks(query, stream, declaration.isResult(), submission.writesResults ? options.outputDirectory : "", earlier);
   }
-  review(query, others);
-  query.warnings.insert(query.warnings.begin(), script.warnings.begin(), script.warnings.end());
   return query;
 }
 

@@ -1,15 +1,20 @@
-// A query of the service, from its script to the nodes that run it.
+// A query of the service, from its script to the plan that the engine runs.
 #pragma once
 
-#include <set>
-
+#include "apps/common/plan_options.h"
 #include "apps/service/recent_rows.h"
 #include "connectors/sandbox.h"
-#include "plans/engine/deployment.h"
 
 namespace nostos {
 
-struct PlanOptions;
+/// A change that is not carried out, for another reason than its plan.
+struct ChangeRefused : std::runtime_error {
+  enum class Why : std::uint8_t { UnknownQuery, Conflict, Busy };
+
+  ChangeRefused(Why kind, const std::string& reason) : std::runtime_error(reason), why(kind) {}
+
+  Why why;
+};
 
 /// A query as it is sent to the API.
 struct Submission {
@@ -17,27 +22,24 @@ struct Submission {
   std::string plan;
   /// "pql" or "sql".
   std::string language = "pql";
-
-  /// Its name in messages.
-  std::string path() const { return "<plan>." + language; }
+  /// See Query::resultNames.
+  std::vector<std::string> resultNames{};
+  /// It has replaced a query of the plan files, whose results go to --output-dir.
+  bool writesResults = false;
 };
 
 struct HostedQuery {
-  /// Without the roots, once it runs.
-  QueryPlan plan;
+  /// As the engine last gave it. A query that could not be planned has only a name and a failure.
+  QueryStatus status;
   /// Unset for a query from the command line.
-  std::optional<Submission> submission;
-  /// The names that it gives to later queries, and the queries whose names it reads.
-  std::vector<Stream> declared;
-  std::set<std::string> reads;
-  std::vector<RecentRowsPtr> streams;
-  std::vector<std::string> warnings;
+  std::optional<Submission> submission{};
+  /// The names that it gives to later queries.
+  std::vector<std::string> declared{};
+  std::vector<RecentRowsPtr> streams{};
+  std::vector<std::string> warnings{};
+  bool isInEngine = true;
 
-  std::vector<RunningNode> nodes;
-  /// Once it has failed, it has no nodes.
-  std::string failure;
-
-  const std::string& name() const { return plan.name; }
+  const std::string& name() const { return status.name; }
 };
 
 /// In the order in which they were added.
@@ -45,12 +47,26 @@ using HostedQueries = std::vector<HostedQuery>;
 
 /// Null if there is none.
 const HostedQuery* findQuery(const HostedQueries& queries, const std::string& name);
-/// Throws a Refusal with the nearest name.
+/// Throws ChangeRefused with the nearest name.
 const HostedQuery& requireQuery(const HostedQueries& queries, const std::string& name);
 
-/// The queries of the operator's own plan files. Those files, and what they include, become read-only in the sandbox.
-HostedQueries compileOwnQueries(const PlanOptions& options, Sandbox& sandbox);
-/// It may read the streams of the others, and takes a name that they lack if it has none. Throws PlanError.
-HostedQuery compileSubmission(Submission submission, const HostedQueries& others, const Sandbox& sandbox, bool paced);
+struct CompiledQuery {
+  HostedQuery hosted;
+  PreparedQuery plan;
+};
+
+/// Plans queries so that every named stream which runs can be followed.
+struct QueryCompiler {
+  const Engine& engine;
+  const PlanOptions& options;
+  Sandbox& sandbox;
+
+  /// The queries of the operator's own plan files. Those files, and what they include, become read-only in the sandbox.
+  std::vector<CompiledQuery> ownQueries() const;
+  /// It may read the streams of the others, and takes a name that they lack if it has none. If one of them has its
+  /// name, it is an edit, and the followers of that one's streams stay where they fit. Throws PlanError.
+  CompiledQuery submitted(Submission submission, const HostedQueries& all,
+                          const std::vector<PreparedQuery>& edited = {}) const;
+};
 
 }  // namespace nostos

@@ -10,15 +10,15 @@
 #include "apps/service/files.h"
 #include "apps/service/row_sample.h"
 #include "apps/service/studio_files.h"
-#include "plans/engine/file_guard.h"
+#include "nostos/files.h"
 
 namespace nostos {
 namespace {
 
-void checkCanWrite(const std::filesystem::path& path, const Roots& roots) {
+void checkCanWrite(const std::filesystem::path& path) {
   if (reportPage().empty())
     throw UsageError("this build has no studio, which --report needs; build it with npm at hand");
-  checkFiles({{FileUse::Kind::Written, path, "the report"}}, filesOf(roots));
+
   if (path == "-" || (std::filesystem::exists(path) && !std::filesystem::is_regular_file(path)))
     throw UsageError("--report needs the name of a regular file");
   const std::filesystem::path folder = std::filesystem::absolute(path).parent_path();
@@ -29,18 +29,18 @@ void checkCanWrite(const std::filesystem::path& path, const Roots& roots) {
 
 }  // namespace
 
-HtmlReport::HtmlReport(const PlanOptions& options, QueryPlan& plan) : options_(options) {
-  checkCanWrite(options.reportFile, plan.roots);
+HtmlReport::HtmlReport(const PlanOptions& options, PreparedQuery& plan) : options_(options) {
+  checkCanWrite(options.reportFile);
   if (!options.layoutFile.empty()) checkLayout(layout_ = jsonText(parseObject(readFile(options.layoutFile))));
   std::set<std::string> names;
-  for (const PlanNodePtr& sink : Roots(plan.roots)) {
+  for (const PlanNodePtr& sink : std::vector(plan.sinks)) {
     for (Stream input : sink->inputs) {
       if (input.name.empty()) input.name = sink->label;
       if (!names.insert(input.name).second) continue;
       for (const ShownStream& shown : shownStreamsOf(input, true)) {
         const auto& sample = samples_.emplace_back(std::make_shared<RowSample>(shown));
-        plan.roots.push_back(tapOf(shown, kTapKind, plan.name,
-                                   [sample](const Batch& batch, bool /*finished*/) { sample->append(batch); }));
+        plan.tap({shown.tapped, [sample](const Batch& batch, bool /*finished*/) { sample->append(batch); },
+                  shown.columns, shown.name});
       }
     }
   }

@@ -1,10 +1,9 @@
 // nostos run --report: one page with the studio's charts of a finished run.
 #pragma once
 
-#include "apps/nostos/plan_options.h"
-#include "apps/nostos/run_report.h"
+#include "apps/common/plan_options.h"
+#include "apps/common/run_report.h"
 #include "apps/service/latency_sampler.h"
-#include "plans/engine/deployment.h"
 
 namespace nostos {
 
@@ -13,7 +12,7 @@ class RowSample;
 class HtmlReport {
  public:
   /// Taps what the plan's sinks read. Throws at once what would keep the page from being written.
-  HtmlReport(const PlanOptions& options, QueryPlan& plan);
+  HtmlReport(const PlanOptions& options, PreparedQuery& plan);
 
   void sampleLatency(const RunFigures& figures);
   void write(const RunResult& run, const std::string& failure) const;

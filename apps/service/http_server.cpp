@@ -10,7 +10,7 @@
 
 #include "connectors/tcp/tcp.h"
 #include "nostos/error.h"
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {

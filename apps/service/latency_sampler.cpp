@@ -5,7 +5,7 @@
 namespace nostos {
 
 bool isListedSink(const NodeStatistics& node) {
-  return node.role == NodeStatistics::Role::Sink && node.kind != kTapKind;
+  return node.role == NodeStatistics::Role::Sink && node.kind != Tap::kKind;
 }
 
 ShownStream LatencySampler::stream() {

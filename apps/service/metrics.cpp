@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "apps/service/diagnosis.h"
-#include "operators/text/printable.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {
@@ -71,7 +71,7 @@ ClientMetric::Histogram histogramOf(const LatencyHistogram& latency) {
 MetricFamily queryStates(const Overview& now) {
   MetricFamily family{"nostos_query_state", "1 for the state that a query is in, and 0 for the others.",
                       MetricType::Gauge};
-  for (const HostedQuery& query : *now.queries) {
+  for (const HostedQuery& query : now.queries) {
     const std::string current = stateOf(query, now);
     for (const char* state : {"running", "paused", "ended", "failed"}) {
       family.metric.push_back({.label = {{"query", excerpt(query.name(), 200)}, {"state", state}},
@@ -90,7 +90,7 @@ std::string metricsText(const Overview& now) {
     families.push_back({std::string("nostos_") + name, help, type});
     for (const auto& [id, node] : now.figures) {
       const Figure value = read(node);
-      if (!value || node.kind == kTapKind) continue;
+      if (!value || node.kind == Tap::kKind) continue;
       ClientMetric& metric = families.back().metric.emplace_back(labelledAs(node));
       metric.counter.value = metric.gauge.value = *value;
     }

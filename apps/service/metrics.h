@@ -1,6 +1,6 @@
 #pragma once
 
-#include "apps/service/query_host.h"
+#include "apps/service/overview.h"
 
 namespace nostos {
 

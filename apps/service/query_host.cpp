@@ -1,44 +1,43 @@
 #include "apps/service/query_host.h"
 
 #include <absl/cleanup/cleanup.h>
-#include <fmt/format.h>
 
 #include <algorithm>
 
-#include "apps/service/http.h"
+#include "apps/common/messages.h"
 #include "apps/service/query_store.h"
-#include "operators/text/printable.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {
 
+using Why = ChangeRefused::Why;
+
 constexpr std::size_t kMostQueries = 200;
 constexpr std::size_t kLongestName = 100;
-constexpr Duration kStalledAfter = 2 * kSecond;
-constexpr Duration kRemovalGrace = 2 * kSecond;
-constexpr Duration kFailuresEvery = 100 * kMillisecond;
 constexpr std::chrono::seconds kChangePatience(10);
 
-DeploymentSettings serviceSettings(const PlanOptions& options) {
-  DeploymentSettings settings = deploymentSettingsOf(options);
-  settings.graph.confinesFailures = true;
-  settings.planning.wholeSources = true;
-  return settings;
+EngineOptions serviceOptions(const PlanOptions& plans, std::vector<FileUse> files) {
+  EngineOptions options = engineOptionsOf(plans);
+  options.acceptsLaterQueries = true;
+  options.onFailure = [](const std::string& query, const std::string& cause) {
+    tell("The query '{}' has failed: {}\n", query, cause);
+  };
+  options.files = std::move(files);
+  if (!plans.stateDirectory.empty())
+    options.files.push_back({FileUse::Kind::Stored, storePath(plans.stateDirectory), "the state file"});
+  return options;
 }
 
 /// After a restart they could not be planned again.
 void checkNoneReads(const HostedQueries& queries, const std::string& name) {
   for (const HostedQuery& query : queries) {
-    if (query.reads.contains(name)) {
-      throw Refusal(Status::Conflict,
-                    fmt::format("the query '{}' reads a stream of '{}'; remove it first, or pause '{}'", query.name(),
-                                name, name));
+    if (query.status.reads.contains(name)) {
+      throw ChangeRefused(Why::Conflict,
+                          fmt::format("the query '{}' reads a stream of '{}'; remove it first, or pause '{}'",
+                                      query.name(), name, name));
     }
   }
-}
-
-bool eraseQuery(HostedQueries& queries, const std::string& name) {
-  return std::erase_if(queries, [&](const HostedQuery& query) { return query.name() == name; }) > 0;
 }
 
 void checkName(const std::string& name) {
@@ -49,258 +48,246 @@ void checkName(const std::string& name) {
   }
 }
 
-void reportFailure(const HostedQuery& query) {
-  fmt::print(stderr, "The query '{}' has failed: {}\n", query.name(), query.failure);
-  for (const RecentRowsPtr& stream : query.streams) stream->append({}, true);
+HostedQuery& entryOf(HostedQueries& queries, const std::string& name) {
+  return queries[&requireQuery(queries, name) - queries.data()];
+}
+
+void inheritFrom(const HostedQuery& earlier, Submission& edit) {
+  edit.writesResults = !earlier.submission || earlier.submission->writesResults;
+  if (earlier.submission) edit.resultNames = earlier.submission->resultNames;
+}
+
+/// The edit, and then the queries that read it, each after those that it reads.
+std::vector<Submission> withReaders(const Submission& edit, HostedQueries all) {
+  std::ranges::stable_sort(all, {}, [](const HostedQuery& query) { return query.status.reads.size(); });
+  std::vector<Submission> texts{edit};
+  for (const HostedQuery& query : all) {
+    if (!query.status.reads.contains(edit.name)) continue;
+    if (!query.submission) {
+      throw ChangeRefused(Why::Conflict,
+                          fmt::format("the query '{}' of the plan files reads a stream of '{}'; edit the "
+                                      "files and restart, or replace that query first",
+                                      query.name(), edit.name));
+    }
+    texts.push_back(*query.submission);
+  }
+  return texts;
+}
+
+void endStreamsThatLeft(const HostedQueries& before, const HostedQueries& after) {
+  std::set<RecentRowsPtr> staying;
+  for (const HostedQuery& query : after) staying.insert(query.streams.begin(), query.streams.end());
+  for (const HostedQuery& query : before) {
+    for (const RecentRowsPtr& stream : query.streams) {
+      if (!staying.contains(stream)) stream->append({}, true);
+    }
+  }
 }
 
 }  // namespace
 
-std::vector<const NodeStatistics*> Overview::figuresOf(const HostedQuery& query) const {
-  std::vector<const NodeStatistics*> found;
-  for (const RunningNode& node : query.nodes) {
-    if (const auto entry = figures.find(node.id); entry != figures.end()) found.push_back(&entry->second);
-  }
-  return found;
-}
-
-std::string Overview::failureOf(const HostedQuery& query) const {
-  for (const NodeStatistics* node : figuresOf(query)) {
-    if (!node->failure.empty()) return node->failure;
-  }
-  return query.failure;
-}
-
-const NodeStatistics* Overview::stalledSinkOf(const HostedQuery& query) const {
-  for (const NodeStatistics* node : figuresOf(query)) {
-    if (node->blockedFor > kStalledAfter) return node;
-  }
-  return nullptr;
-}
-
-QueryHost::QueryHost(const PlanOptions& options, Sandbox sandbox)
-    : stateDirectory_(options.stateDirectory),
-      paced_(options.speed > 0),
+QueryHost::QueryHost(PlanOptions options, Sandbox sandbox, std::vector<FileUse> files)
+    : options_(std::move(options)),
       sandbox_(std::move(sandbox)),
-      latency_(std::make_shared<RecentRows>(LatencySampler::stream())),
-      deployment_(serviceSettings(options)) {
-  HostedQueries all = compileOwnQueries(options, sandbox_);
-  const StoredQueries stored = stateDirectory_.empty() ? StoredQueries{} : loadQueries(stateDirectory_);
-  for (const Submission& submission : stored.added) {
-    if (eraseQuery(all, submission.name))
-      fmt::print(stderr, "The added query '{}' runs in place of the plan file's.\n", submission.name);
+      engine_(serviceOptions(options_, std::move(files))),
+      compiler_{engine_, options_, sandbox_} {
+  const StoredQueries stored = options_.stateDirectory.empty() ? StoredQueries{} : loadQueries(options_.stateDirectory);
+  for (CompiledQuery& query : compiler_.ownQueries()) {
+    if (std::ranges::count(stored.added, query.plan.name, &Submission::name) > 0) {
+      tell("The added query '{}' runs in place of the plan file's.\n", query.plan.name);
+    } else {
+      launch(std::move(query), stored.paused, queries_);
+    }
   }
   for (const Submission& submission : stored.added) {
     try {
-      all.push_back(compileSubmission(submission, all, sandbox_, paced_));
+      launch(compiler_.submitted(submission, queries_), stored.paused, queries_);
     } catch (const Error& error) {
-      all.push_back({.plan = {submission.name}, .submission = submission, .failure = error.what()});
+      tell("The query '{}' has failed: {}\n", submission.name, error.what());
+      queries_.push_back({.status = {submission.name, stored.paused.contains(submission.name), error.what()},
+                          .submission = submission,
+                          .isInEngine = false});
     }
   }
-  std::vector<QueryPlan> plans;
-  for (HostedQuery& query : all) {
-    query.plan.paused = stored.paused.contains(query.name());
-    for (const std::string& warning : query.warnings) fmt::print(stderr, "{}\n", warning);
-    plans.push_back(query.plan);
-    if (query.submission) plans.back().onRefused = [&query](const std::string& error) { query.failure = error; };
+  engine_.start();
+}
+
+void QueryHost::launch(CompiledQuery query, const std::set<std::string>& paused, HostedQueries& all) {
+  query.plan.paused = paused.contains(query.plan.name);
+  std::ranges::move(engine_.check(query.plan), std::back_inserter(query.hosted.warnings));
+  for (const std::string& warning : query.hosted.warnings) tell("{}\n", warning);
+  engine_.addPrepared(std::move(query.plan));
+  all.push_back(std::move(query.hosted));
+}
+
+HostedQueries QueryHost::queries() const {
+  std::unique_lock lock(mutex_);
+  HostedQueries all = queries_;
+  lock.unlock();
+  for (QueryStatus& status : engine_.queries()) {
+    if (findQuery(all, status.name) != nullptr) entryOf(all, status.name).status = std::move(status);
   }
-  deployment_.add(plans);
-  for (HostedQuery& query : all) query.failure.empty() ? noteStarted(query) : reportFailure(query);
-  queries_ = std::make_shared<const HostedQueries>(std::move(all));
-  retirer_ = std::thread([this] {
-    while (!awaitStop(kFailuresEvery)) retireFailed();
-  });
-}
-
-QueryHost::~QueryHost() {
-  stop();
-  if (retirer_.joinable()) retirer_.join();
-}
-
-std::shared_ptr<const HostedQueries> QueryHost::queries() const {
-  const std::scoped_lock lock(mutex_);
-  return queries_;
+  return all;
 }
 
 Overview QueryHost::overview() const {
   Overview now{queries()};
-  for (NodeStatistics& node : deployment_.graph().statistics()) now.figures.emplace(node.id, std::move(node));
-  const std::scoped_lock lock(mutex_);
-  now.rates = rates_.rates();
+  for (NodeStatistics& node : engine_.statistics()) now.figures.emplace(node.id, std::move(node));
   return now;
 }
 
-std::vector<RecentRowsPtr> QueryHost::streams() const {
-  std::vector<RecentRowsPtr> all;
-  const std::shared_ptr<const HostedQueries> current = queries();
-  for (const HostedQuery& query : *current) all.insert(all.end(), query.streams.begin(), query.streams.end());
-  all.push_back(latency_);
-  return all;
-}
-
-HostedQuery QueryHost::compile(const Submission& submission, const HostedQueries& others) const {
-  HostedQuery query = compileSubmission(submission, others, sandbox_, paced_);
-  checkName(query.name());
-  const Overview now = overview();
-  std::set<const SourceDefinition*> ended;
-  for (const HostedQuery& other : *now.queries) {
-    for (const auto& [id, node] : other.nodes) {
-      if (node->source && now.figures.contains(id) && now.figures.at(id).heartbeat == kInfinity)
-        ended.insert(node->source.get());
-    }
-  }
-  for (const PlanNodePtr& node : nodesInOrder(query.plan.roots)) {
-    if (!ended.contains(node->source.get())) continue;
-    query.warnings.push_back(fmt::format(
-        "the source '{}' has ended, so this query gets no rows from it; declare a file anew to read it again",
-        node->source->name()));
-  }
+CompiledQuery QueryHost::compile(const Submission& submission, const HostedQueries& all,
+                                 const std::vector<PreparedQuery>& edited) const {
+  CompiledQuery query = compiler_.submitted(submission, all, edited);
+  checkName(query.plan.name);
+  std::ranges::move(engine_.check(query.plan), std::back_inserter(query.hosted.warnings));
   return query;
 }
 
-HostedQuery QueryHost::check(const Submission& submission) const {
-  HostedQueries others = *queries();
-  eraseQuery(others, submission.name);
-  return compile(submission, others);
-}
-
-void QueryHost::noteStarted(HostedQuery& query) {
-  query.plan.roots.clear();
-  query.nodes = deployment_.nodesOf(query.name());
+HostedQuery QueryHost::check(Submission submission) const {
+  const HostedQueries all = queries();
+  if (const HostedQuery* earlier = findQuery(all, submission.name)) inheritFrom(*earlier, submission);
+  return compile(submission, all).hosted;
 }
 
 std::unique_lock<std::timed_mutex> QueryHost::beginChange(const std::string& leaving) {
   const Overview now = overview();
   const auto isStalled = [&](const HostedQuery& query) { return now.stalledSinkOf(query) != nullptr; };
-  const auto stalled = std::ranges::find_if(*now.queries, isStalled);
-  const HostedQuery* leaver = findQuery(*now.queries, leaving);
+  const auto stalled = std::ranges::find_if(now.queries, isStalled);
+  const HostedQuery* leaver = findQuery(now.queries, leaving);
   // Its sink is given up meanwhile, after which there is no way back.
   if (leaver != nullptr && isStalled(*leaver)) return std::unique_lock(changing_);
-  if (stalled != now.queries->end()) {
-    throw Refusal(
-        Status::Unavailable,
+  if (stalled != now.queries.end()) {
+    throw ChangeRefused(
+        Why::Busy,
         fmt::format("nothing can change while the sink '{}' takes no rows; let it move, or remove the query '{}'",
                     now.stalledSinkOf(*stalled)->name, stalled->name()));
   }
   std::unique_lock lock(changing_, kChangePatience);
-  if (!lock) throw Refusal(Status::Unavailable, "another change is still under way; try again");
+  if (!lock) throw ChangeRefused(Why::Busy, "another change is still under way; try again");
   return lock;
 }
 
-void QueryHost::publish(HostedQueries queries) {
-  const auto published = std::make_shared<const HostedQueries>(std::move(queries));
-  {
-    const std::scoped_lock lock(mutex_);
-    queries_ = published;
+void QueryHost::commit(HostedQueries next, const std::function<void()>& change) {
+  const auto store = [&](const HostedQueries& all) {
+    if (!options_.stateDirectory.empty()) storeQueries(options_.stateDirectory, all);
+  };
+  const HostedQueries before = queries();
+  store(next);
+  try {
+    change();
+  } catch (...) {
+    store(before);
+    throw;
   }
-  if (!stateDirectory_.empty()) storeQueries(stateDirectory_, *published);
+  endStreamsThatLeft(before, next);
+  const std::scoped_lock lock(mutex_);
+  queries_ = std::move(next);
+}
+
+// Otherwise a crash would let a new query begin again, with rows that came before it.
+void QueryHost::checkpointAfterChange() {
+  try {
+    if (!options_.stateDirectory.empty()) engine_.checkpoint();
+  } catch (const IoError& error) {
+    tell("warning: the change is made, but {}\n", error.what());
+  }
 }
 
 std::string QueryHost::add(const Submission& submission) {
   const auto lock = beginChange();
-  HostedQueries all = *queries();
+  HostedQueries all = queries();
   const auto checkIsNew = [&](const std::string& name) {
     if (findQuery(all, name) != nullptr)
-      throw Refusal(Status::Conflict, fmt::format("there is already a query '{}'", name));
+      throw ChangeRefused(Why::Conflict, fmt::format("there is already a query '{}'", name));
   };
   checkIsNew(submission.name);
   if (all.size() >= kMostQueries)
-    throw Refusal(Status::Conflict, fmt::format("a server may have at most {} queries", kMostQueries));
-  HostedQuery query = compile(submission, all);
-  std::string name = query.name();
+    throw ChangeRefused(Why::Conflict, fmt::format("a server may have at most {} queries", kMostQueries));
+  CompiledQuery query = compile(submission, all);
+  std::string name = query.plan.name;
   checkIsNew(name);
-  deployment_.add({query.plan});
-  noteStarted(query);
-  all.push_back(std::move(query));
-  publish(std::move(all));
-  // Otherwise a crash would let it begin again, with rows that came before it.
-  if (!stateDirectory_.empty()) deployment_.checkpoint();
+  all.push_back(std::move(query.hosted));
+  commit(std::move(all), [&] { engine_.addPrepared(std::move(query.plan)); });
+  checkpointAfterChange();
   return name;
 }
 
+void QueryHost::replace(Submission submission) {
+  const auto lock = beginChange();
+  HostedQueries all = queries();
+  const HostedQuery earlier = requireQuery(all, submission.name);
+  inheritFrom(earlier, submission);
+  std::vector<PreparedQuery> edited;
+  for (const Submission& text : withReaders(submission, all)) {
+    try {
+      CompiledQuery query = compile(text, all, edited);
+      HostedQuery& entry = entryOf(all, text.name);
+      query.plan.paused = query.hosted.status.paused = entry.status.paused;
+      entry = std::move(query.hosted);
+      edited.push_back(std::move(query.plan));
+    } catch (const PlanError& error) {
+      if (edited.empty()) throw;
+      throw ChangeRefused(Why::Conflict,
+                          fmt::format("the query '{}' reads a stream of '{}', and would no longer run: {}", text.name,
+                                      submission.name, error.cause()));
+    }
+  }
+  std::vector<std::string> fresh;
+  commit(std::move(all), [&] {
+    if (!earlier.isInEngine) return engine_.addPrepared(std::move(edited[0]));
+    fresh = engine_.replacePrepared(std::move(edited));
+  });
+  // Only now is it known which queries the edit reads, which decides their stored order.
+  if (requireQuery(queries(), submission.name).status.reads != earlier.status.reads) commit(queries(), [] {});
+  if (!fresh.empty()) {
+    const std::scoped_lock listing(mutex_);
+    entryOf(queries_, submission.name)
+        .warnings.push_back(fmt::format("with the edit, these started afresh: {}", fmt::join(fresh, ", ")));
+  }
+  checkpointAfterChange();
+}
+
 void QueryHost::remove(const std::string& name) {
-  requireQuery(*queries(), name);
-  checkNoneReads(*queries(), name);
+  requireQuery(queries(), name);
+  checkNoneReads(queries(), name);
   std::unique_lock listing(mutex_);
-  const absl::Cleanup unlist = [&, entry = leaving_.emplace(name, steadyNow())] {
+  const absl::Cleanup unlist = [&, entry = leaving_.emplace(name, std::chrono::steady_clock::now())] {
     const std::scoped_lock lock(mutex_);
     leaving_.erase(entry);
   };
   listing.unlock();
 
   const auto lock = beginChange(name);
-  HostedQueries all = *queries();
-  const HostedQuery& query = requireQuery(all, name);
+  HostedQueries all = queries();
+  const bool isInEngine = requireQuery(all, name).isInEngine;
   checkNoneReads(all, name);
-  deployment_.remove(name);
-  for (const RecentRowsPtr& stream : query.streams) stream->append({}, true);
-  eraseQuery(all, name);
-  publish(std::move(all));
-  if (!stateDirectory_.empty()) deployment_.checkpoint();
+  std::erase_if(all, [&](const HostedQuery& query) { return query.name() == name; });
+  commit(std::move(all), [&] {
+    if (isInEngine) engine_.remove(name);
+  });
+  checkpointAfterChange();
 }
 
 void QueryHost::setPaused(const std::string& name, bool paused) {
   const auto lock = beginChange();
-  HostedQueries all = *queries();
-  HostedQuery& query = all[&requireQuery(all, name) - all.data()];
-  if (!query.failure.empty()) throw Refusal(Status::Conflict, fmt::format("the query '{}' has failed", name));
-  deployment_.setPaused(name, paused);
-  query.plan.paused = paused;
-  publish(std::move(all));
+  HostedQueries all = queries();
+  QueryStatus& status = entryOf(all, name).status;
+  if (!status.failure.empty()) throw ChangeRefused(Why::Conflict, fmt::format("the query '{}' has failed", name));
+  status.paused = paused;
+  commit(std::move(all), [&] {
+    if (paused) return engine_.pause(name);
+    engine_.resume(name);
+  });
 }
 
-void QueryHost::retireFailed() {
-  const auto hasFailed = [](const auto& entry) { return !entry.second.failure.empty(); };
-  if (std::ranges::none_of(overview().figures, hasFailed)) return;
-  const std::scoped_lock change(changing_);
-  const Overview now = overview();
-  HostedQueries all = *now.queries;
-  for (HostedQuery& query : all) {
-    if (!query.failure.empty() || now.failureOf(query).empty()) continue;
-    query.failure = now.failureOf(query);
-    deployment_.retire(query.name());
-    query.nodes.clear();
-    reportFailure(query);
-    const std::scoped_lock lock(mutex_);
-    queries_ = std::make_shared<const HostedQueries>(all);
-  }
-}
-
-// A removal waits for all that is under way, which a stalled sink or a runaway join may never finish.
-void QueryHost::abandonSlowLeavers(const Overview& now) {
-  std::map<NodeId, std::set<std::string>> users;
-  for (const HostedQuery& query : *now.queries) {
-    for (const RunningNode& each : query.nodes) users[each.id].insert(query.name());
-  }
+std::vector<std::string> QueryHost::slowLeavers(std::chrono::nanoseconds patience) const {
   const std::scoped_lock lock(mutex_);
-  for (const HostedQuery& query : *now.queries) {
-    const auto leaver = leaving_.lower_bound(query.name());
-    const bool isSlow = leaving_.contains(query.name()) && steadyNow() - leaver->second > kRemovalGrace;
-    const std::string failure = now.failureOf(query);
-    if (failure.empty() && !isSlow) continue;
-    for (const auto& [id, node] : query.nodes) {
-      if (!node->source && users[id].size() == 1)
-        deployment_.graph().abandon(id, failure.empty() ? "it was given up so that it could be removed" : failure);
-    }
+  std::vector<std::string> names;
+  for (const auto& [name, since] : leaving_) {
+    if (std::chrono::steady_clock::now() - since > patience) names.push_back(name);
   }
-}
-
-void QueryHost::watchUntilStopped() {
-  LatencySampler sampler;
-  while (!awaitStop(kSecond)) {
-    const std::vector<NodeStatistics> figures = deployment_.graph().statistics();
-    latency_->append(sampler.sample(figures), false);
-    abandonSlowLeavers(overview());
-    const std::scoped_lock lock(mutex_);
-    rates_.sample(figures);
-  }
-}
-
-void QueryHost::finish() {
-  retirer_.join();
-  // A failed node would prevent the last checkpoint.
-  retireFailed();
-  deployment_.finish();
+  return names;
 }
 
 }  // namespace nostos

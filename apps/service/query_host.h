@@ -1,79 +1,52 @@
-// The queries of a service: it adds and removes them while rows flow, and takes out those that fail.
+// The queries of a service: it adds, replaces and removes them while rows flow, and stores them for the next start.
 #pragma once
 
-#include "apps/nostos/plan_options.h"
-#include "apps/service/hosted_query.h"
-#include "apps/service/latency_sampler.h"
-#include "apps/service/source_rates.h"
+#include <mutex>
+
+#include "apps/service/overview.h"
 
 namespace nostos {
 
-/// The queries and their figures at one moment.
-struct Overview {
-  std::shared_ptr<const HostedQueries> queries;
-  /// A query that is being removed may have nodes that are no longer here.
-  std::map<NodeId, NodeStatistics> figures;
-  /// Rows a second of event time, for the sources where that is known.
-  std::map<NodeId, double> rates;
-
-  /// In the order of the query's nodes.
-  std::vector<const NodeStatistics*> figuresOf(const HostedQuery& query) const;
-  /// Empty unless it has failed.
-  std::string failureOf(const HostedQuery& query) const;
-  /// A sink of the query that has taken nothing for some seconds, or null.
-  const NodeStatistics* stalledSinkOf(const HostedQuery& query) const;
-};
-
-/// Any thread may call it. Changes throw a Refusal, or what planning throws. Looking never waits for a change.
+/// Any thread may call it. Changes throw ChangeRefused, or what planning throws. Looking never waits for a change.
 class QueryHost {
  public:
-  /// Starts the plan files, and the queries that the state directory holds.
-  QueryHost(const PlanOptions& options, Sandbox sandbox);
-  ~QueryHost();
+  /// Starts the plan files, and the queries that the state directory holds. No query may overwrite the `files`.
+  QueryHost(PlanOptions options, Sandbox sandbox, std::vector<FileUse> files);
 
-  Overview overview() const;
+  Engine& engine() { return engine_; }
   const Sandbox& sandbox() const { return sandbox_; }
-  /// The streams of all queries, and nostos.latency.
-  std::vector<RecentRowsPtr> streams() const;
+  HostedQueries queries() const;
+  Overview overview() const;
 
-  /// As if a query of the same name had been removed first.
-  HostedQuery check(const Submission& submission) const;
+  /// As if it replaced the query of the same name.
+  HostedQuery check(Submission submission) const;
   /// Returns the query's name.
   std::string add(const Submission& submission);
+  void replace(Submission submission);
   void remove(const std::string& name);
   void setPaused(const std::string& name, bool paused);
-
-  /// Samples figures and frees removals that are stuck, until `stop` or a failure of the service as a whole.
-  void watchUntilStopped();
-  void stop() { deployment_.graph().stop(); }
-  /// Waits at most that long, and says whether it has stopped.
-  bool awaitStop(Duration patience) { return deployment_.graph().awaitStop(patience); }
-  /// After the last change: delivers the rest, takes a last checkpoint, and throws that failure.
-  void finish();
+  /// The queries whose removal has been waiting for longer than that.
+  std::vector<std::string> slowLeavers(std::chrono::nanoseconds patience) const;
 
  private:
-  std::shared_ptr<const HostedQueries> queries() const;
-  HostedQuery compile(const Submission& submission, const HostedQueries& others) const;
-  void noteStarted(HostedQuery& query);
+  void launch(CompiledQuery query, const std::set<std::string>& paused, HostedQueries& all);
+  CompiledQuery compile(const Submission& submission, const HostedQueries& all,
+                        const std::vector<PreparedQuery>& edited = {}) const;
   /// Refuses while a stalled sink would keep the change waiting.
   std::unique_lock<std::timed_mutex> beginChange(const std::string& leaving = {});
-  void publish(HostedQueries queries);
-  void retireFailed();
-  void abandonSlowLeavers(const Overview& now);
+  /// Stores `next`, and has the engine make the change. If either fails, both stay as they were.
+  void commit(HostedQueries next, const std::function<void()>& change);
+  void checkpointAfterChange();
 
-  std::string stateDirectory_;
-  bool paced_;
+  PlanOptions options_;
   Sandbox sandbox_;
-  RecentRowsPtr latency_;
-  mutable Deployment deployment_;
+  Engine engine_;
+  QueryCompiler compiler_;
 
   std::timed_mutex changing_;
   mutable std::mutex mutex_;
-  std::shared_ptr<const HostedQueries> queries_;
-  /// Since when, on the steady clock.
-  std::multimap<std::string, std::int64_t> leaving_;
-  SourceRates rates_;
-  std::thread retirer_;
+  HostedQueries queries_;
+  std::multimap<std::string, std::chrono::steady_clock::time_point> leaving_;
 };
 
 }  // namespace nostos

@@ -11,6 +11,7 @@ struct StoredQueries {
   std::set<std::string> paused;
 };
 
+std::filesystem::path storePath(const std::filesystem::path& stateDirectory);
 /// None if there is no file. Throws DataError if it is damaged or of another format.
 StoredQueries loadQueries(const std::filesystem::path& stateDirectory);
 void storeQueries(const std::filesystem::path& stateDirectory, const HostedQueries& queries);

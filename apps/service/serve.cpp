@@ -5,7 +5,8 @@
 
 #include <algorithm>
 
-#include "apps/nostos/stop_signals.h"
+#include "apps/common/messages.h"
+#include "apps/common/stop_signals.h"
 #include "apps/service/api.h"
 
 namespace nostos {
@@ -31,6 +32,15 @@ Sandbox sandboxFor(const PlanOptions& plans, const ServeOptions& options) {
   return sandbox;
 }
 
+std::vector<FileUse> storedFiles(const ServeOptions& options) {
+  std::vector<FileUse> files;
+  if (!options.tokenFile.empty()) files.push_back({FileUse::Kind::Read, options.tokenFile, "the token file"});
+  if (options.dataDirectory.empty()) return files;
+  for (const char* pattern : {"*.pql", "*.sql", "*.layout.json"})
+    files.push_back({FileUse::Kind::Stored, fs::path(options.dataDirectory) / pattern, "the saved script or layout"});
+  return files;
+}
+
 std::string hostInLink(const std::string& host) {
   if (host == "0.0.0.0" || host == "::") return "localhost";
   return host.find(':') == std::string::npos ? host : "[" + host + "]";
@@ -40,25 +50,27 @@ std::string hostInLink(const std::string& host) {
 
 void serve(const PlanOptions& plans, const ServeOptions& options) {
   StopSignals signals;
-  const std::shared_ptr<void> threadLimit = allowThreads(plans.threads != 0 ? plans.threads : availableCores());
+  const std::shared_ptr<void> threadLimit = Engine::allowThreads(plans.threads);
   // First, so that a port in use stops the start before a sink empties its file.
   const Listener listener(options.host, options.port);
   Access access{options.tokenFile.empty() ? newToken() : tokenIn(options.tokenFile), listener.isLoopback,
                 options.allowedHosts};
   access.hostNames.push_back(options.host);
 
-  QueryHost host(plans, sandboxFor(plans, options));
-  signals.watch([&] { host.stop(); });
+  QueryHost host(plans, sandboxFor(plans, options), storedFiles(options));
+  Engine& engine = host.engine();
+  signals.watch([&] { engine.requestStop(); });
   const absl::Cleanup unwatch = [&] { signals.unwatch(); };
-  Api api(host, access);
+  Watchdog watchdog(host);
+  Api api(host, watchdog, access);
   {
     const HttpServer server = serveHttp(listener, api);
-    const absl::Cleanup endFollowers = [&] { host.stop(); };
-    if (!listener.isLoopback) fmt::print(stderr, "Other machines can connect, and nothing is encrypted.\n");
-    fmt::print(stderr, "Serving at http://{}:{}/#token={}\n", hostInLink(options.host), listener.port, access.token);
-    host.watchUntilStopped();
+    const absl::Cleanup endFollowers = [&] { engine.requestStop(); };
+    if (!listener.isLoopback) tell("Other machines can connect, and nothing is encrypted.\n");
+    tell("Serving at http://{}:{}/#token={}\n", hostInLink(options.host), listener.port, access.token);
+    watchdog.watchUntilStopped();
   }
-  host.finish();
+  engine.stop();
 }
 
 }  // namespace nostos

@@ -6,32 +6,10 @@
 #include <algorithm>
 #include <numeric>
 
-#include "connectors/sinks/sink_operators.h"
 #include "connectors/text/encoder.h"
 
 namespace nostos {
 namespace {
-
-class TapSink final : public Sink {
- public:
-  TapSink(std::vector<std::size_t> columns, RowTaker take) : columns_(std::move(columns)), take_(std::move(take)) {}
-
-  void write(const Input& input) override {
-    const Batch& all = input.batch();
-    Batch shown{.starts = all.starts, .ends = all.ends};
-    if (!all.empty()) {
-      for (const std::size_t column : columns_) shown.columns.push_back(all.columns[column]);
-    }
-    take_(shown, input.finished());
-  }
-  bool tryFlush() override { return true; }
-  void flush() override {}
-  std::string lane() const override { return "taps"; }
-
- private:
-  std::vector<std::size_t> columns_;
-  RowTaker take_;
-};
 
 ShownStream showing(std::string name, const Stream& stream, const std::vector<std::size_t>& columns) {
   ShownStream shown{std::move(name), stream, columns, stream.info};
@@ -76,21 +54,6 @@ std::vector<ShownStream> shownStreamsOf(const Stream& stream, bool isResult) {
     shown[0].fit = {shown[1].name, names[0], names[1], {names.begin() + 2, names.end()}};
   }
   return shown;
-}
-
-PlanNodePtr tapOf(const ShownStream& stream, std::string_view kind, const std::string& query, RowTaker take) {
-  PlanNode node;
-  node.kind = kind;
-  node.label = stream.name;
-  node.identity = query + " " + stream.name;
-  node.inputs = {stream.tapped};
-  node.stateless = true;
-  node.lineage.emplace();
-  node.readsColumns(0, stream.columns);
-  makeSink(node, false, [columns = stream.columns, take = std::move(take)](const SinkSettings& /*settings*/) {
-    return std::make_unique<TapSink>(columns, take);
-  });
-  return std::make_shared<const PlanNode>(std::move(node));
 }
 
 std::string rowMembers(const StreamInfo& stream, const std::vector<Batch>& batches) {

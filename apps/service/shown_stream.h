@@ -1,17 +1,13 @@
 // Streams as people look at them: a tap reads the running plan's own rows, and never makes it wait.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "nostos/plan_node.h"
+#include "nostos/query.h"
 
 namespace nostos {
-
-/// The kind of a tap that is not listed among the sinks, since its stream goes on to others.
-inline constexpr std::string_view kTapKind = "TAP";
 
 struct ShownStream {
   /// What a regression was fitted to.
@@ -20,6 +16,7 @@ struct ShownStream {
     std::string x;
     std::string y;
     std::vector<std::string> groups;
+    bool operator==(const Fit&) const = default;
   };
 
   std::string name;
@@ -33,11 +30,6 @@ struct ShownStream {
 
 /// The stream, and for a regression of one column on another also its points, as NAME.points.
 std::vector<ShownStream> shownStreamsOf(const Stream& stream, bool isResult);
-
-/// Gets batches of the shown columns, one call at a time, and must not block.
-using RowTaker = std::function<void(const Batch& batch, bool finished)>;
-
-PlanNodePtr tapOf(const ShownStream& stream, std::string_view kind, const std::string& query, RowTaker take);
 
 /// Members of a JSON object: "rows", their "starts" in milliseconds, and their "ends" if the stream knows them at once.
 std::string rowMembers(const StreamInfo& stream, const std::vector<Batch>& batches);

@@ -1,16 +1,12 @@
-// Turns logical plans into running nodes, and keeps track of which queries need which.
+// Turns logical plans into running nodes, and takes their checkpoints.
 #pragma once
 
-#include <map>
-#include <mutex>
-#include <set>
 #include <thread>
 
 #include "connectors/endpoints.h"
 #include "plans/engine/notices.h"
-#include "plans/engine/recovery.h"
-#include "plans/physical/physical_plan.h"
-#include "plans/script/script.h"
+#include "plans/engine/plan_change.h"
+#include "plans/engine/state_directory.h"
 #include "runtime/graph.h"
 
 namespace nostos {
@@ -33,27 +29,6 @@ struct DeploymentSettings {
   std::string replayDirectory;
 };
 
-struct QueryPlan {
-  std::string name;
-  Roots roots;
-  OptimizerSettings optimizer;
-  bool paused = false;
-  /// See NodeDescription::guest.
-  bool guest = false;
-  /// If set, the query is planned alone, and when it cannot start this hears why and the others go on.
-  std::function<void(const std::string& error)> onRefused{};
-};
-
-struct RunningNode {
-  NodeId id;
-  PlanNodePtr node;
-};
-
-/// The streams of a script that are written out: those in `names`, or else its results.
-std::vector<Stream> chosenResults(const Script& script, const std::vector<std::string>& names);
-/// The script's own sinks, with its directives to the optimizer.
-QueryPlan queryPlanOf(const Script& script);
-
 /// Any thread may call it.
 class Deployment {
  public:
@@ -63,14 +38,19 @@ class Deployment {
   /// Plans the queries together. They share running nodes only where that cannot change their results: sources, and
   /// the stateless operators that follow them. The first call recovers from the state directory.
   void add(const std::vector<QueryPlan>& queries);
+  /// Swaps each for the query of its name, and adds one, all at one barrier. Returns the operators that start afresh.
+  std::vector<std::string> replace(const std::vector<QueryPlan>& queries, const QueryPlan& added);
   void remove(const std::string& query);
   /// Removes a query that has failed. If its input cannot be read again, checkpoints go on saying where its sinks and
-  /// live sources stood, until `remove`, so that a restart does not empty its files.
+  /// live sources stood, until it is removed or replaced, so that its files are not emptied.
   void retire(const std::string& query);
   void setPaused(const std::string& query, bool paused);
-  /// What a query runs on, each node after its inputs. They refer to one another as the query was planned.
   std::vector<RunningNode> nodesOf(const std::string& query);
 
+  /// Before the start, the checkpoint's InferredReading with that key. It waits for no change.
+  std::optional<std::string> recall(const std::string& key);
+  /// Before the start, the format of the checkpoint. Zero without one.
+  std::uint32_t resumedFormat();
   /// Throws UsageError without a state directory.
   void checkpoint();
   /// Once the graph has ended or stopped: takes a last checkpoint and finishes the graph.
@@ -82,46 +62,28 @@ class Deployment {
   Graph& graph() { return graph_; }
 
  private:
-  struct Running {
-    PlanNodePtr node;
-    std::string fingerprint;
-    SavedNode saved;
-    ColumnUse use;
-    NodeId firstInput;
-    /// Whether a later query may read it.
-    bool joinable;
-    Source* source;
-    Sink* sink = nullptr;
-    std::set<std::string> queries;
-    /// For a source or sink, as of the last checkpoint.
-    std::optional<std::string> lastState{};
-  };
-
+  /// Null without a checkpoint, and after the start.
+  std::shared_ptr<Recovery> recovery();
   void addGeneration(std::vector<QueryPlan> queries, std::uint64_t generation, Recovery* recovery);
-  void addGroup(const std::vector<QueryPlan>& queries, std::uint64_t generation, Recovery* recovery);
-  void removeNodesOf(const std::string& query);
+  PlanChange beginChange();
+  NodeSpec open(const PlannedNode& planned, ClockHeartbeat clock);
   void checkpointUntilEnd();
   void watchUntilEnd();
-  void saveCheckpoint();
-  std::optional<NodeId> findJoinable(const PlanNode& node, const PhysicalPlan& plan, const ByNode<NodeId>& ids) const;
-  NodeSpec instantiate(const PlanNode& node, NodeId id, const ColumnUse& use, const ByNode<NodeId>& ids,
-                       const std::string& key);
+  /// Returns why none was written, if so.
+  std::optional<std::string> saveCheckpoint();
 
   DeploymentSettings settings_;
   Notices notices_;
   std::shared_ptr<ReplayClock> replayClock_;
+  std::optional<StateDirectory> stateDirectory_;
+
+  std::mutex recoveryMutex_;
+  std::optional<std::shared_ptr<Recovery>> recovery_;
+
   std::mutex mutex_;
-  std::map<NodeId, Running> running_;
-  std::multimap<std::string, NodeId> joinable_;
-  std::map<std::string, ClockHeartbeat> clocks_;
-  NodeId nextId_ = 1;
-  std::map<std::string, std::uint64_t> generations_;
-  std::map<std::string, std::vector<RunningNode>> nodesByQuery_;
-  std::multimap<std::string, SavedNode> retired_;
-  std::uint64_t nextGeneration_ = 0;
+  RunningPlan running_;
   bool begun_ = false;
   bool finished_ = false;
-  std::optional<StateDirectory> stateDirectory_;
   Graph graph_;
   std::thread checkpointer_;
   std::thread watcher_;

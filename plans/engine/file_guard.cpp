@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
+#include <fnmatch.h>
 #include <algorithm>
 #include <filesystem>
 
@@ -30,8 +31,11 @@ struct LocatedUse {
     if (exists && other.exists && status.st_dev == other.status.st_dev && status.st_ino == other.status.st_ino)
       return true;
     if (place.empty()) return false;
-    return use->kind == FileUse::Kind::Stored ? std::ranges::mismatch(place, other.place).in1 == place.end()
-                                              : place == other.place;
+    if (use->kind != FileUse::Kind::Stored) return place == other.place;
+    const fs::path folder = place.parent_path();
+    const auto [own, others] = std::ranges::mismatch(folder, other.place);
+    return own == folder.end() && others != other.place.end() &&
+           fnmatch(place.filename().c_str(), others->c_str(), 0) == 0;
   }
 
   const FileUse* use;
@@ -48,16 +52,11 @@ void checkSpares(const LocatedUse& writer, const LocatedUse& other, const Place&
   throw PlanError(place, victim.kind == FileUse::Kind::Written
                              ? fmt::format("{} would overwrite {}: {} is writing it", writer.use->title, victim.path,
                                            victim.title == writer.use->title ? "another sink" : victim.title)
-                             : fmt::format("{} would overwrite {} {}", writer.use->title, victim.title, victim.path));
+                             : fmt::format("{} would overwrite {} {}", writer.use->title, victim.title,
+                                           victim.kind == FileUse::Kind::Stored ? writer.use->path : victim.path));
 }
 
 }  // namespace
-
-std::vector<FileUse> filesOf(const Roots& roots) {
-  std::vector<FileUse> files;
-  for (const PlanNodePtr& node : nodesInOrder(roots)) files.insert(files.end(), node->files.begin(), node->files.end());
-  return files;
-}
 
 void checkFiles(const std::vector<FileUse>& added, const std::vector<FileUse>& running,
                 const std::vector<FileUse>& pending) {

@@ -1,11 +1,9 @@
 // Keeps a run from writing over a file that it has any other use for.
 #pragma once
 
-#include "plans/optimizer/plan_graph.h"
+#include "nostos/plan_node.h"
 
 namespace nostos {
-
-std::vector<FileUse> filesOf(const Roots& roots);
 
 /// Throws PlanError if one of the `added` uses would destroy a file, or read one that a sink among `pending` is about
 /// to replace. Paths are compared through links. Devices and pipes keep nothing, so they may be shared.

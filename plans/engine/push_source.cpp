@@ -188,22 +188,24 @@ NamedInput namedInputFor(std::shared_ptr<Feed> feed, Source& source, const void*
 
 bool isInput(const PlanNode& node) { return dynamic_cast<const InputDefinition*>(node.source.get()) != nullptr; }
 
-OperatorSpec inputSpec() {
-  return {.name = "INPUT",
-          .family = kConnectorFamily,
-          .help = "The rows that an embedding program pushes. Port 1 has the late ones.",
-          .example = "readings = INPUT({schema=[['ts', 'StartTimestamp'], ['temp', 'Double']]})",
-          .parameters = sourceParameters(),
-          .minInputs = 0,
-          .maxInputs = 0,
-          .bind = [](const Call& call) {
-            auto definition = std::make_shared<InputDefinition>(describeSource(call));
-            PlanNode node = call.node();
-            node.outputs = definition->description.ports();
-            node.timing = share(definition->description.timing());
-            node.source = std::move(definition);
-            return node;
-          }};
+Catalogue withInput(Catalogue catalogue) {
+  if (catalogue.operators().contains("input")) return catalogue;
+  catalogue.add(OperatorSpec{.name = "INPUT",
+                             .family = kConnectorFamily,
+                             .help = "The rows that an embedding program pushes. Port 1 has the late ones.",
+                             .example = "readings = INPUT({schema=[['ts', 'StartTimestamp'], ['temp', 'Double']]})",
+                             .parameters = sourceParameters(),
+                             .minInputs = 0,
+                             .maxInputs = 0,
+                             .bind = [](const Call& call) {
+                               auto definition = std::make_shared<InputDefinition>(describeSource(call));
+                               PlanNode node = call.node();
+                               node.outputs = definition->description.ports();
+                               node.timing = share(definition->description.timing());
+                               node.source = std::move(definition);
+                               return node;
+                             }});
+  return catalogue;
 }
 
 }  // namespace nostos

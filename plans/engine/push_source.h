@@ -7,7 +7,8 @@
 
 namespace nostos {
 
-OperatorSpec inputSpec();
+/// The same, with INPUT unless it has an operator of that name.
+Catalogue withInput(Catalogue catalogue);
 bool isInput(const PlanNode& node);
 
 /// The handle for a running INPUT. `owner` is its engine, whose callbacks must not block on it.

@@ -3,54 +3,86 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-
-#include "connectors/endpoints.h"
-#include "plans/optimizer/plan_graph.h"
+#include <array>
 
 namespace nostos {
 
-SavedNode savedFormOf(const PlanNode& node, const std::string& fingerprint, std::uint64_t generation) {
-  SavedNode saved{fingerprint, generation};
-  if (node.sink && node.inputs.size() == 1) {
-    std::string columns = node.endHandling == EndHandling::Reads ? "intervals" : "";
-    for (const Field& field : node.inputs[0].info.schema)
-      columns += fmt::format(" {} {}", field.name, typeName(field.type));
-    saved.key = fingerprintOf(node, columns);
-  }
-  if (!node.stateless) saved.title = fmt::format("{} ({})", node.source ? node.source->name() : node.label, node.kind);
-  return saved;
-}
-
-Recovery::Recovery(Checkpoint checkpoint)
-    : format_(checkpoint.format), generations_(std::move(checkpoint.generations)) {
-  for (SavedNode& node : checkpoint.nodes) unclaimed_.emplace(std::string(node.key), std::move(node));
+Recovery::Recovery(Checkpoint checkpoint) : checkpoint_(std::move(checkpoint)) {
+  for (const SavedNode& node : checkpoint_.nodes)
+    candidates_.emplace(node.identity.key.empty() ? node.identity.spelling : node.identity.key, &node);
 }
 
 std::uint64_t Recovery::generationOf(const std::string& query) const {
-  if (const auto found = generations_.find(query); found != generations_.end()) return found->second;
+  const auto& generations = checkpoint_.generations;
+  if (const auto found = generations.find(query); found != generations.end()) return found->second;
   std::uint64_t next = 0;
-  for (const auto& entry : generations_) next = std::max(next, entry.second + 1);
+  for (const auto& entry : generations) next = std::max(next, entry.second + 1);
   return next;
 }
 
-std::optional<std::string> Recovery::claim(const SavedNode& wanted, bool isSource) {
-  const auto [first, last] = unclaimed_.equal_range(wanted.key);
-  auto found =
-      std::find_if(first, last, [&](const auto& entry) { return entry.second.generation == wanted.generation; });
-  if (found == last && isSource) found = first;
-  if (!wanted.title.empty()) (found == last ? fresh_ : kept_).push_back(wanted.title);
-  if (found == last) return std::nullopt;
-  return std::move(unclaimed_.extract(found).mapped().state);
+bool Recovery::fits(const SavedNode& saved, const PlannedNode& wanted, Likeness likeness,
+                    std::uint64_t generation) const {
+  const NodeIdentity& was = saved.identity;
+  const NodeIdentity& is = wanted.identity;
+  if (!was.key.empty() && was.form != is.form && !wanted.node->earlierForms.contains(was.form)) return false;
+  const auto claims = claims_.find(&saved);
+  // A source outlives the query that declared it.
+  if (likeness == Likeness::SpellingOfOtherGeneration)
+    return wanted.node->source && was.spelling == is.spelling && claims == claims_.end();
+  if (!saved.generations.contains(generation) || (claims != claims_.end() && claims->second.contains(generation)))
+    return false;
+  return likeness == Likeness::Spelling ? was.spelling == is.spelling
+                                        : likeness == Likeness::Key || was.title == is.title;
+}
+
+void Recovery::tryClaim(PlannedNode& wanted, Likeness likeness, std::uint64_t generation) {
+  for (const std::string* name : {&wanted.identity.key, &wanted.identity.spelling}) {
+    const auto [first, last] = candidates_.equal_range(*name);
+    for (auto entry = first; entry != last && !wanted.running && wanted.saved == nullptr; ++entry) {
+      const SavedNode& saved = *entry->second;
+      if (!fits(saved, wanted, likeness, generation)) continue;
+      claims_[&saved].insert(generation);
+      wanted.saved = &saved;
+      wanted.continues = true;
+      wanted.identity.folder = saved.identity.folder;
+      if (wanted.node->earlierForms.contains(saved.identity.form)) wanted.identity.form = saved.identity.form;
+    }
+  }
+}
+
+void Recovery::claim(PlannedNodes& plan, std::uint64_t generation) {
+  constexpr std::array kClosestFirst{Likeness::Spelling, Likeness::Title, Likeness::Key,
+                                     Likeness::SpellingOfOtherGeneration};
+  const auto isEnd = [](const PlannedNode& each) {
+    return each.node->source || (each.node->sink && each.inputs.size() == 1);
+  };
+  for (const Likeness likeness : kClosestFirst) {
+    for (PlannedNode& each : plan.nodes) {
+      if (isEnd(each)) tryClaim(each, likeness, generation);
+    }
+  }
+  for (PlannedNode& each : plan.nodes) {
+    if (isEnd(each) || each.running || !plan.inputsContinue(each)) continue;
+    for (const Likeness likeness : kClosestFirst) tryClaim(each, likeness, generation);
+    each.continues = each.continues || each.node->stateless || onlyRenames(*each.node);
+  }
+}
+
+void Recovery::note(const PlannedNode& node) {
+  resumed_.insert(node.saved);
+  if (!node.identity.title.empty()) (node.saved != nullptr ? kept_ : fresh_).push_back(node.identity.title);
 }
 
 std::string Recovery::report() const {
+  std::set<std::string> present(kept_.begin(), kept_.end());
+  present.insert(fresh_.begin(), fresh_.end());
   std::vector<std::string> dropped;
-  for (const auto& entry : unclaimed_) {
-    const std::string& title = entry.second.title;
-    if (!title.empty() && std::ranges::count(fresh_, title) == 0) dropped.push_back(title);
+  for (const SavedNode& node : checkpoint_.nodes) {
+    const std::string& title = node.identity.title;
+    if (!title.empty() && !resumed_.contains(&node) && !present.contains(title)) dropped.push_back(title);
   }
   std::ranges::sort(dropped);
-  if (fresh_.empty() && dropped.empty()) return "Resuming from a checkpoint, with all state kept.";
+  if (fresh_.empty() && dropped.empty()) return "Resuming from a checkpoint, with all state kept." + warnings_;
   std::string text = "Resuming from a checkpoint of another plan.";
   const auto list = [&](const char* heading, const std::vector<std::string>& titles) {
     if (!titles.empty()) text += fmt::format("\n  {}: {}", heading, fmt::join(titles, ", "));
@@ -58,7 +90,7 @@ std::string Recovery::report() const {
   list("kept", kept_);
   list("starts afresh", fresh_);
   list("dropped", dropped);
-  return text;
+  return text + warnings_;
 }
 
 }  // namespace nostos

@@ -1,32 +1,40 @@
 // Hands the state of a checkpoint to the nodes that it still fits, and says what was kept.
 #pragma once
 
-#include "nostos/plan_node.h"
-#include "plans/engine/state_directory.h"
+#include "plans/engine/planned_nodes.h"
 
 namespace nostos {
-
-/// What a node is saved as, without its state. An operator's key covers all that is upstream. A sink's covers only
-/// itself, so that it goes on writing where it was when the query before it is edited.
-SavedNode savedFormOf(const PlanNode& node, const std::string& fingerprint, std::uint64_t generation);
 
 class Recovery {
  public:
   explicit Recovery(Checkpoint checkpoint);
 
+  const Checkpoint& checkpoint() const { return checkpoint_; }
   /// The generation in which a query was added. One that the checkpoint lacks comes after all others.
   std::uint64_t generationOf(const std::string& query) const;
-  /// Each state is handed out once. A source's may come from another generation, since it outlives its query.
-  std::optional<std::string> claim(const SavedNode& wanted, bool isSource);
+  /// Sets `saved` and `continues` for the nodes that do not run yet. A generation gets each state once.
+  void claim(PlannedNodes& plan, std::uint64_t generation);
+
+  /// Notes how a node was started, for the report.
+  void note(const PlannedNode& node);
+  void warn(const std::string& text) { warnings_ += "\nwarning: " + text; }
   std::string report() const;
-  std::uint32_t format() const { return format_; }
 
  private:
-  std::uint32_t format_;
-  std::map<std::string, std::uint64_t> generations_;
-  std::multimap<std::string, SavedNode> unclaimed_;
+  /// How much besides the key must agree. Two sources may read one file, so the closest matches are made first.
+  enum class Likeness : std::uint8_t { Spelling, Title, Key, SpellingOfOtherGeneration };
+
+  void tryClaim(PlannedNode& wanted, Likeness likeness, std::uint64_t generation);
+  bool fits(const SavedNode& saved, const PlannedNode& wanted, Likeness likeness, std::uint64_t generation) const;
+
+  Checkpoint checkpoint_;
+  /// By key, or in format 1 by spelling.
+  std::multimap<std::string, const SavedNode*> candidates_;
+  std::map<const SavedNode*, std::set<std::uint64_t>> claims_;
+  std::set<const SavedNode*> resumed_;
   std::vector<std::string> kept_;
   std::vector<std::string> fresh_;
+  std::string warnings_;
 };
 
 }  // namespace nostos

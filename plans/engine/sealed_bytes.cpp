@@ -18,6 +18,12 @@ std::string sealed(std::string_view mark, const std::function<void(Archive&)>& s
   return bytes;
 }
 
+void checkFormatIsKnown(std::uint32_t format) {
+  if (format == 0 || format > Archive::kFormat)
+    throw UsageError(fmt::format("the stored data has format {}, but this version of Nostos reads up to format {}",
+                                 format, Archive::kFormat));
+}
+
 Archive unsealed(std::string_view mark, std::string_view bytes) {
   std::uint32_t format = 0;
   std::uint32_t sum = 0;
@@ -27,9 +33,7 @@ Archive unsealed(std::string_view mark, std::string_view bytes) {
   bytes.remove_suffix(sizeof sum);
   if (checksum(bytes) != sum) throw DataError("its checksum is wrong");
   Archive::loadFrom(bytes.substr(mark.size()))(format);
-  if (format == 0 || format > Archive::kFormat)
-    throw UsageError(fmt::format("the stored data has format {}, but this version of Nostos reads up to format {}",
-                                 format, Archive::kFormat));
+  checkFormatIsKnown(format);
   return Archive::loadFrom(bytes.substr(mark.size() + sizeof format), format);
 }
 

@@ -9,6 +9,9 @@ namespace nostos {
 
 std::string sealed(std::string_view mark, const std::function<void(Archive&)>& save);
 
+/// Throws UsageError for the format of a later version.
+void checkFormatIsKnown(std::uint32_t format);
+
 /// An archive that loads the content. Throws DataError if the bytes are damaged, and UsageError for a later format.
 Archive unsealed(std::string_view mark, std::string_view bytes);
 

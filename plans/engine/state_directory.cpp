@@ -7,25 +7,27 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstring>
-#include <fstream>
-#include <sstream>
 
 #include "nostos/error.h"
-#include "plans/engine/sealed_bytes.h"
 
 namespace nostos {
 namespace {
 
-constexpr std::string_view kCheckpointMark = "NOSTOSCP";
 constexpr std::string_view kPrefix = "checkpoint-";
-
-void writeDurably(const std::filesystem::path& path, std::string_view bytes) {
-  const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (!file || !writeAndSync(file, bytes)) failWithErrno("write", path.string());
-}
+constexpr std::string_view kSourcePrefix = "source-";
 
 }  // namespace
+
+std::vector<FileUse> StateDirectory::filesIn(const std::filesystem::path& path) {
+  std::vector<FileUse> kept;
+  for (const std::string_view prefix : {kPrefix, kSourcePrefix})
+    kept.push_back({FileUse::Kind::Stored, path / fmt::format("{}*", prefix), "the state file"});
+  return kept;
+}
+
+std::filesystem::path StateDirectory::sourceFolder(const std::string& name) const {
+  return path_ / fmt::format("{}{}", kSourcePrefix, std::filesystem::path(name).filename().string());
+}
 
 StateDirectory::StateDirectory(std::filesystem::path path) : path_(std::move(path)) {
   std::error_code error;
@@ -33,9 +35,13 @@ StateDirectory::StateDirectory(std::filesystem::path path) : path_(std::move(pat
   if (error) throw IoError(fmt::format("cannot make the state directory {}: {}", path_.string(), error.message()));
   directory_ = Descriptor(::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!directory_) failWithErrno("open", path_.string());
-  if (flock(directory_.number(), LOCK_EX | LOCK_NB) == 0) return;
-  if (errno != EWOULDBLOCK) failWithErrno("lock", path_.string());
-  throw IoError(fmt::format("the state directory {} is in use by another process or engine", path_.string()));
+  if (flock(directory_.number(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK) failWithErrno("lock", path_.string());
+    throw IoError(fmt::format("the state directory {} is in use by another process or engine", path_.string()));
+  }
+  for (const auto& entry : std::filesystem::directory_iterator(path_, error)) {
+    if (entry.path().filename().string().starts_with(FileReplacement::kUnfinished)) unlink(entry.path().c_str());
+  }
 }
 
 std::map<std::uint64_t, std::filesystem::path> StateDirectory::files() const {
@@ -54,13 +60,8 @@ std::map<std::uint64_t, std::filesystem::path> StateDirectory::files() const {
 std::optional<Checkpoint> StateDirectory::load(const std::function<void(const std::string&)>& warn) {
   const auto all = files();
   for (auto file = all.rbegin(); file != all.rend(); ++file) {
-    const std::ifstream in(file->second, std::ios::binary);
-    if (!in) failWithErrno("read", file->second.string());
-    std::ostringstream bytes;
-    bytes << in.rdbuf();
     try {
-      Checkpoint checkpoint;
-      unsealed(kCheckpointMark, bytes.view())(checkpoint);
+      Checkpoint checkpoint = readCheckpoint(file->second);
       lastGood_ = file->first;
       return checkpoint;
     } catch (const DataError& error) {
@@ -73,19 +74,11 @@ std::optional<Checkpoint> StateDirectory::load(const std::function<void(const st
       fmt::format("every checkpoint in {} is damaged; to start afresh, remove that directory", path_.string()));
 }
 
-void StateDirectory::save(Checkpoint checkpoint) {
+void StateDirectory::save(const std::function<bool(CheckpointWriter&)>& write) {
   const auto older = files();
   const std::uint64_t number = older.empty() ? 1 : older.rbegin()->first + 1;
-  const std::filesystem::path unfinished = path_ / "unfinished";
-  const std::filesystem::path finished = path_ / fmt::format("{}{:010}", kPrefix, number);
-  try {
-    writeDurably(unfinished, sealed(kCheckpointMark, [&](Archive& archive) { archive(checkpoint); }));
-    if (std::rename(unfinished.c_str(), finished.c_str()) != 0 || fsync(directory_.number()) != 0)
-      failWithErrno("write", finished.string());
-  } catch (const IoError&) {
-    unlink(unfinished.c_str());
-    throw;
-  }
+  CheckpointWriter writer(path_ / fmt::format("{}{:010}", kPrefix, number));
+  if (!write(writer)) return;
   for (const auto& [other, path] : older) {
     if (other != lastGood_) unlink(path.c_str());
   }

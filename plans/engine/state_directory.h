@@ -1,52 +1,25 @@
-// Checkpoints on disk. docs/reliability.md describes the format.
+// The folder of a run's checkpoints, of which the last two are kept.
 #pragma once
 
-#include <filesystem>
-#include <functional>
-#include <map>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "connectors/descriptor.h"
-#include "nostos/archive.h"
+#include "nostos/plan_node.h"
+#include "plans/engine/checkpoint_file.h"
 
 namespace nostos {
-
-struct SavedNode {
-  /// What the node must equal for this state to fit it.
-  std::string key;
-  /// Nodes that were added at different times differ in state even where their keys are equal.
-  std::uint64_t generation = 0;
-  /// For messages. Empty for a node without state of its own.
-  std::string title;
-  std::string state;
-
-  void persist(Archive& archive) { archive(key, generation, title, state); }
-};
-
-struct Checkpoint {
-  std::vector<SavedNode> nodes;
-  /// By query name.
-  std::map<std::string, std::uint64_t> generations;
-
-  std::uint32_t format = Archive::kFormat;
-
-  void persist(Archive& archive) {
-    format = archive.format();
-    archive(nodes, generations);
-  }
-};
 
 /// Holds the directory's lock for as long as it lives.
 class StateDirectory {
  public:
+  /// What it keeps in a directory of that path.
+  static std::vector<FileUse> filesIn(const std::filesystem::path& path);
+
   explicit StateDirectory(std::filesystem::path path);
 
   /// The newest checkpoint that is whole, with a warning for each newer one. Throws if there are only damaged ones.
   std::optional<Checkpoint> load(const std::function<void(const std::string&)>& warn);
-  /// When it returns the checkpoint is on disk. Until then, and if it throws, the earlier ones are untouched.
-  void save(Checkpoint checkpoint);
+  /// `write` says whether it has committed a checkpoint. Until then, and if it throws, the earlier ones are untouched.
+  void save(const std::function<bool(CheckpointWriter&)>& write);
+  /// See NodeIdentity::folder.
+  std::filesystem::path sourceFolder(const std::string& name) const;
 
  private:
   std::map<std::uint64_t, std::filesystem::path> files() const;

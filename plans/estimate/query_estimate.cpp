@@ -1,23 +1,43 @@
-// The library's way in: from the text of a query to its estimate.
-#include "plans/engine/callback_sink.h"
-#include "plans/engine/deployment.h"
+// The library's way in: from a query to its estimate.
+#include <algorithm>
+
+#include "plans/engine/prepare.h"
 #include "plans/engine/push_source.h"
 #include "plans/estimate/plan_estimate.h"
 
 namespace nostos {
+namespace {
+
+Roots withoutTaps(Roots sinks) {
+  std::erase_if(sinks, [](const PlanNodePtr& sink) { return sink->kind == Tap::kKind; });
+  return sinks;
+}
+
+}  // namespace
 
 Estimate estimate(const Query& query, const EstimateSettings& settings, const EngineOptions& options) {
-  Catalogue catalogue = options.catalogue;
-  if (!catalogue.operators().contains("input")) catalogue.add(inputSpec());
-  const Script script = compileScript({{query.path, query.plan}}, {query.defines}, catalogue);
-  QueryPlan plan = queryPlanOf(script);
-  for (const Stream& result : chosenResults(script, query.outputs)) {
-    plan.roots.push_back(
-        std::make_shared<const PlanNode>(callbackSink(result, query.name, nullptr, query.intervals, nullptr)));
+  PreparedQuery prepared = prepareQuery(query, {withInput(options.catalogue)});
+  deliverResults(prepared, query, nullptr);
+  const PlanningSettings planning{
+      .optimizer = {prepared.rewrite && options.optimize, prepared.share && options.optimize},
+      .stableState = !options.stateDirectory.empty()};
+  return estimatePlan(makePhysicalPlan(prepared.sinks, planning).nodes, settings).estimate;
+}
+
+Estimate PreparedQuery::estimate(const EstimateSettings& settings) const {
+  return estimatePlan(makePhysicalPlan(withoutTaps(sinks), {{rewrite, share}}).nodes, settings).estimate;
+}
+
+Estimate QueryStatus::estimate(const EstimateSettings& settings) const {
+  Roots sinks;
+  ByNode<std::uint64_t> ids;
+  for (const auto& [id, node] : nodes) {
+    ids[node.get()] = id;
+    if (node->sink) sinks.push_back(node);
   }
-  if (!options.optimize) plan.optimizer = {.rewrite = false, .share = false};
-  const PlanningSettings planning{.optimizer = plan.optimizer, .stableState = !options.stateDirectory.empty()};
-  return estimatePlan(makePhysicalPlan(plan.roots, planning).nodes, settings).estimate;
+  PlanEstimate plan = estimatePlan(nodesInOrder(withoutTaps(sinks)), settings);
+  for (UnitEstimate& unit : plan.estimate.units) unit.node = ids[plan.nodes[unit.unit.name].get()];
+  return plan.estimate;
 }
 
 }  // namespace nostos

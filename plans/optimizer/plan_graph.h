@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "nostos/plan_node.h"
+#include "nostos/query.h"
 
 namespace nostos {
 
@@ -15,9 +15,6 @@ using Roots = std::vector<PlanNodePtr>;
 
 template <class T>
 using ByNode = std::unordered_map<const PlanNode*, T>;
-
-/// Each node once, after its inputs.
-std::vector<PlanNodePtr> nodesInOrder(const Roots& roots);
 
 /// Rebuilds the plan from the sources down. `replace(node, original)` gets each node with its inputs already replaced,
 /// and returns a stream to read instead. A node with several ports can only be replaced by one with the same ports.

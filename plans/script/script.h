@@ -6,33 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "nostos/catalogue.h"
+#include "nostos/query.h"
 
 namespace nostos {
-
-struct Declaration {
-  /// Named. For a sink it has no columns.
-  Stream stream;
-  /// Declared with `:=` or `::=`, so it runs only if something uses it.
-  bool isView = false;
-  /// Whether a later statement reads its port 0.
-  bool consumed = false;
-  /// The position of its query in Script::queries.
-  std::size_t query = 0;
-
-  bool isSink() const { return stream.node->outputs.empty(); }
-  bool isResult() const { return !isView && !consumed && !isSink(); }
-};
-
-struct ScriptQuery {
-  /// From #QNAME, or empty.
-  std::string name;
-  /// From #DOREWRITE and #DOQUERYSHARING.
-  bool rewrite = true;
-  bool share = true;
-  /// The outermost file in which it stands.
-  std::string path{};
-};
 
 struct Script {
   /// In the order written. A later query may declare a name again, and then the later declaration is the one in scope.
@@ -40,6 +16,8 @@ struct Script {
   std::vector<ScriptQuery> queries;
   /// About what is valid but may not be what was meant.
   std::vector<std::string> warnings{};
+  /// The names that were given to results without one.
+  std::vector<std::string> resultNames{};
 };
 
 struct ScriptOptions {
@@ -53,10 +31,9 @@ struct ScriptOptions {
   bool startsInSql = false;
   /// As if it began with #QNAME.
   std::string queryName{};
+  /// For the results without a name, in order.
+  std::vector<std::string> resultNames{};
 };
-
-/// Reads a file, or standard input for "-". Throws PlanError if it cannot be read or is too long.
-ScriptFile readScriptFile(const std::string& path);
 
 /// Reads the files as one script. Throws PlanError, or what a source throws when it looks at a header.
 Script compileScript(const std::vector<ScriptFile>& files, const ScriptOptions& options, const Catalogue& catalogue);

@@ -27,7 +27,7 @@ Stream portOf(const PlanNodePtr& node, std::size_t port, const Place& place) {
 }  // namespace
 
 ScriptBuilder::ScriptBuilder(const ScriptOptions& options, const Catalogue& catalogue, PqlWriter* writer)
-    : catalogue_(catalogue), writer_(writer) {
+    : catalogue_(catalogue), writer_(writer), earlierResultNames_(options.resultNames) {
   for (const Stream& stream : options.known) streams_[lowerCase(stream.name)] = {stream, std::nullopt};
 }
 
@@ -42,10 +42,12 @@ std::vector<std::string> ScriptBuilder::streamNames() const {
   return names;
 }
 
-std::string ScriptBuilder::freeResultName() {
-  std::string name = "result";
+std::string ScriptBuilder::nameResult(const std::string& wanted) {
+  std::vector<std::string>& given = script_.resultNames;
+  if (given.size() < earlierResultNames_.size()) return given.emplace_back(earlierResultNames_[given.size()]);
+  std::string name = wanted.empty() || knows(wanted) ? "result" : wanted;
   while (knows(name)) name = fmt::format("result{}", ++unnamed_);
-  return name;
+  return given.emplace_back(name);
 }
 
 Stream ScriptBuilder::read(const std::string& name, std::size_t port, const Place& place) {

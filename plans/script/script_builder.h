@@ -27,8 +27,9 @@ class ScriptBuilder {
   const ScriptQuery& query() const { return script_.queries.back(); }
   bool knows(const std::string& name) const;
   std::vector<std::string> streamNames() const;
-  /// For a result that has no name: result, result2 and so on.
-  std::string freeResultName();
+  /// For a result that has none: the name that it had before, or `wanted` if that is free, or result, result2 and so
+  /// on.
+  std::string nameResult(const std::string& wanted);
   /// A named stream, or one of the other ports of its operator.
   Stream read(const std::string& name, std::size_t port, const Place& place);
   Stream bind(Call call, std::size_t port);
@@ -52,6 +53,7 @@ class ScriptBuilder {
 
   const Catalogue& catalogue_;
   PqlWriter* writer_;
+  std::vector<std::string> earlierResultNames_;
   Script script_;
   /// By lower-case name. A source's own name counts where no stream has it.
   std::map<std::string, Name> streams_;

@@ -57,7 +57,7 @@ class StatementReader {
 
   std::string resultName() const {
     const std::string& given = builder_.query().name;
-    return isStreamName(given) && !builder_.knows(given) ? given : builder_.freeResultName();
+    return builder_.nameResult(isStreamName(given) ? given : "");
   }
 
   void expectEnd() const {

@@ -9,6 +9,7 @@
 #include "plans/engine/deployment.h"
 #include "plans/engine/push_source.h"
 #include "plans/engine/sealed_bytes.h"
+#include "plans/script/script.h"
 
 namespace nostos {
 namespace {
@@ -17,11 +18,7 @@ const std::string kColumns =
     "[['ts', 'StartTimestamp'], ['k', 'String'], ['v', 'Long'], ['x', 'Double'], ['b', 'Boolean']]";
 
 const Catalogue& catalogue() {
-  static const Catalogue all = [] {
-    Catalogue builtin = Catalogue::builtin();
-    builtin.add(inputSpec());
-    return builtin;
-  }();
+  static const Catalogue all = withInput(Catalogue::builtin());
   return all;
 }
 
@@ -128,12 +125,12 @@ void protobuf(std::string_view bytes) {
 
 /// The bytes get a right checksum, or the fuzzer would never pass it.
 void checkpoint(std::string_view bytes) {
-  const std::string file = sealed("MARK", [&](Archive& archive) {
+  const std::string file = sealed("NOSTOSCP", [&](Archive& archive) {
     for (char byte : bytes) archive(byte);
   });
-  Checkpoint loaded;
-  unsealed("MARK", file)(loaded);
-  Recovery(std::move(loaded)).report();
+  const Recovery recovery(readCheckpoint(asFile(file)));
+  for (const SavedNode& node : recovery.checkpoint().nodes) recovery.checkpoint().detached(node);
+  recovery.report();
 }
 
 template <void (*kParse)(std::string_view)>

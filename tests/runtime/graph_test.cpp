@@ -85,7 +85,7 @@ class GraphTest : public testing::Test {
                       std::make_unique<RecordingSink>()});
     auto& sink = static_cast<RecordingSink&>(*specs_.back().sink);
     graph_.emplace(std::move(settings));
-    graph_->add(std::exchange(specs_, {}));
+    graph_->change({std::exchange(specs_, {})});
     graph_->startSources();
     return sink;
   }

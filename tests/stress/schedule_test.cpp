@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "plans/engine/deployment.h"
+#include "plans/engine/prepare.h"
 
 namespace nostos {
 namespace {
@@ -20,18 +21,14 @@ void delayAtRandom() {
   if (roll < 32) std::this_thread::yield();
 }
 
-std::size_t hashOfRun(const Script& script, const std::filesystem::path& folder, GraphSettings settings) {
-  QueryPlan plan = queryPlanOf(script);
-  const std::vector<Stream> results = chosenResults(script, {});
-  for (PlanNode& sink : resultSinks(results, folder, ResultFormat::Csv, {.intervals = true}, false)) {
-    plan.roots.push_back(std::make_shared<const PlanNode>(std::move(sink)));
-  }
+std::size_t hashOfRun(PreparedQuery query, const std::filesystem::path& folder, GraphSettings settings) {
+  query.write(query.results, {.directory = folder, .style = {.intervals = true}});
   Deployment deployment({.graph = std::move(settings)});
-  deployment.add({plan});
+  deployment.add({queryPlanOf(query)});
   deployment.graph().awaitEnd(kInfinity);
   deployment.finish();
   std::ostringstream bytes;
-  for (const Stream& result : results) bytes << std::ifstream(folder / (result.name + ".csv")).rdbuf();
+  for (const Stream& result : query.results) bytes << std::ifstream(folder / (result.name + ".csv")).rdbuf();
   EXPECT_GT(bytes.view().size(), 100'000U);
   return std::hash<std::string_view>()(bytes.view());
 }
@@ -48,8 +45,10 @@ TEST(Schedule, RandomDelaysOnOneToSixteenThreadsGiveOneOutput) {
       input.print("{},k{},{},{}\n", time, key, random() % 1000, 1.0 / (row % 97 + 1));
     }
   }
-  const Script script = compileScript({readScriptFile(NOSTOS_SOURCE_DIR "/tests/stress/every_operator.pql")},
-                                      {{{"INPUT", folder / "input.csv"}}}, Catalogue::builtin());
+  const PreparedQuery script =
+      prepareQuery({.defines = {{"INPUT", folder / "input.csv"}},
+                    .files = {readScriptFile(NOSTOS_SOURCE_DIR "/tests/stress/every_operator.pql")}},
+                   {Catalogue::builtin()});
   const std::shared_ptr<void> threads = allowThreads(16);
   const std::size_t expected = hashOfRun(script, folder, {.threads = 1});
   const int runs = std::getenv("NOSTOS_STRESS") != nullptr ? 1000 : 32;

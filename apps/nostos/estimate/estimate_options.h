@@ -1,7 +1,7 @@
 // `nostos estimate`: what its command line says.
 #pragma once
 
-#include "apps/nostos/plan_options.h"
+#include "apps/common/plan_options.h"
 
 namespace nostos {
 

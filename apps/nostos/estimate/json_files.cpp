@@ -8,7 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "apps/nostos/estimate/sweep.h"
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {

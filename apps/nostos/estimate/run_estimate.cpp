@@ -3,14 +3,13 @@
 
 #include <algorithm>
 
+#include "apps/common/messages.h"
 #include "apps/nostos/estimate/estimate_options.h"
 #include "apps/nostos/estimate/json_files.h"
 #include "apps/nostos/estimate/report.h"
 #include "apps/nostos/estimate/sweep.h"
-#include "operators/catalogue/durations.h"
-#include "operators/catalogue/names.h"
-#include "plans/engine/deployment.h"
-#include "plans/estimate/plan_estimate.h"
+#include "apps/nostos/plans.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {
@@ -77,8 +76,7 @@ class Subject {
     // As in a live run, each result has a sink of its own.
     plan.speed = 1;
     plan.format = ResultFormat::JsonLines;
-    const QueryPlan query = loadPlan({file_}, plan);
-    return estimatePlan(makePhysicalPlan(query.roots, {query.optimizer}).nodes, settings).estimate;
+    return loadPlan(idleEngine(), plan, {file_}).estimate(settings);
   }
 
   const EstimateOptions& options_;
@@ -126,13 +124,13 @@ bool runEstimate(const EstimateOptions& options) {
   const double allowed = static_cast<double>(*budget) / kSecond;
   for (const Candidate& each : report.candidates) {
     const std::string where = report.swept.empty() ? each.label : fmt::format("{} = {}", report.swept, each.label);
-    for (const std::string& warning : each.estimate.warnings) fmt::print(stderr, "{}: warning: {}\n", where, warning);
+    for (const std::string& warning : each.estimate.warnings) tell("{}: warning: {}\n", where, warning);
     for (const OutputEstimate& output : each.estimate.outputs) {
       // Less than half a nanosecond over is a sum's rounding.
       if (options.budget.empty() || output.reactivityLatency.value <= allowed + 0.5e-9) continue;
       fits = false;
-      fmt::print(stderr, "{}: the reactivity latency of '{}' is {}, over the budget of {}\n", where, output.name,
-                 secondsText(output.reactivityLatency.value), secondsText(allowed));
+      tell("{}: the reactivity latency of '{}' is {}, over the budget of {}\n", where, output.name,
+           secondsText(output.reactivityLatency.value), secondsText(allowed));
     }
   }
   return fits;

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <map>
 #include "nostos/operator.h"
 #include "nostos/plan_error.h"
 
@@ -83,7 +84,7 @@ struct FileUse {
   enum class Kind : std::uint8_t {
     Read,
     Written,
-    /// Kept by the host. It may be a folder.
+    /// Kept by the host. It may be a folder, and its last part may have a `*`.
     Stored,
   };
   Kind kind = Kind::Read;
@@ -117,6 +118,8 @@ struct PlanNode {
   std::shared_ptr<const BoundArguments> arguments;
   /// Names the layout of its state, where its kind has several. A checkpoint records it, so it never changes.
   std::string form;
+  /// The layouts that earlier releases chose, by which their state is resumed. Format 1 names none, which is "".
+  std::map<std::string, std::function<std::unique_ptr<Operator>(const ColumnUse&)>> earlierForms;
   /// The `name` parameter, or else the name of the statement.
   std::string label;
   Place place;

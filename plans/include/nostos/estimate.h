@@ -79,6 +79,8 @@ struct UnitEstimate {
   double delay = 0;
   /// The share of the time that it is busy. Above 1 it cannot keep up.
   double load = 0;
+  /// In the estimate of a running query, the id of the node that it stands for. Otherwise zero.
+  std::uint64_t node = 0;
 };
 
 struct Estimate {

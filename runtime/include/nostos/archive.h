@@ -17,6 +17,19 @@ class Archive {
   /// The format in which state is saved.
   static constexpr std::uint32_t kFormat = 2;
 
+  /// Takes or gives the bytes in order, for state that is too large to be held twice.
+  class Stream {
+   public:
+    virtual void transfer(void* data, std::size_t size) = 0;
+    /// What is left to load.
+    virtual std::uint64_t remaining() const { return 0; }
+
+   protected:
+    ~Stream() = default;
+  };
+
+  static Archive saveTo(Stream& stream) { return {nullptr, {}, false, kFormat, &stream}; }
+  static Archive loadFrom(Stream& stream, std::uint32_t format) { return {nullptr, {}, true, format, &stream}; }
   static Archive saveTo(std::string& bytes) { return {&bytes, {}, false, kFormat}; }
   static Archive loadFrom(std::string_view bytes, std::uint32_t format = kFormat) {
     return {nullptr, bytes, true, format};
@@ -26,7 +39,7 @@ class Archive {
   /// Less than kFormat while the state of an earlier release is loaded.
   std::uint32_t format() const { return format_; }
   bool loading() const { return loading_; }
-  bool measuring() const { return !loading_ && out_ == nullptr; }
+  bool measuring() const { return !loading_ && out_ == nullptr && stream_ == nullptr; }
   /// The memory that the state walked so far takes, roughly.
   std::size_t bytes() const { return bytes_; }
   /// The number of pieces walked so far, which is what the walk cost.
@@ -43,10 +56,11 @@ class Archive {
   std::size_t length(std::size_t current);
 
  private:
-  Archive(std::string* out, std::string_view in, bool loading, std::uint32_t format)
-      : out_(out), in_(in), loading_(loading), format_(format) {}
+  Archive(std::string* out, std::string_view in, bool loading, std::uint32_t format, Stream* stream = nullptr)
+      : out_(out), in_(in), stream_(stream), loading_(loading), format_(format) {}
 
   void raw(void* data, std::size_t size);
+  void checkHolds(std::uint64_t bytes) const;
 
   template <class T>
   static constexpr bool kHasPersist = requires(T& value, Archive& archive) { value.persist(archive); };
@@ -113,6 +127,7 @@ class Archive {
 
   std::string* out_;
   std::string_view in_;
+  Stream* stream_;
   bool loading_;
   std::uint32_t format_;
   std::size_t bytes_ = 0;

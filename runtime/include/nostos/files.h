@@ -45,6 +45,8 @@ class FileReplacement {
   /// Removes what was not committed.
   ~FileReplacement();
 
+  /// For reading back what was written.
+  const Descriptor& file() const { return file_; }
   /// Any thread.
   void writeAt(std::uint64_t offset, std::string_view bytes) const;
   /// When it returns the file is on disk.

@@ -45,7 +45,7 @@ int main() {
   specs.push_back({{.id = 0}, nullptr, std::make_unique<OneBatch>()});
   for (const NodeId id : {1, 2}) specs.push_back({{.id = id, .inputs = {{0}}}, std::make_unique<Racing>()});
   Graph graph({.threads = 3});
-  graph.add(std::move(specs));
+  graph.change({std::move(specs)});
   graph.startSources();
   graph.awaitEnd(kInfinity);
   graph.finish();

@@ -1,4 +1,4 @@
-#include "apps/service/shelf.h"
+#include "apps/service/saved_files.h"
 
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
@@ -17,7 +17,7 @@ constexpr std::uintmax_t kLongestFile = std::uintmax_t{1} << 20U;
 
 }  // namespace
 
-bool Shelf::isName(const std::string& name) const {
+bool SavedFiles::isName(const std::string& name) const {
   const auto fits = [](char c) {
     return absl::ascii_isalnum(c) || std::string_view("_-. ").find(c) != std::string::npos;
   };
@@ -25,7 +25,7 @@ bool Shelf::isName(const std::string& name) const {
          std::ranges::any_of(endings, [&](const std::string& ending) { return name.ends_with(ending); });
 }
 
-std::filesystem::path Shelf::locate(const std::string& name, Sandbox::Use use) const {
+std::filesystem::path SavedFiles::locate(const std::string& name, Sandbox::Use use) const {
   if (!isName(name)) {
     throw Refusal(Status::BadRequest,
                   fmt::format("a name is up to {} letters, digits, spaces, '_', '-' and '.'{}{}", kLongestFileName,
@@ -38,13 +38,13 @@ std::filesystem::path Shelf::locate(const std::string& name, Sandbox::Use use) c
   }
 }
 
-std::filesystem::path Shelf::locateExisting(const std::string& name, Sandbox::Use use) const {
+std::filesystem::path SavedFiles::locateExisting(const std::string& name, Sandbox::Use use) const {
   std::filesystem::path path = locate(name, use);
   if (!std::filesystem::exists(path)) throw Refusal(Status::NotFound, fmt::format("nothing is saved as '{}'", name));
   return path;
 }
 
-std::vector<std::string> Shelf::names() const {
+std::vector<std::string> SavedFiles::names() const {
   std::vector<std::string> found;
   if (sandbox.folder.empty()) return found;
   for (const auto& entry : std::filesystem::directory_iterator(sandbox.folder)) {
@@ -58,21 +58,21 @@ std::vector<std::string> Shelf::names() const {
   return found;
 }
 
-std::string Shelf::read(const std::string& name) const {
+std::string SavedFiles::read(const std::string& name) const {
   const std::filesystem::path path = locateExisting(name, Sandbox::Use::Read);
   if (std::filesystem::file_size(path) > kLongestFile)
     throw Refusal(Status::Unprocessable, fmt::format("'{}' is longer than {} MiB", name, kLongestFile >> 20U));
   return readFile(path);
 }
 
-void Shelf::write(const std::string& name, const std::string& text) const {
+void SavedFiles::write(const std::string& name, const std::string& text) const {
   const std::filesystem::path path = locate(name, Sandbox::Use::Write);
   if (!std::filesystem::exists(path) && names().size() >= kMostFiles)
     throw Refusal(Status::Conflict, fmt::format("at most {} of these can be saved", kMostFiles));
   replaceFile(path, text, Readers::All);
 }
 
-void Shelf::remove(const std::string& name) const {
+void SavedFiles::remove(const std::string& name) const {
   locateExisting(name, Sandbox::Use::Write);
   // For a link, that is the link and not what it leads to.
   std::filesystem::remove(sandbox.folder / (name + suffix));

@@ -1,4 +1,4 @@
-#include "apps/nostos/stop_signals.h"
+#include "apps/common/stop_signals.h"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -6,22 +6,24 @@
 namespace nostos {
 
 StopSignals::StopSignals() {
+  constexpr int kKilledBySignal = 128;
   sigemptyset(&signals_);
   sigaddset(&signals_, SIGINT);
   sigaddset(&signals_, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
+  thread_ = std::thread([this] {
+    for (int signal = 0; sigwait(&signals_, &signal) == 0 && !leaving_;) {
+      if (received_.exchange(true) || !watched_) _exit(kKilledBySignal + signal);
+      stop_();
+    }
+  });
 }
 
 StopSignals::~StopSignals() { unwatch(); }
 
 void StopSignals::watch(std::function<void()> stop) {
-  constexpr int kKilledBySignal = 128;
-  thread_ = std::thread([this, stop = std::move(stop)] {
-    for (int signal = 0; sigwait(&signals_, &signal) == 0 && !leaving_;) {
-      if (received_.exchange(true)) _exit(kKilledBySignal + signal);
-      stop();
-    }
-  });
+  stop_ = std::move(stop);
+  watched_ = true;
 }
 
 void StopSignals::unwatch() {

@@ -5,7 +5,7 @@
 
 namespace nostos {
 
-struct Shelf {
+struct SavedFiles {
   const Sandbox& sandbox;
   /// What a name must end in, if anything, and what its file's name has after that.
   std::vector<std::string> endings;

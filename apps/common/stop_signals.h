@@ -1,4 +1,4 @@
-// Ctrl-C and SIGTERM ask for a clean stop. A second one ends the process at once.
+// Ctrl-C and SIGTERM ask for a clean stop. A second one, or one while the plan is read, ends the process at once.
 #pragma once
 
 #include <atomic>
@@ -21,6 +21,8 @@ class StopSignals {
 
  private:
   sigset_t signals_{};
+  std::function<void()> stop_;
+  std::atomic<bool> watched_ = false;
   std::atomic<bool> received_ = false;
   std::atomic<bool> leaving_ = false;
   std::thread thread_;

@@ -1,4 +1,4 @@
-#include "apps/nostos/run_report.h"
+#include "apps/common/run_report.h"
 
 #include <fmt/format.h>
 

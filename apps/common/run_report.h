@@ -20,7 +20,6 @@ struct RunResult {
 std::string progressLine(const RunFigures& figures, double seconds);
 /// One line, after one for each place that dropped something.
 std::string summaryText(const RunResult& run);
-void writeStatisticsFile(const std::string& path, const RunFigures& figures, double seconds);
 
 /// With a comma between thousands.
 std::string countText(std::uint64_t count);

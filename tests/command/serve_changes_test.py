@@ -1,0 +1,109 @@
+"""Replacing queries in a running service, and what a restart makes of its changes."""
+import os
+import shutil
+import unittest
+
+from harness import until
+from server import ServerTest
+
+FLAGS = "--data-dir", "data", "--state-dir", "state"
+
+
+def rule(limit):
+    return {"language": "sql", "plan": f"""
+        CREATE VIEW sums AS SELECT sum(v) AS total FROM feed [RANGE 10 MILLISECONDS SLIDE 10 MILLISECONDS];
+        CREATE QUERY high AS SELECT total FROM sums WHERE total > {limit};
+        CREATE SINK alarms WITH (filename='alarms.csv') AS SELECT * FROM high"""}
+
+
+class Changes(ServerTest):
+    def feed_rows(self, server, *lines):
+        given = next(each["rows"] for each in server.get("/api/streams") if each["name"] == "feed")
+        self.send(*lines)
+        server.await_rows("feed", given + len(lines))
+
+    def alarms(self, expected):
+        until(lambda: (self.folder / "data/alarms.csv").read_text().split() == ["total", *map(str, expected)])
+
+    def test_a_replacement_keeps_the_window_the_file_the_readers_and_the_followers(self):
+        plan = self.live_plan()
+        server = self.serve(plan, *FLAGS)
+        server.must("POST", "/api/queries", {"name": "rule", **rule(10)})
+        server.add("reader", "twice = MAP({expressions=[['total * 2', 'n']]}, high)")
+        events = server.events("/api/streams/twice/events")
+        self.connect_feed()
+        self.feed_rows(server, "1,a,20", "11,a,2")
+        self.assertEqual(server.must("PUT", "/api/queries/rule", rule(4))["warnings"], [])
+        self.feed_rows(server, "12,a,3", "21,a,4")
+        self.alarms([20, 5])
+        followed = []
+        while len(followed) < 2:
+            followed += [row["n"] for row in next(events)[1]["rows"]]
+        self.assertEqual(followed, [40, 10])
+
+        for body, status in (({"plan": "nonsense"}, 422), ({"plan": "x = SELECT({predicate='v > 1'}, feed)"}, 409),
+                             ({"name": "other", **rule(1)}, 400)):
+            self.assertEqual(server.ask("PUT", "/api/queries/rule", body)[0], status)
+        self.assertEqual(server.ask("PUT", "/api/queries/none", rule(1))[0], 404)
+        self.stop(server)
+
+        server = self.serve(plan, *FLAGS)
+        self.assertIn("all state kept", server.messages)
+        self.connect_feed()
+        self.feed_rows(server, "22,a,2", "31,a,1")
+        self.alarms([20, 5, 6])
+        self.assertEqual(server.rows("twice", 1), [{"n": 12}])
+
+    def test_a_paused_query_stays_paused_and_an_edit_may_read_a_later_query(self):
+        plan = self.live_plan()
+        server = self.serve(plan, *FLAGS)
+        server.add("first", "a = SELECT({predicate='v > 1'}, feed)")
+        server.add("second", "b = SELECT({predicate='v > 2'}, feed)")
+        server.must("POST", "/api/queries/first/pause")
+        server.must("PUT", "/api/queries/first", {"plan": "a = SELECT({predicate='v > 1'}, b)"})
+        self.stop(server)
+        self.assertEqual(self.serve(plan, *FLAGS).states(), {"live": "running", "first": "paused", "second": "running"})
+
+    def test_a_query_that_has_finished_runs_again_when_it_is_replaced(self):
+        server = self.serve(*FLAGS)
+        self.write("data/log.csv", "ts,total\n1000,1\n2000,2\n")
+        for method, path, limit in ("POST", "/api/queries", 1), ("PUT", "/api/queries/test", 0):
+            plan = f"CREATE SINK s WITH (filename='alarms.csv') AS SELECT total FROM 'log.csv' WHERE total > {limit}"
+            server.must(method, path, {"name": "test", "language": "sql", "plan": plan})
+            until(lambda: server.states()["test"] == "ended")
+            self.alarms(range(limit + 1, 3))
+
+    def test_a_stream_keeps_its_name_when_an_earlier_one_has_gone(self):
+        plan = self.live_plan()
+        server = self.serve(plan, *FLAGS)
+        for n in 1, 2, 3:
+            server.must("POST", "/api/queries", {"name": f"a-{n}", "language": "sql", "plan": f"SELECT {n} n FROM feed"})
+        server.add("reader", "copy = MAP({expressions=['n']}, result2)")
+        server.must("DELETE", "/api/queries/a-1")
+        self.stop(server)
+        server = self.serve(plan, *FLAGS)
+        self.connect_feed()
+        self.send("1,a,1")
+        self.assertEqual(server.rows("copy", 1), [{"n": 2}])
+        self.assertEqual(server.query("a-3")["streams"], ["result3"])
+
+    def test_a_query_that_cannot_be_stored_does_not_run(self):
+        server = self.serve(self.live_plan(), *FLAGS, "--checkpoint-every", "1h")
+        shutil.rmtree(self.folder / "state")
+        self.assertEqual(server.ask("POST", "/api/queries", {"name": "rule", **rule(1)})[0], 422)
+        self.assertEqual(list(server.states()), ["live"])
+        self.assertEqual(os.listdir(self.folder / "data"), [])
+
+    def test_the_service_outlives_the_reader_of_its_messages(self):
+        server = self.serve(self.live_plan(), *FLAGS)
+        server.process.stderr.close()
+        self.write("data/bad.csv", "1,2\nnonsense\n")
+        server.add("bad", "x = CSVFILESOURCE({filename='bad.csv', schema=[['ts', 'StartTimestamp'], ['v', 'Long']]})")
+        self.assertEqual([event for event, _ in server.events("/api/streams/x/events")][-1], "end")
+        self.assertEqual(server.states(), {"live": "running", "bad": "failed"})
+        server.process.terminate()
+        self.assertEqual(server.process.wait(), 0)
+
+
+if __name__ == "__main__":
+    unittest.main()
