@@ -86,7 +86,11 @@ void BatchBuilder::appendRange(const Batch& from, std::size_t begin, std::size_t
 
 void BatchBuilder::appendIntervals(const Batch& from, std::span<const std::uint32_t> rows) {
   starts_.appendRows(*from.starts, rows);
-  from.ends ? ends_.appendRows(*from.ends, rows) : ends_.words.resize(size(), kInfinity);
+  if (from.ends) {
+    ends_.appendRows(*from.ends, rows);
+  } else {
+    ends_.words.resize(size(), kInfinity);
+  }
 }
 
 Batch BatchBuilder::take() {

@@ -32,6 +32,12 @@ void* allocateBuffer(std::size_t bytes) {
   return memory;
 }
 
-void releaseBuffer(void* memory) noexcept { kPooled ? scalable_free(memory) : std::free(memory); }
+void releaseBuffer(void* memory) noexcept {
+  if (kPooled) {
+    scalable_free(memory);
+  } else {
+    std::free(memory);
+  }
+}
 
 }  // namespace nostos::detail

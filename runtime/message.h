@@ -19,6 +19,8 @@ struct Origin {
   Time sourceTime = kBeginning;
   std::int64_t arrival = 0;
   Ticket ticket;
+  /// An operator upstream is in the middle of a call that gives many batches, and only waiting here holds it back.
+  bool inBurst = false;
 };
 
 /// A consistent cut. Each node calls it once, when it has processed all that came before it on every input.

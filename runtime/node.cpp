@@ -13,6 +13,20 @@ thread_local int nesting = 0;
 /// The time that this thread has spent in nodes, so that a node can leave out those that ran inside it.
 thread_local Duration timeInNodes = 0;
 
+/// The library's own words for exhausted memory say neither where nor what to do.
+std::exception_ptr explained(const std::exception_ptr& error, const NodeDescription& node) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const std::bad_alloc&) {
+    return std::make_exception_ptr(LimitError((node.place.empty() ? "" : node.place + ": ") + "the system gave " +
+                                              node.kind + " '" + node.name +
+                                              "' no more memory; set a memory limit below what the process may use" +
+                                              (node.growthHint.empty() ? "" : "; " + node.growthHint)));
+  } catch (...) {
+    return error;
+  }
+}
+
 std::string messageOf(const std::exception_ptr& error) {
   try {
     std::rethrow_exception(error);
@@ -39,11 +53,17 @@ Node::Node(NodeDescription description, std::vector<Node*> upstream, RunState& r
 
 void Node::wake(bool here) {
   if (signals_.fetch_add(1, std::memory_order_acq_rel) != 0) return;
-  if (here && nesting < kDeepestNesting) return run();
-  Scheduler::spawn(seat_, shared_from_this());
+  if (here && nesting < kDeepestNesting) return takeTurn();
+  release();
 }
 
-void Node::run() noexcept {
+bool Node::runIfQueued() noexcept {
+  if (!queued_.exchange(false, std::memory_order_acq_rel)) return false;
+  takeTurn();
+  return true;
+}
+
+void Node::takeTurn() noexcept {
   ++nesting;
   for (bool more = true; more;) {
     const std::size_t signals = signals_.load(std::memory_order_acquire);
@@ -73,7 +93,8 @@ void Node::reportSourceTime() {
   for (Node* input : upstream_) input->reportSourceTime();
 }
 
-void Node::fail(const std::exception_ptr& error) {
+void Node::fail(const std::exception_ptr& cause) {
+  const std::exception_ptr error = explained(cause, description_);
   {
     const std::scoped_lock lock(failureMutex_);
     if (failed_.exchange(true)) return;

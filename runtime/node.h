@@ -23,12 +23,17 @@ class Node : public Task, public std::enable_shared_from_this<Node>, protected O
 
   /// Any thread: there is something to do. An idle node runs right here, or else as a task.
   void wake(bool here);
-  void run() noexcept override;
+  void run() noexcept override { runIfQueued(); }
+  /// Takes the turn that was spawned as a task, if no thread has yet. The task then finds nothing to do.
+  bool runIfQueued() noexcept;
   /// For a node that has not been woken yet: its messages wait until `release`.
   void hold() { signals_ = 1; }
-  void release() { Scheduler::spawn(seat_, shared_from_this()); }
+  void release() {
+    queued_.store(true, std::memory_order_release);
+    Scheduler::spawn(seat_, shared_from_this());
+  }
   /// Whether another thread has taken it up, so that waiting for it will end.
-  bool activeElsewhere() const {
+  virtual bool activeElsewhere() const {
     const std::thread::id runner = runner_.load(std::memory_order_relaxed);
     return runner != std::thread::id() && runner != std::this_thread::get_id();
   }
@@ -46,7 +51,7 @@ class Node : public Task, public std::enable_shared_from_this<Node>, protected O
   /// Any thread.
   virtual NodeStatistics statistics() const;
   /// From then on the node drops all but barriers.
-  void fail(const std::exception_ptr& error);
+  void fail(const std::exception_ptr& cause);
   bool failed() const { return failed_.load(std::memory_order_relaxed); }
   std::size_t stateBytes() const { return stateBytes_.load(std::memory_order_relaxed); }
 
@@ -67,7 +72,9 @@ class Node : public Task, public std::enable_shared_from_this<Node>, protected O
   }
 
  protected:
-  /// Does what there is to do. False if the node has moved to another thread, which will call `run` again.
+  /// For the one thread whose turn it is.
+  void takeTurn() noexcept;
+  /// Does what there is to do. False if the node has moved to another thread, which will call `takeTurn`.
   virtual bool drain() = 0;
   void pass(const std::shared_ptr<const Barrier>& barrier);
   /// Sends what was emitted since the last call, and a heartbeat.
@@ -80,6 +87,7 @@ class Node : public Task, public std::enable_shared_from_this<Node>, protected O
   void countFailures(std::size_t values) override { add(failedValues_, values); }
   void countLate(std::size_t rows) override { add(late_, rows); }
   void checkMemory(std::size_t bytes) override;
+  std::size_t memoryLimit() const override { return run_.settings.memoryLimit; }
   std::size_t batchRows() const override { return run_.settings.batchRows; }
   std::int64_t now() const override { return steadyNow(); }
 
@@ -105,6 +113,7 @@ class Node : public Task, public std::enable_shared_from_this<Node>, protected O
 
   /// Wake-ups not yet answered. Whoever raises it from zero gets the node running.
   std::atomic<std::size_t> signals_ = 0;
+  std::atomic<bool> queued_ = false;
   std::atomic<std::thread::id> runner_;
   std::atomic<bool> reportsSourceTime_ = false;
   std::atomic<Time> sourceTime_ = kBeginning;

@@ -11,12 +11,19 @@ namespace {
 /// Up to this many rows, a hop to another thread costs more than the work.
 constexpr std::size_t kSmallBatch = 256;
 constexpr std::size_t kLongQueue = 256;
+constexpr std::size_t kShortQueue = 4;
+constexpr std::size_t kQueueBytes = std::size_t{2} << 20U;
 
 /// Credits bound the chunks in flight, but one chunk can make any number of batches, as in a large join. Readers are
-/// downstream, so they never wait for us in turn.
-void waitForBusyReader(const Edge& edge, const Node& reader) {
-  while (edge.size() > kLongQueue && reader.activeElsewhere())
+/// downstream, so they never wait for us in turn. One that waits for a thread gets ours, since there may be no other.
+void yieldToReader(const Edge& edge, Node& reader, const Batch& sent) {
+  if (edge.size() <= kShortQueue) return;
+  const std::size_t longest = std::clamp(kQueueBytes / sent.bytes(), kShortQueue, kLongQueue);
+  while (edge.size() > longest) {
+    if (reader.runIfQueued()) continue;
+    if (!reader.activeElsewhere()) return;
     std::this_thread::sleep_for(std::chrono::microseconds(100));
+  }
 }
 
 }  // namespace
@@ -59,11 +66,13 @@ void Outlets::deliver(Port& port, Time heartbeat, const Origin& origin, bool for
   if (port.links.empty()) return;
 
   const bool small = batch.size() <= kSmallBatch;
-  const auto message = std::make_shared<const Message>(Message{std::move(batch), std::move(closes), heartbeat, origin});
+  const bool inBurst = moreComing || origin.inBurst;
+  const auto message = std::make_shared<const Message>(Message{
+      std::move(batch), std::move(closes), heartbeat, {origin.sourceTime, origin.arrival, origin.ticket, inBurst}});
   for (const Link& link : port.links) {
     link.edge->push(message);
-    link.reader->wake(small || moreComing || link.reader->description().light);
-    if (moreComing) waitForBusyReader(*link.edge, *link.reader);
+    link.reader->wake(small || inBurst || link.reader->description().light);
+    if (inBurst) yieldToReader(*link.edge, *link.reader, message->batch);
   }
 }
 

@@ -42,7 +42,7 @@ std::shared_ptr<const Barrier> ReaderNode::pull() {
 void ReaderNode::take(std::size_t port, const Message& message) {
   const bool timeMoved = message.origin.sourceTime > origin_.sourceTime;
   origin_ = {std::max(origin_.sourceTime, message.origin.sourceTime), std::max(origin_.arrival, message.origin.arrival),
-             message.origin.ticket};
+             message.origin.ticket, message.origin.inBurst};
   const auto rows = static_cast<std::uint32_t>(message.batch.size());
   add(rowsByInput_[port], rows);
   Input input{.sourceTime = origin_.sourceTime, .arrival = origin_.arrival};

@@ -9,11 +9,11 @@
 #include <algorithm>
 #include <atomic>
 #include <deque>
-#include <fstream>
 #include <mutex>
 #include <thread>
 #include <vector>
 
+#include "runtime/machine.h"
 #include "runtime/parallel.h"
 
 namespace nostos {
@@ -102,14 +102,7 @@ void inParallel(std::size_t count, const std::function<void(std::size_t)>& work)
 
 std::size_t availableCores() {
   const auto cores = static_cast<std::size_t>(tbb::info::default_concurrency());
-  long quota = 0;
-  long period = 0;
-  // Control groups version 2, then version 1. Without a quota they read "max" and -1.
-  if (!(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) {
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") >> quota;
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_period_us") >> period;
-  }
-  return quota > 0 && period > 0 ? std::min(cores, static_cast<std::size_t>((quota + period - 1) / period)) : cores;
+  return std::min(cores, groupLimits().cores.value_or(cores));
 }
 
 std::shared_ptr<void> allowThreads(std::size_t threads) {

@@ -14,7 +14,7 @@ void SinkNode::consume(const Input& input) {
 
 bool SinkNode::drain() {
   // Each turn on the lane flushes once, so that a busy sink does not keep it from the others.
-  for (bool mayBlock = std::exchange(onLane_, false);; mayBlock = false) {
+  for (bool mayBlock = onLane_.exchange(false);; mayBlock = false) {
     if (!barrier_) barrier_ = pull();
     guarded([&] {
       if (!unflushed_.empty() && sink_->tryFlush()) delivered();
@@ -24,7 +24,7 @@ bool SinkNode::drain() {
     if (unflushed_.empty() && !barrier_ && !ending) return true;
     if (!mayBlock) {
       onLane_ = true;
-      lane_.post([self = shared_from_this()] { self->run(); });
+      lane_.post([this, self = shared_from_this()] { takeTurn(); });
       return false;
     }
     flushingSince_ = steadyNow();

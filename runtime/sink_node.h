@@ -26,6 +26,7 @@ class SinkNode final : public ReaderNode {
   /// Any thread. A paused sink counts its rows and drops them, so it holds nothing up.
   void setPaused(bool paused) { paused_ = paused; }
 
+  bool activeElsewhere() const override { return onLane_ || ReaderNode::activeElsewhere(); }
   NodeStatistics statistics() const override;
   void persist(Archive& archive) override;
   void leaveGraph() override;
@@ -40,7 +41,7 @@ class SinkNode final : public ReaderNode {
 
   std::shared_ptr<Sink> sink_;
   Lane& lane_;
-  bool onLane_ = false;
+  std::atomic<bool> onLane_ = false;
   bool closed_ = false;
   std::shared_ptr<const Barrier> barrier_;
 

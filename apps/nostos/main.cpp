@@ -66,6 +66,9 @@ int run(int count, char** arguments) {
     return kBadPlan;
   } catch (const UsageError& error) {
     return fail(error, kBadPlan);
+  } catch (const std::bad_alloc&) {
+    return fail(LimitError("the system gave no more memory; set --memory-limit below what the process may use"),
+                kBadData);
   } catch (const std::exception& error) {
     return readerHasLeft() ? kBadData : fail(error, kBadData);
   }

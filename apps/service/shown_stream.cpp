@@ -20,16 +20,11 @@ ShownStream showing(std::string name, const Stream& stream, const std::vector<st
 
 /// The input columns x and y, then the groups. None if either is an expression.
 std::vector<std::size_t> fittedColumns(const PlanNode& node) {
-  if (node.kind != "REGRESSION" || node.lineage->back().size() != 2) return {};
-  const std::size_t x = node.lineage->back()[0].column;
-  const std::size_t y = node.lineage->back()[1].column;
-  const Schema& schema = node.inputs[0].info.schema;
-  const std::string plain = fmt::format("x='{}', y='{}'", schema[x].name, schema[y].name);
-  if (x == y || !absl::StartsWithIgnoreCase(node.detail, plain)) return {};
-  std::vector columns{x, y};
-  for (const InputColumn& group : node.reads) {
-    if (std::ranges::count(columns, group.column) > 0) return {};
-    columns.push_back(group.column);
+  if (!node.fit || node.fit->x == node.fit->y) return {};
+  std::vector columns{node.fit->x, node.fit->y};
+  for (const std::size_t group : node.fit->groups) {
+    if (std::ranges::count(columns, group) > 0) return {};
+    columns.push_back(group);
   }
   return columns;
 }

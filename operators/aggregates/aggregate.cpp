@@ -27,6 +27,12 @@ std::optional<double> percentNamed(const std::string& name) {
   return isPercentile ? std::optional(percent) : std::nullopt;
 }
 
+bool keepsUnit(std::string_view function) {
+  constexpr std::array<std::string_view, 8> kKeeping{"SUM",   "AVG",  "MIN",    "MAX",
+                                                     "FIRST", "LAST", "STDDEV", kTimeWeightedMean};
+  return std::ranges::count(kKeeping, function) > 0;
+}
+
 class AggregateBinder {
  public:
   explicit AggregateBinder(const Call& call)
@@ -36,6 +42,7 @@ class AggregateBinder {
     node_.lineage.emplace();
     node_.readsColumns(0, plan_.groupBy);
     for (const std::size_t column : plan_.groupBy) {
+      node_.keys.push_back({{column}, {plan_.output.size()}});
       plan_.output.push_back(plan_.input[column]);
       node_.lineage->emplace_back();
     }
@@ -66,6 +73,7 @@ class AggregateBinder {
       types.push_back(value->type);
     }
     const BoundAggregate bound = spec.bind ? spec.bind(types) : bindHolistic(function);
+    const Duration unit = percent || keepsUnit(spec.name) ? arguments.back()->unit : 0;
     std::vector<InputColumn>& lineage = node_.lineage->emplace_back();
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       arguments[i] = convertExpression(arguments[i], bound.arguments[i], call_.input().unit);
@@ -73,7 +81,7 @@ class AggregateBinder {
       node_.identity += expressionIdentity(*arguments[i]);
     }
     plan_.aggregations.push_back({arguments, bound.make});
-    plan_.output.push_back({name, bound.result});
+    plan_.output.push_back({.name = name, .type = bound.result, .unit = unit});
   }
 
   PlanNode finish() {
@@ -104,26 +112,27 @@ class AggregateBinder {
         return tumbling ? makeTumblingAggregate(plan, used) : makeSlidingAggregate(plan, used);
       };
       if (plan.lingers == kInfinity) return make(false);
-      return splitByKey(
-          {.keys = {columnKeys(plan.input, plan.groupBy)}, .orderColumns = plan.groupBy.size(), .make = make});
+      // A part gives all its rows at once, and one gap in the input can make any number of empty windows.
+      return splitByKey({.keys = {columnKeys(plan.input, plan.groupBy)},
+                         .orderColumns = plan.groupBy.size(),
+                         .fewestThreads = plan.lingers == 0 ? 2 : KeySplit::kNever,
+                         .make = make});
     };
     return node_;
+  }
+
+  /// A column's name, whatever characters it has, or else an expression.
+  ExpressionPtr argument(const Literal& text) const {
+    const auto isIt = [&](const Field& field) { return sameName(field.name, text.asString()); };
+    if (text.syntax || std::ranges::none_of(plan_.input, isIt)) return call_.expression(text, plan_.input);
+    return columnOf(plan_.input, findColumn(plan_.input, text));
   }
 
  private:
   bool isTumbling() const { return plan_.ends.order == EndShape::Order::Tumbling; }
 
   void requireTumbling(const Literal& at, std::string_view what) const {
-    if (!isTumbling())
-      at.fail(fmt::format("{} needs a tumbling window: a TIMEWINDOW whose slide equals its size", what));
-  }
-
-  /// A column's name, whatever characters it has, or else an expression.
-  ExpressionPtr argument(const Literal& text) const {
-    const auto isIt = [&](const Field& field) { return sameName(field.name, text.asString()); };
-    if (std::ranges::none_of(plan_.input, isIt)) return call_.expression(text, plan_.input);
-    const std::size_t column = findColumn(plan_.input, text);
-    return columnExpression(column, plan_.input[column].type);
+    if (!isTumbling()) at.fail(fmt::format("{} needs a tumbling window: one whose slide equals its size", what));
   }
 
   ExpressionPtr eventTime(const Literal& function) const {
@@ -200,7 +209,13 @@ PlanNode bindRegression(const Call& call) {
   for (const char* name : {"slope", "intercept"}) {
     binder.add({Literal::Kind::String, call.place, Text(name, call.place)}, {call.get("x"), call.get("y")}, name);
   }
-  return binder.finish();
+  PlanNode node = binder.finish();
+  const ExpressionPtr x = binder.argument(call.get("x"));
+  const ExpressionPtr y = binder.argument(call.get("y"));
+  if (x->kind == Expression::Kind::Column && y->kind == Expression::Kind::Column) {
+    node.fit = {x->column, y->column, call.columns("group_by")};
+  }
+  return node;
 }
 
 }  // namespace

@@ -74,7 +74,11 @@ struct RealSum {
     count += other.count;
   }
   void finish(Column& results) const {
-    count == 0 ? results.appendNull() : results.appendReal(kMean ? sum / static_cast<double>(count) : sum);
+    if (count == 0) {
+      results.appendNull();
+    } else {
+      results.appendReal(kMean ? sum / static_cast<double>(count) : sum);
+    }
   }
 };
 
@@ -100,7 +104,11 @@ struct NumberExtreme {
   }
   void finish(Column& results) const {
     if (any == 0) return results.appendNull();
-    kReal ? results.appendReal(realOfSortable(best ^ kFlip)) : results.appendInteger(best ^ kFlip ^ kSignBit);
+    if (kReal) {
+      results.appendReal(realOfSortable(best ^ kFlip));
+    } else {
+      results.appendInteger(best ^ kFlip ^ kSignBit);
+    }
   }
 };
 
@@ -115,7 +123,13 @@ struct TextExtreme {
   void merge(const TextExtreme& other) {
     if (other.best) offer(*other.best);
   }
-  void finish(Column& results) const { best ? results.appendText(*best) : results.appendNull(); }
+  void finish(Column& results) const {
+    if (best) {
+      results.appendText(*best);
+    } else {
+      results.appendNull();
+    }
+  }
   void persist(Archive& archive) { archive(best); }
 };
 
@@ -132,7 +146,13 @@ struct NumberAtEdge {
   void merge(const NumberAtEdge& other) {
     if (other.rank > rank) *this = other;
   }
-  void finish(Column& results) const { rank == 0 ? results.appendNull() : results.appendInteger(word); }
+  void finish(Column& results) const {
+    if (rank == 0) {
+      results.appendNull();
+    } else {
+      results.appendInteger(word);
+    }
+  }
 };
 
 template <bool kLast>
@@ -148,7 +168,13 @@ struct TextAtEdge {
   void merge(const TextAtEdge& other) {
     if (other.rank > rank) *this = other;
   }
-  void finish(Column& results) const { rank == 0 ? results.appendNull() : results.appendText(text); }
+  void finish(Column& results) const {
+    if (rank == 0) {
+      results.appendNull();
+    } else {
+      results.appendText(text);
+    }
+  }
   void persist(Archive& archive) { archive(rank, text); }
 };
 

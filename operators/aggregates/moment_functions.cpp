@@ -73,7 +73,13 @@ struct Comoments {
 };
 
 struct Covariance : Comoments {
-  void finish(Column& results) const { count < 2 ? results.appendNull() : results.appendReal(xy / (count - 1)); }
+  void finish(Column& results) const {
+    if (count < 2) {
+      results.appendNull();
+    } else {
+      results.appendReal(xy / (count - 1));
+    }
+  }
 };
 
 struct Correlation : Comoments {
@@ -84,12 +90,22 @@ struct Correlation : Comoments {
 };
 
 struct Slope : Comoments {
-  void finish(Column& results) const { xx == 0 ? results.appendNull() : results.appendReal(xy / xx); }
+  void finish(Column& results) const {
+    if (xx == 0) {
+      results.appendNull();
+    } else {
+      results.appendReal(xy / xx);
+    }
+  }
 };
 
 struct Intercept : Comoments {
   void finish(Column& results) const {
-    xx == 0 ? results.appendNull() : results.appendReal(meanY.value() - xy / xx * meanX.value());
+    if (xx == 0) {
+      results.appendNull();
+    } else {
+      results.appendReal(meanY.value() - xy / xx * meanX.value());
+    }
   }
 };
 

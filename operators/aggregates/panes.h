@@ -1,5 +1,21 @@
 // Two ways to keep the merge of a group's panes as they come and go. A pane is a slot with rows that end together.
 // Neither subtracts, and both merge in an order that depends on the rows alone.
+//
+// Two stacks, for a sum over the panes 5, 2, 7, oldest first. The back holds them as they came, and their sum. When
+// the 5 must leave, the back is turned into the front, where each pane holds itself plus all newer ones:
+//
+//                    front     back     total
+//     at first                 5 2 7    14
+//     5 leaves       9 7                9
+//     4 comes        9 7       4        9 + 4
+//     2 leaves       7         4        7 + 4
+//
+// Each pane is turned once, so it costs a constant. If panes leave in any order they are the leaves of a tree, in
+// which each node merges its children. When the 2 leaves, only the nodes above it are merged again:
+//
+//          18                  16
+//       7      11    ->     5      11
+//      5 2    7  4         5 -    7  4
 #pragma once
 
 #include <vector>

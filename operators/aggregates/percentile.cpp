@@ -48,7 +48,13 @@ class TumblingPercentile final : public Accumulator {
       std::vector<std::uint64_t>& words = entryFor(slots_, step.slot);
       if (step.kind == Kind::Add) forEachValue(step, *arguments[0], [&](std::uint64_t word) { words.push_back(word); });
       if (step.kind == Kind::Clear) words = {};
-      if (step.kind == Kind::Emit) words.empty() ? results.appendNull() : results.appendReal(select(words));
+      if (step.kind == Kind::Emit) {
+        if (words.empty()) {
+          results.appendNull();
+        } else {
+          results.appendReal(select(words));
+        }
+      }
     }
     return 0;
   }
@@ -86,7 +92,11 @@ class SlidingPercentile final : public Accumulator {
         }
         slots_[step.slot].clear();
       } else if (step.kind == Kind::Emit) {
-        group.size() == 0 ? results.appendNull() : results.appendReal(group.select(Rank(percent_, group.size())));
+        if (group.size() == 0) {
+          results.appendNull();
+        } else {
+          results.appendReal(group.select(Rank(percent_, group.size())));
+        }
       }
     }
     return 0;

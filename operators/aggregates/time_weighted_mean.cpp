@@ -19,7 +19,11 @@ class TimeWeightedMean final : public Accumulator {
         }
       } else if (step.kind == AggregateStep::Kind::Emit) {
         signal.holdUntil(std::min(static_cast<Time>(std::uint64_t{step.first} << 32U | step.second), kMaxTime));
-        signal.covered == 0 ? results.appendNull() : results.appendReal(signal.area / signal.covered);
+        if (signal.covered == 0) {
+          results.appendNull();
+        } else {
+          results.appendReal(signal.area / signal.covered);
+        }
         signal.area = signal.covered = 0;
       } else if (step.kind == AggregateStep::Kind::Expire) {
         signal = {};

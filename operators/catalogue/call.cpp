@@ -108,7 +108,8 @@ std::vector<std::size_t> Call::columns(std::string_view name, std::size_t inputI
 ExpressionPtr Call::expression(const Literal& text, const Schema& schema) const {
   if (text.kind == Literal::Kind::List || text.kind == Literal::Kind::Map)
     text.fail("expected an expression in quotes");
-  ExpressionPtr compiled = compileExpression(text.text, schema, input().unit, catalogue);
+  ExpressionPtr compiled = text.syntax ? compileExpression(*text.syntax, schema, input().unit, catalogue)
+                                       : compileExpression(text.text, schema, input().unit, catalogue);
   text.means(expressionIdentity(*compiled));
   return compiled;
 }

@@ -79,7 +79,11 @@ void Text::append(const Text& other, std::size_t begin, std::size_t end) {
   do {
     const std::size_t until = piece + 1 == other.pieces_.end() ? end : std::min(end, piece[1].offset);
     const std::string_view part = std::string_view(other.text_).substr(begin, until - begin);
-    piece->verbatim ? append(part, other.placeAt(begin)) : appendReplacement(part, piece->place);
+    if (piece->verbatim) {
+      append(part, other.placeAt(begin));
+    } else {
+      appendReplacement(part, piece->place);
+    }
     begin = until;
     ++piece;
   } while (begin < end);

@@ -26,6 +26,11 @@ void PlanNode::copiesColumnsOf(std::size_t input) {
   for (std::size_t i = 0; i < inputs[input].info.schema.size(); ++i) lineage->push_back({{input, i}});
 }
 
+void PlanNode::keyedBy(const std::vector<std::size_t>& columns) {
+  readsColumns(0, columns);
+  for (const std::size_t column : columns) keys.push_back({{column}, {column}});
+}
+
 void PlanNode::readsColumns(std::size_t input, const std::vector<std::size_t>& columns) {
   for (const std::size_t column : columns) reads.push_back({input, column});
 }

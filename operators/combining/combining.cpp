@@ -4,6 +4,7 @@
 
 #include "operators/catalogue/builtins.h"
 #include "operators/expressions/kernel.h"
+#include "operators/expressions/units.h"
 #include "operators/rows/building_blocks.h"
 #include "operators/windows/window_grid.h"
 
@@ -15,6 +16,21 @@ bool isAlwaysNull(const Stream& stream, std::size_t column) {
   if (!stream.node->projection) return false;
   const Expression& value = *(*stream.node->projection)[column];
   return value.type == Type::Long && isNullLiteral(value);
+}
+
+/// The input with its durations in the units of `wanted`, which are no coarser.
+Stream withUnits(const PlanNode& whole, const Stream& input, const Schema& wanted) {
+  Schema schema = input.info.schema;
+  std::vector<ExpressionPtr> columns;
+  bool differs = false;
+  for (std::size_t i = 0; i < schema.size(); ++i) {
+    ExpressionPtr& column = columns.emplace_back(columnOf(schema, i));
+    if (!isDuration(*column) || column->unit == wanted[i].unit) continue;
+    column = inUnit(column, wanted[i].unit);
+    schema[i].type = column->type;
+    differs = true;
+  }
+  return differs ? Stream::of(asProjection(partOf(whole, "MAP", input), columns, schema)) : input;
 }
 
 }  // namespace
@@ -31,6 +47,8 @@ void alignInputs(PlanNode& node) {
     }
     for (std::size_t i = 0; i < schema.size(); ++i) {
       Type& type = schema[i].type;
+      if (other[i].unit != 0)
+        schema[i].unit = std::min(other[i].unit, schema[i].unit != 0 ? schema[i].unit : kInfinity);
       schema[i].isEventTime = schema[i].isEventTime && other[i].isEventTime;
       if (type == other[i].type || isAlwaysNull(node.inputs[input], i)) continue;
       const auto isNullThere = [&](const Stream& earlier) { return isAlwaysNull(earlier, i); };
@@ -52,14 +70,17 @@ void alignInputs(PlanNode& node) {
   node.outputs = {node.inputs[0].info};
   node.outputs[0].schema = schema;
   for (Stream& input : node.inputs) {
-    input = withTypes(node, input, types);
+    input = withTypes(node, withUnits(node, input, schema), types);
     node.outputs[0].isTable = node.outputs[0].isTable && input.info.isTable;
   }
 }
 
 Schema sideBySide(const StreamInfo& left, const StreamInfo& right) {
   Schema schema = left.schema;
-  schema.insert(schema.end(), right.schema.begin(), right.schema.end());
+  for (const Field& field : right.schema) {
+    schema.push_back(field);
+    if (field.type == Type::Timestamp && field.unit == 0 && right.unit != left.unit) schema.back().unit = right.unit;
+  }
   return schema;
 }
 

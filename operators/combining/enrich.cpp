@@ -31,7 +31,11 @@ class Enrich final : public Operator {
     nextRow_ = 0;
     for (const RowRun& run : input.runs) {
       for (std::uint32_t row = run.begin; row < run.end; ++row) {
-        run.port == 0 ? remember(row) : index_.addPairs(1, row, index_.findKey(1, row));
+        if (run.port == 0) {
+          remember(row);
+        } else {
+          index_.addPairs(1, row, index_.findKey(1, row));
+        }
         if (run.port == 1 && index_.pairs[0].size() >= kPairsAtOnce) emitBefore(row + 1, input.batch(1), output);
       }
     }
@@ -46,7 +50,11 @@ class Enrich final : public Operator {
     const Slot slot = index_.insert(0, row);
     if (groupBy_.empty()) return;
     const KeyId group = groups_.insert(keys_, row);
-    group < latest_.size() ? index_.erase(0, std::exchange(latest_[group], slot)) : latest_.push_back(slot);
+    if (group < latest_.size()) {
+      index_.erase(0, std::exchange(latest_[group], slot));
+    } else {
+      latest_.push_back(slot);
+    }
   }
 
   void emitBefore(std::size_t limit, const Batch& batch, Output& output) {
@@ -66,8 +74,13 @@ class Enrich final : public Operator {
         column.appendRows(batch.column(index - contextWidth_), rows_);
         continue;
       }
-      for (const Slot slot : contexts_)
-        slot == kNoSlot ? column.appendNull() : index_.rows(0).appendValue(slot, index, column);
+      for (const Slot slot : contexts_) {
+        if (slot == kNoSlot) {
+          column.appendNull();
+        } else {
+          index_.rows(0).appendValue(slot, index, column);
+        }
+      }
     }
     for (const std::uint32_t row : rows_) results_.appendInterval(batch.start(row), batch.end(row));
     index_.clearPairs();
@@ -106,6 +119,11 @@ PlanNode bindEnrich(const Call& call) {
   node.copiesColumnsOf(0);
   node.copiesColumnsOf(1);
   node.readsColumns(0, plan.groupBy);
+  // A row replaces its group's last one whatever its other columns hold.
+  std::erase_if(node.keys, [&](const PartitionKey& key) {
+    return !plan.groupBy.empty() && std::ranges::count(plan.groupBy, key.inputs[0]) == 0;
+  });
+  for (PartitionKey& key : node.keys) key.outputs.erase(key.outputs.begin());
   node.growsWithoutBound = plan.groupBy.empty() && !call.input(0).isTable;
   node.growthHint = plan.groupBy.empty()
                         ? "without group_by it keeps every row of its first input; set group_by to keep only the latest"

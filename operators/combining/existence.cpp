@@ -24,7 +24,11 @@ class Existence final : public Operator {
           if (side == 1 && !index_.canMatch(side, row)) return;
           const Batch& batch = input.batch(side);
           const Slot slot = index_.insert(side, row);
-          side == 0 ? enterLeft(slot, output) : countRight(slot, 1, output);
+          if (side == 0) {
+            enterLeft(slot, output);
+          } else {
+            countRight(slot, 1, output);
+          }
           lifetimes.add(std::uint64_t{slot} << 1U | side, batch.end(row));
           // Nothing can change for this row any more, so its place is free once it has been shown.
           if (side == 0 && rightIsFixed_ && batch.start(row) != kBeginning && batch.end(row) == kInfinity)
@@ -32,7 +36,11 @@ class Existence final : public Operator {
         },
         [&](Lifetimes::Handle handle) {
           const auto slot = static_cast<Slot>(handle >> 1U);
-          (handle & 1U) == 0 ? shown_.show(slot, false) : countRight(slot, -1, output);
+          if ((handle & 1U) == 0) {
+            shown_.show(slot, false);
+          } else {
+            countRight(slot, -1, output);
+          }
           index_.erase(handle & 1U, slot);
         },
         [&](Time instant) {

@@ -20,7 +20,7 @@ struct JoinPlan {
   bool open;
 };
 
-class alignas(kPartAlignment) Join final : public Operator {
+class alignas(kPartAlignment) Join final : public Operator, public PausingPart {
  public:
   Join(const JoinPlan& plan, const ColumnSet& used, bool asPart)
       : asPart_(asPart),
@@ -31,8 +31,11 @@ class alignas(kPartAlignment) Join final : public Operator {
         results_(plan.output, used) {}
 
   void process(const Input& input, Output& output) override {
-    index_.begin(input, output);
-    lifetimes_.learn(input.closes);
+    const RunPosition from = pausedAt_.value_or(RunPosition{});
+    if (!std::exchange(pausedAt_, std::nullopt)) {
+      index_.begin(input, output);
+      lifetimes_.learn(input.closes);
+    }
     for (std::size_t side = 0; side < 2; ++side) {
       // All rows of a table come first, so later ones of the other side will meet no more partners.
       const Batch& batch = input.batch(side);
@@ -40,9 +43,10 @@ class alignas(kPartAlignment) Join final : public Operator {
       passing_[side] = passesBy ? &batch : nullptr;
       if (passesBy) index_.readFromBatch(side);
     }
-    for (const RowRun& run : input.runs) {
+    for (std::size_t position = from.run; position < input.runs.size(); ++position) {
+      const RowRun& run = input.runs[position];
       const Batch& batch = input.batch(run.port);
-      std::uint32_t row = run.begin;
+      std::uint32_t row = position == from.run ? std::max(from.row, run.begin) : run.begin;
       while (passing_[run.port] != nullptr && lifetimes_.nextEnd() == kInfinity && row < run.end) {
         index_.addPairsOfBatch(run.port, row, run.end, std::max(output.batchRows(), kPairsAtOnce));
         emitPairs(output);
@@ -51,12 +55,18 @@ class alignas(kPartAlignment) Join final : public Operator {
         if (lifetimes_.nextEnd() <= batch.start(row)) expireThrough(batch.start(row), output);
         enter(run.port, batch, row);
         if (index_.pairs[0].size() >= kPairsAtOnce) emitPairs(output);
+        if (!asPart_ || results_.size() < kRowsOfPart) continue;
+        emitPairs(output);
+        pausedAt_ = {position, row + 1};
+        return flush(output);
       }
     }
     expireThrough(std::min(input.heartbeat, kMaxTime), output);
     emitPairs(output);
-    results_.flush(output, asPart_ ? share(std::exchange(causes_, Column())) : nullptr);
+    flush(output);
   }
+
+  bool isPaused() const override { return pausedAt_.has_value(); }
 
   void persist(Archive& archive) override {
     archive(index_, lifetimes_, intervals_[0], intervals_[1], resultsOf_[0], resultsOf_[1], openResults_, results_);
@@ -69,6 +79,13 @@ class alignas(kPartAlignment) Join final : public Operator {
     /// In merged order, for a part of a split join.
     std::int64_t position = 0;
   };
+
+  struct RunPosition {
+    std::size_t run = 0;
+    std::uint32_t row = 0;
+  };
+
+  void flush(Output& output) { results_.flush(output, asPart_ ? share(std::exchange(causes_, Column())) : nullptr); }
 
   void enter(std::size_t side, const Batch& batch, std::uint32_t row) {
     if (passing_[side] != nullptr) return index_.addPairs(side, row, index_.findKey(side, row));
@@ -149,6 +166,7 @@ class alignas(kPartAlignment) Join final : public Operator {
 
   bool asPart_;
   Column causes_;
+  std::optional<RunPosition> pausedAt_;
   std::array<bool, 2> isTable_;
   std::array<bool, 2> isEndlessTable_;
   bool open_;

@@ -47,6 +47,15 @@ JoinCondition::JoinCondition(const ExpressionPtr& predicate, PlanNode& node)
     }));
   }
   if (!others.empty()) rest = conjunctionOf(others);
+
+  const bool givesBothSides = node.outputs[0].schema.size() > leftWidth;
+  for (std::size_t i = 0; i < keys[0].size(); ++i) {
+    const Expression& left = *keys[0][i];
+    const Expression& right = *keys[1][i];
+    if (left.kind != Expression::Kind::Column || right.kind != Expression::Kind::Column) continue;
+    node.keys.push_back({{left.column, right.column}, {left.column}});
+    if (givesBothSides) node.keys.back().outputs.push_back(leftWidth + right.column);
+  }
 }
 
 JoinIndex::Side::Side(const JoinCondition& condition, std::size_t side, const ColumnSet& kept)
@@ -159,8 +168,11 @@ void JoinIndex::appendColumn(std::size_t column, Column& to) const {
   const std::size_t index = column < leftWidth_ ? 0 : 1;
   const Side& side = sides_[index];
   column -= index * leftWidth_;
-  side.fromBatch ? to.appendRows(side.batch->column(column), pairs[index])
-                 : side.rows.appendValues(pairs[index], column, to);
+  if (side.fromBatch) {
+    to.appendRows(side.batch->column(column), pairs[index]);
+  } else {
+    side.rows.appendValues(pairs[index], column, to);
+  }
 }
 
 void JoinIndex::filterPairs(Output& output) {

@@ -14,7 +14,8 @@ namespace nostos {
 inline constexpr std::size_t kPairsAtOnce = 4096;
 
 struct JoinCondition {
-  /// Splits a predicate over the left columns, then the right. It also notes in the node which columns it reads.
+  /// Splits a predicate over the left columns, then the right. It also notes in the node which columns it reads,
+  /// and its keys.
   JoinCondition(const ExpressionPtr& predicate, PlanNode& node);
 
   std::array<Schema, 2> schemas;

@@ -85,7 +85,11 @@ class TopK final : public Operator {
       group.best.erase(worst);
       shown_.show(worst.slot, false);
     }
-    ranking_.endless ? left_.push_back(worst.slot) : void(group.rest.insert(worst));
+    if (ranking_.endless) {
+      left_.push_back(worst.slot);
+    } else {
+      group.rest.insert(worst);
+    }
   }
 
   void leave(const Rank& rank) {
@@ -128,7 +132,7 @@ PlanNode bindTopK(const Call& call) {
   node.timing = share(Timing{.waits = Timing::Waits::ForInstant});
   node.endHandling = EndHandling::Consumes;
   node.copiesColumnsOf(0);
-  node.readsColumns(0, ranking.groupBy);
+  node.keyedBy(ranking.groupBy);
   node.readsColumns(0, columnsOf(*ranking.score));
   node.growthHint = "it keeps every valid row, so use a shorter window";
   node.makeOperator = [ranking, schema](const ColumnUse& use) {

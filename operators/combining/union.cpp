@@ -30,6 +30,7 @@ PlanNode asUnion(PlanNode node) {
     for (std::size_t i = 0; i < result.schema.size(); ++i) (*node.lineage)[i].push_back({input, i});
   }
   node.filterTargets = *node.lineage;
+  for (std::size_t i = 0; i < result.schema.size(); ++i) node.keys.push_back({std::vector(node.inputs.size(), i), {i}});
   node.makeOperator = [schema = result.schema](const ColumnUse& use) {
     return std::make_unique<Union>(schema, use.outputs[0]);
   };

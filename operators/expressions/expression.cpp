@@ -116,6 +116,11 @@ ExpressionPtr columnExpression(std::size_t column, Type type) {
       Expression{.kind = Expression::Kind::Column, .type = type, .column = column});
 }
 
+ExpressionPtr columnOf(const Schema& schema, std::size_t column) {
+  return std::make_shared<const Expression>(Expression{
+      .kind = Expression::Kind::Column, .type = schema[column].type, .column = column, .unit = schema[column].unit});
+}
+
 std::vector<ExpressionPtr> conjunctsOf(const ExpressionPtr& predicate) {
   std::vector<ExpressionPtr> terms;
   collectConjuncts(predicate, terms);

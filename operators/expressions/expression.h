@@ -23,15 +23,20 @@ struct Expression {
   /// Conversions are explicit calls, so both sides of a comparison hold their values in the same way.
   std::vector<ExpressionPtr> arguments{};
   std::shared_ptr<const Kernel> kernel{};
+  /// As Field::unit. Only typing reads it.
+  Duration unit = 0;
 };
 
 /// Parses and types an expression. `unit` is the base time unit.
 ExpressionPtr compileExpression(const Text& text, const Schema& schema, Duration unit, const Catalogue& catalogue);
+ExpressionPtr compileExpression(const Syntax& syntax, const Schema& schema, Duration unit, const Catalogue& catalogue);
 /// The column names that an expression mentions, as written. It only parses.
 std::vector<std::string> columnNamesIn(const Text& text);
 
 ExpressionPtr constantExpression(Value value, Type type);
 ExpressionPtr columnExpression(std::size_t column, Type type);
+/// The same, with the column's unit.
+ExpressionPtr columnOf(const Schema& schema, std::size_t column);
 /// Converts as toLong, toDouble and toString do. Returns the expression itself if it has that type.
 ExpressionPtr convertExpression(ExpressionPtr expression, Type type, Duration unit);
 

@@ -47,7 +47,7 @@ ExpressionPtr FunctionCall::argument(std::size_t index, Type wanted) const {
   const ExpressionPtr& given = arguments[index];
   if (!fits(*given, wanted)) {
     const std::string needed = wanted == Type::Double ? "number" : std::string(typeName(wanted));
-    fail(index, fmt::format("'{}' needs a {} here, but this is of type {}", name, needed, typeName(given->type)));
+    fail(index, fmt::format("{} needs a {} here, but this is of type {}", shown(), needed, typeName(given->type)));
   }
   if (wanted == Type::Timestamp && isTextLiteral(*given) && !parseIsoTime(std::get<std::string>(given->constant))) {
     fail(index, "expected a time such as '2024-05-01T12:00:00Z'");
@@ -71,7 +71,7 @@ std::vector<ExpressionPtr> FunctionCall::commonArguments(std::size_t first) cons
   std::vector<ExpressionPtr> converted;
   for (std::size_t i = first; i < arguments.size(); ++i) {
     if (!fits(*arguments[i], common)) {
-      fail(i, fmt::format("'{}' cannot mix the types {} and {}", name, typeName(common), typeName(type(i))));
+      fail(i, fmt::format("{} cannot mix the types {} and {}", shown(), typeName(common), typeName(type(i))));
     }
     converted.push_back(argument(i, common));
   }

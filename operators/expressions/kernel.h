@@ -39,6 +39,10 @@ struct FunctionCall {
   std::string signature{};
   std::vector<ExpressionPtr> arguments{};
   std::vector<Place> places{};
+  /// What messages call it, where that is not its name.
+  std::string_view title{};
+
+  std::string shown() const { return title.empty() ? "'" + name + "'" : std::string(title); }
 
   void expectArguments(std::size_t fewest, std::size_t most) const;
   Type type(std::size_t index) const { return arguments[index]->type; }

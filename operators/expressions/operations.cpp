@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "operators/expressions/kernel.h"
+#include "operators/expressions/syntax.h"
 #include "operators/expressions/vector_loops.h"
 
 namespace nostos {
@@ -50,6 +51,14 @@ ExpressionPtr compare(FunctionCall call, Comparison comparison) {
     kernel.run = [comparison](KernelRun& run) { compareIntegers(comparison, run); };
   }
   return call.result(std::move(kernel), Type::Boolean, call.commonArguments(0));
+}
+
+/// Checkpoints of format 1 know it as `!=`.
+ExpressionPtr differ(FunctionCall call) {
+  call.name = "!=";
+  call.signature.clear();
+  if (call.type(0) != Type::Double || call.type(1) != Type::Double) return compare(call, Comparison::NotEqual);
+  return call.result(kernelFor([](double a, double b) { return a != b && !(std::isnan(a) && std::isnan(b)); }));
 }
 
 ExpressionPtr moveTime(const FunctionCall& call, std::size_t timeSide) {
@@ -108,6 +117,7 @@ ExpressionPtr negate(const FunctionCall& call) {
 
 ExpressionPtr bindOperator(const FunctionCall& call) {
   if (call.name == "not") return call.result(kernelFor([](bool value) { return !value; }));
+  if (call.name == kDiffers) return differ(call);
   if (call.arguments.size() == 1) return negate(call);
   if (call.name == "and" || call.name == "or") return connect(call);
   const auto* comparison = std::ranges::find(kComparisons, call.name);

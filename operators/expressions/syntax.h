@@ -13,8 +13,30 @@ inline constexpr std::size_t kMostExpressionTerms = 4000;
 /// A chain such as `a OR b OR c` is as deep as it is long.
 inline constexpr std::size_t kDeepestExpression = 1000;
 
+/// The operator behind IS DISTINCT FROM: `!=`, except that NaN equals NaN.
+inline constexpr std::string_view kDiffers = "differs";
+
 struct Syntax {
-  enum class Kind : std::uint8_t { Constant, Name, Operator, Function };
+  enum class Kind : std::uint8_t {
+    Constant,
+    Name,
+    Operator,
+    Function,
+    /// Its constant is a length in nanoseconds.
+    Interval,
+    // SQL's translator replaces the rest before an operator sees them.
+    /// An interval whose constant counts months.
+    Months,
+    /// `name` is the function. COUNT(*) has no argument.
+    Aggregate,
+    DistinctAggregate,
+    /// A window function. Its constant is the position of its window among those of its SELECT.
+    Over,
+    /// The constant of these three is a position among the subqueries of their SELECT.
+    Exists,
+    InSubquery,
+    ScalarSubquery,
+  };
   Kind kind = Kind::Constant;
   /// Of the value, the name or the operator's symbol.
   Place place;
@@ -25,6 +47,8 @@ struct Syntax {
   std::vector<Syntax> arguments{};
   std::size_t depth = 1;
   std::size_t terms = 1;
+  /// What messages call it, where that is not its name.
+  std::string_view title{};
 };
 
 /// Reads the longest expression that the tokens start with.

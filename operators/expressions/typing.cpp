@@ -6,6 +6,7 @@
 
 #include "nostos/catalogue.h"
 #include "operators/expressions/kernel.h"
+#include "operators/expressions/units.h"
 
 namespace nostos {
 namespace {
@@ -24,7 +25,9 @@ ExpressionPtr literalExpression(const Value& value) {
 
 ExpressionPtr typeExpression(const Syntax& syntax, const Scope& scope) {
   if (syntax.kind == Syntax::Kind::Constant) return literalExpression(syntax.constant);
-  FunctionCall call{.name = syntax.name, .place = syntax.place, .unit = scope.unit};
+  if (syntax.kind == Syntax::Kind::Interval)
+    return durationExpression(std::get<std::int64_t>(syntax.constant), scope.unit);
+  FunctionCall call{.name = syntax.name, .place = syntax.place, .unit = scope.unit, .title = syntax.title};
   const FunctionSpec* function = nullptr;
   if (syntax.kind != Syntax::Kind::Operator) {
     if (ExpressionPtr resolved = scope.resolve(syntax)) return resolved;
@@ -36,7 +39,8 @@ ExpressionPtr typeExpression(const Syntax& syntax, const Scope& scope) {
     call.arguments.push_back(typeExpression(argument, scope));
     call.places.push_back(argument.place);
   }
-  return function != nullptr ? function->bind(call) : bindOperator(call);
+  alignDurations(call);
+  return withUnitOfResult(call, function != nullptr ? function->bind(call) : bindOperator(call));
 }
 
 ExpressionPtr typeCondition(const Syntax& syntax, const Scope& scope) {
@@ -49,12 +53,14 @@ ExpressionPtr typeCondition(const Syntax& syntax, const Scope& scope) {
 }
 
 ExpressionPtr compileExpression(const Text& text, const Schema& schema, Duration unit, const Catalogue& catalogue) {
-  const auto resolve = [&](const Syntax& syntax) -> ExpressionPtr {
-    if (syntax.kind != Syntax::Kind::Name) return nullptr;
-    const std::size_t column = findColumn(schema, syntax.name, syntax.place);
-    return columnExpression(column, schema[column].type);
+  return compileExpression(parseExpression(text), schema, unit, catalogue);
+}
+
+ExpressionPtr compileExpression(const Syntax& syntax, const Schema& schema, Duration unit, const Catalogue& catalogue) {
+  const auto resolve = [&](const Syntax& part) {
+    return part.kind == Syntax::Kind::Name ? columnOf(schema, findColumn(schema, part.name, part.place)) : nullptr;
   };
-  return typeExpression(parseExpression(text), {catalogue, unit, resolve});
+  return typeExpression(syntax, {catalogue, unit, resolve});
 }
 
 std::vector<std::string> columnNamesIn(const Text& text) {

@@ -4,8 +4,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "nostos/text.h"
 #include "operators/expressions/kernel.h"
 #include "operators/expressions/syntax.h"
+#include "operators/expressions/units.h"
 
 namespace nostos {
 namespace {
@@ -106,6 +108,20 @@ void addValueFunctions(Catalogue& catalogue) {
               [](const FunctionCall& call) { return bindNullTest(call, true); });
   addFunction(catalogue, "isNotNull(x)", "Whether x has a value.",
               [](const FunctionCall& call) { return bindNullTest(call, false); });
+
+  addFunction(catalogue, "differs(a, b)", "a != b, except that NaN does not differ from NaN.",
+              [](const FunctionCall& call) {
+                call.expectArguments(2, 2);
+                return bindOperator(call);
+              });
+  addFunction(catalogue, "duration(text)",
+              "A length of time such as '90s', which keeps its meaning under any base unit.",
+              [](const FunctionCall& call) {
+                call.expectArguments(1, 1);
+                const std::optional<Duration> length = parseDuration(call.constantText(0).value_or(""), call.unit);
+                if (!length) call.fail(0, "expected a constant such as '90s' or '5 minutes'");
+                return durationExpression(*length, call.unit);
+              });
 
   addConversion(catalogue, Type::Boolean, "Whether a number is not zero, or the truth value that a string spells.");
   addConversion(catalogue, Type::Long, "A number without its fraction, or a Timestamp in base units.");

@@ -169,7 +169,11 @@ class Matcher final : public Operator {
       for (std::size_t i = begin; i < end; ++i) {
         Run run = runs[i];
         run.state = stateAfterSkipping(run, verdicts_[i]);
-        run.state == Run::State::Ended ? tree_.release(run.node) : next_.push_back(run);
+        if (run.state == Run::State::Ended) {
+          tree_.release(run.node);
+        } else {
+          next_.push_back(run);
+        }
       }
     }
     partition.runs.assign(next_);
@@ -261,7 +265,11 @@ class Matcher final : public Operator {
     const std::span<Run> runs = partition.runs.items();
     std::size_t kept = from;
     for (const Run& run : runs.subspan(from)) {
-      run.state == Run::State::Ended ? tree_.release(run.node) : void(runs[kept++] = run);
+      if (run.state == Run::State::Ended) {
+        tree_.release(run.node);
+      } else {
+        runs[kept++] = run;
+      }
     }
     partition.runs.keepFirst(kept);
   }

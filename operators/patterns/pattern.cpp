@@ -187,8 +187,9 @@ class PatternBinder {
 
   void addResult(const PatternSyntax::Term& term) {
     Formulas& results = pattern_.results;
-    results.expressions.push_back(foldConstants(typeExpression(term.value, scopeAt({}, results.references))));
-    pattern_.output.push_back({.name = term.name, .type = results.expressions.back()->type});
+    const ExpressionPtr value = typeExpression(term.value, scopeAt({}, results.references));
+    results.expressions.push_back(foldConstants(value));
+    pattern_.output.push_back({.name = term.name, .type = value->type, .unit = value->unit});
   }
 
   Scope scopeAt(Moment moment, std::vector<Reference>& references) {
@@ -197,8 +198,18 @@ class PatternBinder {
               if (!mention) return nullptr;
               checkAvailable(*mention, moment);
               const Reference reference = referenceTo(*mention, moment);
-              return columnExpression(intern(references, reference), reference.type);
+              return std::make_shared<const Expression>(Expression{.kind = Expression::Kind::Column,
+                                                                   .type = reference.type,
+                                                                   .column = intern(references, reference),
+                                                                   .unit = unitOf(*mention, reference)});
             }};
+  }
+
+  Duration unitOf(const Mention& mention, const Reference& reference) const {
+    const bool counts =
+        reference.kind == Reference::Kind::Length ||
+        (reference.kind == Reference::Kind::Tally && pattern_.tallies[reference.index].kind == Tally::Kind::Count);
+    return counts ? 0 : pattern_.inputs[pattern_.gates[written_[mention.step].gate].ports[0]][reference.column].unit;
   }
 
   void checkAvailable(const Mention& mention, const Moment& moment) const {

@@ -142,7 +142,11 @@ bool RunTree::appendTally(const Tally& tally, const TallyState& state, Column& t
     to.appendReal(tally.kind == Tally::Kind::Average ? sum / state.count : sum);
   } else {
     const auto sum = static_cast<std::int64_t>(state.exactSum);
-    sum == state.exactSum ? to.appendInteger(sum) : to.appendNull();
+    if (sum == state.exactSum) {
+      to.appendInteger(sum);
+    } else {
+      to.appendNull();
+    }
     return sum == state.exactSum;
   }
   return true;

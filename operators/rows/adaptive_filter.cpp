@@ -21,7 +21,11 @@ const Selection& AdaptiveFilter::select(const Batch& batch, Output& output) {
   std::size_t left = batch.size();
   std::int64_t clock = output.now();
   for (auto term = terms_.begin(); term != terms_.end() && left > 0; ++term) {
-    term == terms_.begin() ? void(rows_ = term->evaluator.select(batch)) : narrow(*term, batch);
+    if (term == terms_.begin()) {
+      rows_ = term->evaluator.select(batch);
+    } else {
+      narrow(*term, batch);
+    }
     output.countFailures(term->evaluator.takeFailures());
     const std::int64_t began = std::exchange(clock, output.now());
     term->nanoseconds = kFade * term->nanoseconds + static_cast<double>(clock - began);

@@ -119,7 +119,7 @@ PlanNode bindChangeDetect(const Call& call) {
   node.timing = share(Timing{.ports = {{.least = rule.deliversFirst ? 1 : 2}}});
   node.copiesColumnsOf(0);
   node.readsColumns(0, rule.watched);
-  node.readsColumns(0, rule.groupBy);
+  node.keyedBy(rule.groupBy);
   node.growthHint = "it remembers every group, so group by fewer values";
   node.makeOperator = [rule, schema = call.input().schema](const ColumnUse& use) {
     return std::make_unique<ChangeDetect>(rule, schema, use.outputs[0]);

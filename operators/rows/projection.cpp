@@ -109,7 +109,8 @@ std::vector<MapEntry> MapEntry::listOf(const Call& call) {
 
 Field MapEntry::field(const Expression& compiled, const Schema& input) const {
   const bool isCopy = compiled.kind == Expression::Kind::Column && compiled.column < input.size();
-  Field result = isCopy ? input[compiled.column] : Field{expression.asString(), compiled.type};
+  Field result = isCopy ? input[compiled.column]
+                        : Field{.name = expression.asString(), .type = compiled.type, .unit = compiled.unit};
   if (name) result.name = *name;
   return result;
 }

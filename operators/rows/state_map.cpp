@@ -214,9 +214,14 @@ PlanNode bindStateMap(const Call& call) {
   PlanNode node = call.node();
   StreamInfo& result = node.outputs[0];
   node.lineage.emplace();
-  plan.keepsInput ? node.copiesColumnsOf(0) : result.schema.clear();
+  if (plan.keepsInput) {
+    node.copiesColumnsOf(0);
+  } else {
+    result.schema.clear();
+  }
   if (!plan.keepsInput && !result.ends.partition.empty()) result.ends = {EndShape::Order::Any, result.ends.open};
-  node.readsColumns(0, plan.groupBy);
+  node.keyedBy(plan.groupBy);
+  for (PartitionKey& key : node.keys) key.outputs.resize(plan.keepsInput ? 1 : 0);
   for (const Lookback& lookback : plan.lookbacks) node.reads.push_back({0, lookback.column});
   if (!plan.allowsNull && !plan.lookbacks.empty()) {
     const auto furthest = static_cast<std::int64_t>(std::ranges::max(plan.lookbacks, {}, &Lookback::rows).rows);

@@ -79,7 +79,7 @@ PlanNode bindTimeout(const Call& call) {
   node.endHandling = EndHandling::Consumes;
   node.timing = share(Timing{.waits = Timing::Waits::ForInstant, .deadline = call.positiveDuration("after")});
   node.copiesColumnsOf(0);
-  node.readsColumns(0, groupBy);
+  node.keyedBy(groupBy);
   node.growthHint = "it remembers every group, so group by fewer values";
   node.makeOperator = [after = call.positiveDuration("after"), groupBy,
                        schema = call.input().schema](const ColumnUse& use) {

@@ -10,7 +10,13 @@ class TimestampToPayload final : public Operator {
     if (batch.empty()) return;
     Column starts(Type::Timestamp);
     Column ends(Type::Timestamp);
-    const auto append = [](Column& to, Time time) { isInstant(time) ? to.appendInteger(time) : to.appendNull(); };
+    const auto append = [](Column& to, Time time) {
+      if (isInstant(time)) {
+        to.appendInteger(time);
+      } else {
+        to.appendNull();
+      }
+    };
     for (std::size_t row = 0; row < batch.size(); ++row) {
       append(starts, batch.start(row));
       append(ends, batch.end(row));

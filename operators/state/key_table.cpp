@@ -16,7 +16,11 @@ constexpr std::size_t kFewestSlots = 16;
 bool isOneNumber(std::size_t parts, Type first) { return parts == 1 && first != Type::String; }
 
 void appendSortableWord(std::uint64_t word, Column& to) {
-  to.type == Type::Double ? to.appendReal(realOfSortable(word)) : to.appendInteger(word ^ kSignBit);
+  if (to.type == Type::Double) {
+    to.appendReal(realOfSortable(word));
+  } else {
+    to.appendInteger(word ^ kSignBit);
+  }
 }
 
 /// A null is one zero byte. A value is a one, then its big-endian word, or its text with each zero byte followed by a
@@ -222,7 +226,11 @@ void KeyTable::appendKey(KeyId id, std::span<Column* const> columns) const {
     std::string_view bytes = bytes_[id];
     for (std::size_t part = 0; part < types_.size(); ++part) decodePart(bytes, types_[part], columns[part]);
   } else if (!types_.empty() && columns[0] != nullptr) {
-    id == nullId_ ? columns[0]->appendNull() : appendSortableWord(codes_[id], *columns[0]);
+    if (id == nullId_) {
+      columns[0]->appendNull();
+    } else {
+      appendSortableWord(codes_[id], *columns[0]);
+    }
   }
 }
 

@@ -70,7 +70,13 @@ class KeyTable {
   KeyId guess(const Keys& keys, std::size_t row) const {
     return row < keys.codes_.size() ? slots_[home(keys.codes_[row])].id : kNoKey;
   }
-  void prefetchKey(KeyId id) const { oneNumber_ ? prefetch(codes_, id) : prefetch(bytes_, id); }
+  void prefetchKey(KeyId id) const {
+    if (oneNumber_) {
+      prefetch(codes_, id);
+    } else {
+      prefetch(bytes_, id);
+    }
+  }
   /// Some rows after `prefetchKey`.
   void prefetchSlot(KeyId id) const {
     if (id < codes_.size()) prefetch(slots_, home(codes_[id]));

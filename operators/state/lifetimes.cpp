@@ -6,8 +6,11 @@ void Lifetimes::learn(std::span<const Close> closes) {
   for (const Close& close : closes) {
     for (; !awaiting_.empty() && awaiting_.front().end <= close.token; awaiting_.pop_front()) {
       const Entry& entry = awaiting_.front();
-      entry.end == close.token ? schedule({close.end, entry.position, entry.handle})
-                               : open_[entry.end].push_back(entry);
+      if (entry.end == close.token) {
+        schedule({close.end, entry.position, entry.handle});
+      } else {
+        open_[entry.end].push_back(entry);
+      }
     }
     const auto found = open_.empty() ? open_.end() : open_.find(close.token);
     if (found == open_.end()) continue;

@@ -1,4 +1,14 @@
 // Says when the rows that an operator holds leave, whether their ends came with them or came later.
+//
+// Ends mostly come in order, so a plain queue does the work and a heap takes the exceptions:
+//
+//     add(a, 10)        queue  a:10
+//     add(b, 12)        queue  a:10 b:12
+//     add(c, 11)        heap   c:11         it would be out of order in the queue
+//     add(d, token)     waits               its end is not known yet
+//     learn(token, 15)  queue  a:10 b:12 d:15
+//
+// `pop` takes the earlier of the two fronts, and so gives a, c, b, d.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -22,7 +32,11 @@ class Lifetimes {
     if (end == kInfinity) return;
     const Entry entry{end, added_++, handle};
     if (!isOpen(end)) return schedule(entry);
-    awaiting_.empty() || awaiting_.back().end <= end ? awaiting_.push_back(entry) : open_[end].push_back(entry);
+    if (awaiting_.empty() || awaiting_.back().end <= end) {
+      awaiting_.push_back(entry);
+    } else {
+      open_[end].push_back(entry);
+    }
   }
   void learn(std::span<const Close> closes);
 
@@ -50,7 +64,11 @@ class Lifetimes {
   };
 
   void schedule(const Entry& entry) {
-    inOrder_.empty() || inOrder_.back() < entry ? inOrder_.push_back(entry) : pushOutOfOrder(entry);
+    if (inOrder_.empty() || inOrder_.back() < entry) {
+      inOrder_.push_back(entry);
+    } else {
+      pushOutOfOrder(entry);
+    }
   }
   void pushOutOfOrder(const Entry& entry);
   Handle popOutOfOrder();

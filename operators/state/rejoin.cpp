@@ -30,7 +30,11 @@ std::uint32_t lowerBound(Cursor cursor, const Cursor& pivot) {
   std::uint32_t low = cursor.row;
   for (std::uint32_t high = cursor.end; low < high;) {
     cursor.row = low + (high - low) / 2;
-    cursor.before(pivot) ? low = cursor.row + 1 : high = cursor.row;
+    if (cursor.before(pivot)) {
+      low = cursor.row + 1;
+    } else {
+      high = cursor.row;
+    }
   }
   return low;
 }
@@ -116,28 +120,38 @@ Batch& PartRows::finish(std::optional<std::size_t> orderColumns) {
 
 void rejoin(std::span<PartRows* const> parts, bool dropsLastColumn, Output& output) {
   std::vector<Cursor> whole;
-  std::size_t rows = 0;
-  for (const PartRows* part : parts) {
-    rows += part->rows_.size();
-    if (!part->rows_.empty())
-      whole.push_back({&part->rows_, &part->ties_, 0, static_cast<std::uint32_t>(part->rows_.size())});
+  std::vector<PartRows*> owners;
+  std::optional<Cursor> last;
+  for (PartRows* part : parts) {
+    if (part->empty()) continue;
+    const auto end = static_cast<std::uint32_t>(part->rows_.size());
+    whole.push_back({&part->rows_, &part->ties_, part->sent_, end});
+    owners.push_back(part);
+    const Cursor newest{&part->rows_, &part->ties_, end - 1, end};
+    if (!part->isComplete && (!last || newest.before(*last))) last = newest;
   }
   if (whole.empty()) return passCloses(parts, output);
+  std::size_t rows = 0;
+  for (Cursor& cursor : whole) {
+    if (last && cursor.rows != last->rows) cursor.end = lowerBound(cursor, *last);
+    rows += cursor.end - cursor.row;
+  }
 
   // The rows are cut at the same places in every part, so that each piece can be merged on a thread of its own.
   const std::size_t count = rows < kRowsWorthThreads ? 1 : std::max(parallelism(), rows / output.batchRows() + 1);
   std::vector<std::vector<Cursor>> pieces(std::min(count, rows / kRowsWorthThreads + 2), whole);
-  const Cursor longest = std::ranges::max(whole, {}, &Cursor::end);
+  const Cursor longest = std::ranges::max(whole, {}, [](const Cursor& each) { return each.end - each.row; });
   for (std::size_t piece = 1; piece < pieces.size(); ++piece) {
     Cursor pivot = longest;
-    pivot.row = longest.end * piece / pieces.size();
+    pivot.row += (longest.end - longest.row) * piece / pieces.size();
     for (std::size_t i = 0; i < whole.size(); ++i)
       pieces[piece - 1][i].end = pieces[piece][i].row = lowerBound(whole[i], pivot);
   }
   const std::size_t width = whole[0].rows->columns.size() - (dropsLastColumn ? 1 : 0);
   std::vector<Batch> batches(pieces.size());
   const auto work = [&](std::size_t task) {
-    task == 0 ? passCloses(parts, output) : void(batches[task - 1] = merged(pieces[task - 1], width));
+    if (task == 0) return passCloses(parts, output);
+    batches[task - 1] = merged(pieces[task - 1], width);
   };
   if (rows < kRowsWorthThreads) {
     work(0);
@@ -145,7 +159,11 @@ void rejoin(std::span<PartRows* const> parts, bool dropsLastColumn, Output& outp
   } else {
     inParallel(pieces.size() + 1, work);
   }
-  for (PartRows* part : parts) part->rows_ = {};
+  for (std::size_t i = 0; i < owners.size(); ++i) {
+    const bool isAll = whole[i].end == owners[i]->rows_.size();
+    owners[i]->sent_ = isAll ? 0 : whole[i].end;
+    if (isAll) owners[i]->rows_ = {};
+  }
   for (Batch& batch : batches) output.emit(std::move(batch));
 }
 

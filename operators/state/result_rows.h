@@ -20,7 +20,11 @@ class ResultRows : public BatchBuilder {
   }
   /// A row that has not left yet simply gets its end.
   void close(Time token, Time end, Output& output) {
-    token >= firstToken_ ? setEnd(token - firstToken_, end) : output.close(token, end);
+    if (token >= firstToken_) {
+      setEnd(token - firstToken_, end);
+    } else {
+      output.close(token, end);
+    }
   }
 
   /// `extra`, if any, becomes a last column.

@@ -38,7 +38,11 @@ Slot RowStore::add(const Batch& batch, std::size_t row) {
 }
 
 void RowStore::appendText(Slot slot, std::size_t column, Column& to) const {
-  isNull(slot, column) ? to.appendNull() : to.appendText(text(slot, column));
+  if (isNull(slot, column)) {
+    to.appendNull();
+  } else {
+    to.appendText(text(slot, column));
+  }
 }
 
 void RowStore::appendValues(std::span<const Slot> slots, std::size_t column, Column& to) const {

@@ -35,7 +35,11 @@ class RowStore {
 
   void appendValue(Slot slot, std::size_t column, Column& to) const {
     if (to.type == Type::String) return appendText(slot, column, to);
-    isNull(slot, column) ? to.appendNull() : to.appendInteger(word(slot, column));
+    if (isNull(slot, column)) {
+      to.appendNull();
+    } else {
+      to.appendInteger(word(slot, column));
+    }
   }
   void appendValues(std::span<const Slot> slots, std::size_t column, Column& to) const;
   /// Appends the stored row to those kept columns of `to` that lie in the schema.

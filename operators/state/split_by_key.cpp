@@ -40,7 +40,11 @@ struct alignas(kPartAlignment) Part final : Output {
   std::size_t batchRows() const override { return std::size_t{1} << 30U; }
   std::int64_t now() const override { return 0; }
 
+  bool isPaused() const { return pausing != nullptr && pausing->isPaused(); }
+
   std::unique_ptr<Operator> op;
+  const PausingPart* pausing = nullptr;
+  std::vector<Batch> batches;
   std::function<void(std::size_t)> checkWhole;
   std::vector<Selection> selections;
   std::vector<RowRun> runs;
@@ -56,7 +60,9 @@ class SplitByKey final : public Operator {
   }
 
   void process(const Input& input, Output& output) override {
-    if (count_ == 0 && !input.runs.empty()) makeParts(hasManyKeys(input) ? std::min(parallelism(), kMostParts) : 1);
+    if (count_ == 0 && !input.runs.empty()) {
+      makeParts(parallelism() >= split_.fewestThreads && hasManyKeys(input) ? std::min(parallelism(), kMostParts) : 1);
+    }
     if (whole_) return whole_->process(input, output);
 
     std::size_t rows = 0;
@@ -67,6 +73,7 @@ class SplitByKey final : public Operator {
         const std::scoped_lock lock(memoryMutex);
         output.checkMemory(bytes * count_);
       };
+      divide(index, input);
       runPart(index, input);
     };
     if (rows >= kWorthThreads || input.finished()) {
@@ -77,11 +84,20 @@ class SplitByKey final : public Operator {
     position_ += static_cast<std::int64_t>(rows);
 
     std::vector<PartRows*> results;
+    results.reserve(count_);
+    for (Part& part : parts_) results.push_back(&part.rows);
+    while (true) {
+      for (Part& part : parts_) part.rows.isComplete = !part.isPaused();
+      rejoin(results, !split_.orderColumns, output);
+      if (std::ranges::none_of(parts_, &Part::isPaused)) break;
+      inParallel(count_, [&](std::size_t index) {
+        if (parts_[index].isPaused() && parts_[index].rows.empty()) runPart(index, input);
+      });
+    }
     for (Part& part : parts_) {
       output.countFailures(std::exchange(part.failures, 0));
-      results.push_back(&part.rows);
+      part.batches.clear();
     }
-    rejoin(results, !split_.orderColumns, output);
   }
 
   Time heartbeat(Time inputHeartbeat) const override {
@@ -105,7 +121,10 @@ class SplitByKey final : public Operator {
     if (count < 2) return;
     whole_.reset();
     parts_ = std::vector<Part>(count);
-    for (Part& part : parts_) part.op = split_.make(true);
+    for (Part& part : parts_) {
+      part.op = split_.make(true);
+      part.pausing = dynamic_cast<const PausingPart*>(part.op.get());
+    }
   }
 
   const Buffer<std::uint64_t>& hashesOf(std::size_t port, const Batch& batch) {
@@ -137,7 +156,8 @@ class SplitByKey final : public Operator {
                : end;
   }
 
-  void runPart(std::size_t index, const Input& input) {
+  /// Gives a part its own rows of the input.
+  void divide(std::size_t index, const Input& input) {
     Part& part = parts_[index];
     const std::size_t ports = partOfRow_.size();
     const bool byCause = !split_.orderColumns;
@@ -165,14 +185,19 @@ class SplitByKey final : public Operator {
       taken[run.port] = count;
       if (count > before) part.runs.push_back({run.port, before, count});
     }
-    std::vector<Batch> batches(ports);
+    std::vector<Batch>& batches = part.batches;
+    batches.resize(ports);
     for (std::size_t port = 0; port < ports; ++port) {
       batches[port] = input.batch(port).gather({part.selections[port].data(), taken[port]});
       positions[port].truncate(taken[port]);
       if (byCause) batches[port].columns.push_back(share(std::move(positions[port])));
     }
+  }
+
+  void runPart(std::size_t index, const Input& input) {
+    Part& part = parts_[index];
     Input own = input;
-    own.batches = batches;
+    own.batches = part.batches;
     own.runs = part.runs;
     part.op->process(own, part);
 

@@ -52,7 +52,7 @@ PlanNode bindElementWindow(const Call& call) {
   const std::vector<std::size_t> partition = call.columns("partition");
   PlanNode node = windowNode(call, {EndShape::Order::Ascending, true, partition});
   node.timing = share(Timing{.waits = Timing::Waits::ForInstant, .rowsUntilEnd = call.positiveInteger("size")});
-  node.readsColumns(0, partition);
+  node.keyedBy(partition);
   node.growthHint = "a partition's last rows never end, so use fewer partitions or a TIMEWINDOW";
   node.makeOperator = [size = call.positiveInteger("size"), partition,
                        schema = call.input().schema](const ColumnUse& use) {

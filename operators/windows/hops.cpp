@@ -155,6 +155,7 @@ PlanNode bindEachHop(const Call& call) {
       node.lineage->emplace_back();
     }
   }
+  for (const std::size_t column : everyColumn(call.input().schema)) node.keys.push_back({{column}, {column}});
   node.readsSourceTime = true;
   node.timing = share(Timing{.waits = Timing::Waits::ForInstant, .step = slide});
   node.growsWithoutBound = call.input().ends.endless();

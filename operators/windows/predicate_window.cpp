@@ -29,7 +29,13 @@ class PredicateWindow final : public Operator {
         spans_(schema, use.outputs[0]) {}
 
   void process(const Input& input, Output& output) override {
-    instants_.feed(input, [&](const Batch& batch) { rule_.sameStart ? collect(batch) : stamp(batch, output); });
+    instants_.feed(input, [&](const Batch& batch) {
+      if (rule_.sameStart) {
+        collect(batch);
+      } else {
+        stamp(batch, output);
+      }
+    });
     spans_.release(output, [&](SpanBuffer::SpanId span) {
       if (input.finished()) spans_.end(span, kInfinity);
     });
@@ -103,7 +109,7 @@ PlanNode bindPredicateWindow(const Call& call) {
                            call.columns("partition"), call.flag("sameStartTime", false)};
   PlanNode node = windowNode(call, {EndShape::Order::Ascending, true, rule.partition});
   node.timing = share(Timing{.waits = Timing::Waits::ForInstant});
-  node.readsColumns(0, rule.partition);
+  node.keyedBy(rule.partition);
   node.readsColumns(0, columnsOf(*rule.start));
   node.readsColumns(0, columnsOf(*rule.end));
   node.growthHint = "a window stays until a row meets `end`, and with sameStartTime it holds back all later ones";

@@ -64,7 +64,7 @@ PlanNode bindSessionWindow(const Call& call) {
                          call.columns("partition")};
   PlanNode node = windowNode(call, {EndShape::Order::Ascending, true, rule.partition});
   node.timing = share(Timing{.lag = call.positiveDuration("threshold") - 1});
-  node.readsColumns(0, rule.partition);
+  node.keyedBy(rule.partition);
   node.growthHint = "one long session holds back all that began later, so set maxDuration";
   node.makeOperator = [rule, schema = call.input().schema](const ColumnUse& use) {
     return std::make_unique<SessionWindow>(rule, schema, use.outputs[0]);

@@ -58,7 +58,11 @@ class AlignedWindow final : public Operator {
       ends.words.resize(time - times.begin(), inGap ? window.start : window.end);
     }
     Batch result{batch.columns, share(std::move(starts)), share(std::move(ends))};
-    anyInGap ? emitExisting(std::move(result), output) : output.emit(std::move(result));
+    if (anyInGap) {
+      emitExisting(std::move(result), output);
+    } else {
+      output.emit(std::move(result));
+    }
   }
 
   Time heartbeat(Time inputHeartbeat) const override {

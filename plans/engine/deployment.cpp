@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "plans/engine/recording.h"
+#include "runtime/machine.h"
 #include "runtime/steady_clock.h"
 
 namespace nostos {
@@ -14,7 +15,7 @@ namespace {
 DeploymentSettings withDefaults(DeploymentSettings settings) {
   GraphSettings& graph = settings.graph;
   if (graph.threads == 0) graph.threads = availableCores();
-  if (graph.memoryLimit == 0) graph.memoryLimit = sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE);
+  if (graph.memoryLimit == 0) graph.memoryLimit = availableMemory() / 2;
   settings.planning.stableState = !settings.stateDirectory.empty();
   const bool usesRecording = !settings.recordDirectory.empty() || !settings.replayDirectory.empty();
   if (usesRecording && settings.planning.stableState)

@@ -37,7 +37,8 @@ ScriptOptions scriptOptionsOf(const Query& query, const Surroundings& surroundin
           .locateInclude = query.policy.locateInclude,
           .startsInSql = query.sql,
           .queryName = query.namesResults ? query.name : "",
-          .resultNames = query.resultNames};
+          .resultNames = query.resultNames,
+          .final = query.final};
 }
 
 std::vector<Stream> chosenResults(const PreparedQuery& query, const std::vector<std::string>& names) {

@@ -2,7 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <map>
+#include <set>
 #include "operators/catalogue/names.h"
+#include "operators/expressions/syntax_text.h"
 #include "operators/expressions/tokens.h"
 
 namespace nostos {
@@ -19,33 +23,59 @@ std::string directives(const ScriptQuery& query, const ScriptQuery& before, bool
   return isFirst ? text : "\n" + text + "#QUERY\n";
 }
 
-}  // namespace
-
-void PqlWriter::noteCall(const PlanNodePtr& node, Call call) {
-  for (const Stream& input : call.inputs) noteRead(input);
-  calls_.emplace(node, Written{std::move(call)});
+bool losesMeaningAsText(const Syntax& syntax) {
+  return syntax.kind == Syntax::Kind::Interval || syntax.name == kDiffers ||
+         std::ranges::any_of(syntax.arguments, losesMeaningAsText);
 }
 
-void PqlWriter::noteDeclaration(const Stream& stream) {
-  noteRead(stream);
-  declared_.push_back(stream);
+Literal spelledOut(Literal value) {
+  if (value.syntax && losesMeaningAsText(*value.syntax)) value.text = Text(syntaxText(*value.syntax), value.place);
+  for (Literal& item : value.items) item = spelledOut(std::move(item));
+  return value;
 }
+
+class PqlWriter {
+ public:
+  std::string text(const Script& script);
+
+ private:
+  struct Written {
+    std::size_t readers = 0;
+    /// Of the statement that it got because it could not be nested.
+    std::string name{};
+  };
+
+  void noteRead(const Stream& stream);
+  void writeStatement(const std::string& name, bool isView, const Stream& stream);
+  std::string streamText(const Stream& stream, std::size_t depth);
+  std::string valueText(std::string_view name, const Literal& value, const PlanNode& node);
+
+  std::map<PlanNodePtr, Written> calls_;
+  /// By lower-case name.
+  std::set<std::string> taken_;
+  std::map<std::string, std::size_t> portOfName_;
+  std::size_t steps_ = 0;
+  std::size_t secrets_ = 0;
+  std::string text_;
+};
 
 void PqlWriter::noteRead(const Stream& stream) {
-  if (stream.name.empty()) ++calls_.at(stream.node).readers;
   taken_.insert(lowerCase(stream.name));
+  if (!stream.name.empty() || ++calls_[stream.node].readers > 1) return;
+  for (const Stream& input : stream.node->written->inputs) noteRead(input);
 }
 
 std::string PqlWriter::text(const Script& script) {
   for (const Declaration& declaration : script.declarations) taken_.insert(lowerCase(declaration.stream.name));
+  for (const Stream& definition : script.definitions) noteRead(definition);
   const ScriptQuery start;
   const ScriptQuery* current = &start;
-  for (std::size_t i = 0; i < declared_.size(); ++i) {
+  for (std::size_t i = 0; i < script.declarations.size(); ++i) {
     const Declaration& declaration = script.declarations[i];
     const ScriptQuery& query = script.queries[declaration.query];
     if (&query != current) text_ += directives(query, *current, i == 0);
     current = &query;
-    writeStatement(declaration.stream.name, declaration.isView, declared_[i]);
+    writeStatement(declaration.stream.name, declaration.isView, script.definitions[i]);
   }
   if (secrets_ == 0) return text_;
   return "/// What may be secret is left out. Give it with -D SECRET_1=value and so on.\n" + text_;
@@ -73,13 +103,14 @@ std::string PqlWriter::streamText(const Stream& stream, std::size_t depth) {
   if (!written.name.empty()) return port + written.name;
 
   std::vector<std::string> parts;
-  parts.reserve(written.call.arguments.size());
-  for (const Argument& argument : written.call.arguments) {
-    parts.push_back(fmt::format("{}={}", argument.name, valueText(argument.name, argument.value, *stream.node)));
+  parts.reserve(stream.node->written->arguments.size());
+  for (const Argument& argument : stream.node->written->arguments) {
+    parts.push_back(
+        fmt::format("{}={}", argument.name, valueText(argument.name, spelledOut(argument.value), *stream.node)));
   }
   if (!parts.empty()) parts = {fmt::format("{{{}}}", fmt::join(parts, ", "))};
-  std::string text = fmt::format("{}{}({}", port, written.call.kind, fmt::join(parts, ""));
-  for (const Stream& input : written.call.inputs) {
+  std::string text = fmt::format("{}{}({}", port, stream.node->written->kind, fmt::join(parts, ""));
+  for (const Stream& input : stream.node->written->inputs) {
     const std::string inner = streamText(input, depth + 1);
     const bool isFirst = text.ends_with('(');
     text += isFirst ? "" : ",";
@@ -103,5 +134,9 @@ std::string PqlWriter::valueText(std::string_view name, const Literal& value, co
   }
   return fmt::format("[{}]", fmt::join(entries, ", "));
 }
+
+}  // namespace
+
+std::string pqlOf(const Script& script) { return PqlWriter().text(script); }
 
 }  // namespace nostos

@@ -4,6 +4,7 @@
 
 #include "operators/catalogue/names.h"
 #include "plans/script/pql_parser.h"
+#include "plans/script/pql_writer.h"
 #include "plans/script/preprocessor.h"
 #include "plans/sql/statements.h"
 
@@ -46,9 +47,10 @@ std::vector<std::string> explanations(const ScriptBuilder& builder, Test applies
   throw PlanError(error.place(), cause);
 }
 
-Script build(const std::vector<ScriptFile>& files, const ScriptOptions& options, const Catalogue& catalogue,
-             PqlWriter* writer) {
-  ScriptBuilder builder(options, catalogue, writer);
+}  // namespace
+
+Script compileScript(const std::vector<ScriptFile>& files, const ScriptOptions& options, const Catalogue& catalogue) {
+  ScriptBuilder builder(options, catalogue);
   const std::vector<QueryText> queries = preprocess(files, options, catalogue);
   for (const QueryText& query : queries) {
     builder.beginQuery(query.settings);
@@ -67,16 +69,9 @@ Script build(const std::vector<ScriptFile>& files, const ScriptOptions& options,
   return script;
 }
 
-}  // namespace
-
-Script compileScript(const std::vector<ScriptFile>& files, const ScriptOptions& options, const Catalogue& catalogue) {
-  return build(files, options, catalogue, nullptr);
-}
-
 std::string scriptAsPql(const std::vector<ScriptFile>& files, const ScriptOptions& options,
                         const Catalogue& catalogue) {
-  PqlWriter writer;
-  return writer.text(build(files, options, catalogue, &writer));
+  return pqlOf(compileScript(files, options, catalogue));
 }
 
 }  // namespace nostos

@@ -13,6 +13,8 @@ namespace nostos {
 struct Script {
   /// In the order written. A later query may declare a name again, and then the later declaration is the one in scope.
   std::vector<Declaration> declarations;
+  /// The right side of each declaration.
+  std::vector<Stream> definitions;
   std::vector<ScriptQuery> queries;
   /// About what is valid but may not be what was meant.
   std::vector<std::string> warnings{};
@@ -33,6 +35,8 @@ struct ScriptOptions {
   std::string queryName{};
   /// For the results without a name, in order.
   std::vector<std::string> resultNames{};
+  /// Drops the rows that later input revises, as if each query ended in EMIT FINAL.
+  bool final = false;
 };
 
 /// Reads the files as one script. Throws PlanError, or what a source throws when it looks at a header.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "operators/catalogue/names.h"
+#include "plans/script/pql_writer.h"
 
 namespace nostos {
 namespace {
@@ -26,8 +27,8 @@ Stream portOf(const PlanNodePtr& node, std::size_t port, const Place& place) {
 
 }  // namespace
 
-ScriptBuilder::ScriptBuilder(const ScriptOptions& options, const Catalogue& catalogue, PqlWriter* writer)
-    : catalogue_(catalogue), writer_(writer), earlierResultNames_(options.resultNames) {
+ScriptBuilder::ScriptBuilder(const ScriptOptions& options, const Catalogue& catalogue)
+    : catalogue_(catalogue), final_(options.final), earlierResultNames_(options.resultNames) {
   for (const Stream& stream : options.known) streams_[lowerCase(stream.name)] = {stream, std::nullopt};
 }
 
@@ -70,8 +71,11 @@ Stream ScriptBuilder::bind(Call call, std::size_t port) {
   std::size_t depth = 1;
   for (const Stream& input : call.inputs) depth = std::max(depth, depthOf(input.node) + 1);
   if (depth > kLongestChain) call.fail(fmt::format("a chain may have at most {} operators", kLongestChain));
-  const auto node = std::make_shared<const PlanNode>(catalogue_.bind(call));
-  if (writer_ != nullptr) writer_->noteCall(node, std::move(call));
+  call.final = final_;
+  PlanNode bound = catalogue_.bind(call);
+  bound.written =
+      std::make_shared<const WrittenCall>(WrittenCall{call.kind, std::move(call.arguments), std::move(call.inputs)});
+  const auto node = std::make_shared<const PlanNode>(std::move(bound));
   depths_[node] = depth;
   std::ranges::move(doubtfulColumnsOf(*node), std::back_inserter(doubtfulColumns_));
   for (std::size_t each = 0; each < node->outputs.size(); ++each) countColumns(Stream::of(node, each), place);
@@ -88,9 +92,10 @@ void ScriptBuilder::declare(const std::string& name, const Place& place, const S
   if (entry.declaration && script_.declarations[*entry.declaration].query == query) {
     throw PlanError(place, fmt::format("this query already has a stream called '{}'", entry.stream.name));
   }
-  if (writer_ != nullptr) writer_->noteDeclaration(stream);
+
   entry = {stream.named(name), script_.declarations.size()};
   script_.declarations.push_back({.stream = entry.stream, .isView = isView, .query = query});
+  script_.definitions.push_back(stream);
   if (stream.node->source && stream.port == 0 && stream.name.empty()) sources_[lowerCase(stream.info.typeName)] = entry;
 }
 

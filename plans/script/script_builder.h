@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
+#include <map>
 #include "connectors/inference/doubtful_columns.h"
-#include "plans/script/pql_writer.h"
 #include "plans/script/script.h"
 
 namespace nostos {
@@ -18,9 +18,9 @@ inline constexpr std::size_t kMostColumns = 10'000;
 /// What a query language's parser calls to build a Script.
 class ScriptBuilder {
  public:
-  /// The writer, if any, hears of every call and declaration.
-  ScriptBuilder(const ScriptOptions& options, const Catalogue& catalogue, PqlWriter* writer);
+  ScriptBuilder(const ScriptOptions& options, const Catalogue& catalogue);
 
+  bool wantsFinal() const { return final_; }
   const Catalogue& catalogue() const { return catalogue_; }
 
   void beginQuery(ScriptQuery query) { script_.queries.push_back(std::move(query)); }
@@ -52,7 +52,7 @@ class ScriptBuilder {
   std::size_t depthOf(const PlanNodePtr& node);
 
   const Catalogue& catalogue_;
-  PqlWriter* writer_;
+  bool final_;
   std::vector<std::string> earlierResultNames_;
   Script script_;
   /// By lower-case name. A source's own name counts where no stream has it.

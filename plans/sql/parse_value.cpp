@@ -104,7 +104,7 @@ class ValueParser {
     Syntax other = above(kTest);
     Syntax oneIsNull =
         binary("!=", place, functionCall("isNull", place, again(subject)), functionCall("isNull", place, again(other)));
-    return functionCall("coalesce", place, binary("!=", place, std::move(subject), std::move(other)),
+    return functionCall("coalesce", place, binary(std::string(kDiffers), place, std::move(subject), std::move(other)),
                         std::move(oneIsNull));
   }
 
@@ -122,7 +122,7 @@ class ValueParser {
     tokens_.expect("IN");
     const Tokens::Nesting nesting(tokens_);
     tokens_.expect("(");
-    if (atQuery(tokens_)) return withSubquery(functionCall(kInSubquery, place, std::move(subject)));
+    if (atQuery(tokens_)) return withSubquery(applied(Syntax::Kind::InSubquery, "", place, {std::move(subject)}));
     std::vector<Syntax> equalities;
     std::size_t terms = 0;
     do {
@@ -171,7 +171,7 @@ class ValueParser {
       return tokens_.at(Token::Kind::Number) ? parseNumber(tokens_, place, "-") : prefixed("-", place, operand());
     }
     if (tokens_.accept("CASE")) return choice(place);
-    if (tokens_.acceptBoth("EXISTS", "(")) return withSubquery(functionCall(kExists, place));
+    if (tokens_.acceptBoth("EXISTS", "(")) return withSubquery({.kind = Syntax::Kind::Exists, .place = place});
     if (tokens_.atName()) return call();
     if (!tokens_.accept("(")) tokens_.takeName("a value");
     if (atQuery(tokens_)) refuse(place, "a scalar subquery", "put the subquery in FROM and join with it");
@@ -189,9 +189,7 @@ class ValueParser {
     if (tokens_.at("INTERVAL") && (beforeText || tokens_.afterNext().kind == Token::Kind::Number)) {
       const Literal length = tokens_.takeDuration();
       if (length.asDuration(1) != length.asDuration(2)) length.fail("give a unit, as in INTERVAL '5' MINUTES");
-      Syntax interval = functionCall(kInterval, place);
-      interval.constant = length.asDuration(1);
-      return interval;
+      return Syntax{.kind = Syntax::Kind::Interval, .place = place, .constant = length.asDuration(1)};
     }
     if (!beforeText || !(tokens_.accept("TIMESTAMP") || tokens_.accept("DATE"))) return std::nullopt;
     const Literal text = tokens_.takeText("");
@@ -217,6 +215,7 @@ class ValueParser {
     for (; !branches.empty(); branches.pop_back()) {
       auto& [condition, outcome] = branches.back();
       result = functionCall("eif", place, std::move(condition), std::move(outcome), std::move(result));
+      result.title = kChoice;
     }
     return result;
   }
@@ -257,7 +256,7 @@ class ValueParser {
     }
     Syntax result = namedCall(name, std::move(given), parser_.builder);
     if (isDistinct && !isAggregate(result)) throw PlanError(name.place, "only an aggregate function takes DISTINCT");
-    if (isDistinct) result.name = kDistinctAggregate;
+    if (isDistinct) result.kind = Syntax::Kind::DistinctAggregate;
     return isAggregate(result) && tokens_.acceptBoth("FILTER", "(") ? closed(filtered(std::move(result))) : result;
   }
 
@@ -281,9 +280,7 @@ class ValueParser {
     if (aggregate.arguments.empty()) aggregate.arguments.push_back(constantAt(place, 1));
     Syntax& last = aggregate.arguments.back();
     last = functionCall("eif", place, value(), std::move(last), constantAt(place, {}));
-    Syntax result = applied(Syntax::Kind::Function, aggregate.name, aggregate.place, std::move(aggregate.arguments));
-    result.constant = aggregate.constant;
-    return result;
+    return applied(aggregate.kind, aggregate.name, aggregate.place, std::move(aggregate.arguments));
   }
 
   Syntax closed(Syntax syntax) {

@@ -11,22 +11,16 @@
 
 namespace nostos::sql {
 
-/// Syntax of Kind::Function for what PQL lacks. No function can have these names.
-/// The constant of the first two is a position in Select::subqueries, and that of an interval its nanoseconds.
-inline constexpr std::string_view kExists = "EXISTS (...)";
-inline constexpr std::string_view kInSubquery = "IN (...)";
-inline constexpr std::string_view kInterval = "INTERVAL ...";
-/// Its constant is the aggregate function's name. COUNT(*) has no argument.
-inline constexpr std::string_view kAggregate = "AGGREGATE (...)";
-inline constexpr std::string_view kDistinctAggregate = "AGGREGATE (DISTINCT ...)";
-
 inline bool isCall(const Syntax& syntax, std::string_view name) {
   return syntax.kind == Syntax::Kind::Function && syntax.name == name;
 }
 inline bool isAggregate(const Syntax& syntax) {
-  return isCall(syntax, kAggregate) || isCall(syntax, kDistinctAggregate);
+  return syntax.kind == Syntax::Kind::Aggregate || syntax.kind == Syntax::Kind::DistinctAggregate;
 }
-inline bool isSubquery(const Syntax& syntax) { return isCall(syntax, kExists) || isCall(syntax, kInSubquery); }
+/// EXISTS or IN.
+inline bool isSubquery(const Syntax& syntax) {
+  return syntax.kind == Syntax::Kind::Exists || syntax.kind == Syntax::Kind::InSubquery;
+}
 
 struct Name {
   std::string text;

@@ -53,9 +53,7 @@ void collectConjuncts(Syntax condition, std::vector<Syntax>& terms) {
 }
 
 Syntax aggregate(const std::string& function, const Place& place, std::vector<Syntax> arguments) {
-  Syntax call = applied(Syntax::Kind::Function, std::string(kAggregate), place, std::move(arguments));
-  call.constant = absl::AsciiStrToUpper(function);
-  return call;
+  return applied(Syntax::Kind::Aggregate, absl::AsciiStrToUpper(function), place, std::move(arguments));
 }
 
 bool isPercentile(const std::string& name) {
@@ -132,6 +130,7 @@ Syntax replaceParts(const Syntax& syntax, const std::function<std::optional<Synt
   for (const Syntax& part : syntax.arguments) parts.push_back(replaceParts(part, replacement));
   Syntax result = applied(syntax.kind, syntax.name, syntax.place, std::move(parts));
   result.constant = syntax.constant;
+  result.title = syntax.title;
   return result;
 }
 

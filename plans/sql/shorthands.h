@@ -9,6 +9,9 @@
 
 namespace nostos::sql {
 
+/// The title of the `eif` that a CASE becomes.
+inline constexpr std::string_view kChoice = "a choice such as CASE";
+
 template <class... Arguments>
 Syntax functionCall(std::string_view name, const Place& place, Arguments... arguments) {
   std::vector<Syntax> all;

@@ -1,8 +1,6 @@
 #include "plans/sql/steps.h"
 
-#include <absl/strings/str_replace.h>
-
-#include "plans/sql/expression_text.h"
+#include "plans/sql/expression_literal.h"
 #include "plans/sql/shorthands.h"
 #include "plans/sql/sql_tokens.h"
 
@@ -10,16 +8,8 @@ namespace nostos::sql {
 
 Stream Steps::call(std::string kind, const Place& place, std::vector<Argument> arguments,
                    std::vector<Stream> inputs) const {
-  // Two messages use words that the SQL did not.
-  try {
-    return builder_.bind(
-        {builder_.catalogue(), std::move(kind), place, statement_, std::move(arguments), std::move(inputs)}, 0);
-  } catch (const PlanError& error) {
-    throw PlanError(
-        error.place(),
-        absl::StrReplaceAll(error.cause(), {{"'eif'", "a choice such as CASE"},
-                                            {"TIMEWINDOW whose slide equals its size", "SLIDE equal to its RANGE"}}));
-  }
+  return builder_.bind(
+      {builder_.catalogue(), std::move(kind), place, statement_, std::move(arguments), std::move(inputs)}, 0);
 }
 
 Stream Steps::apply(std::string kind, const Place& place, Parameters parameters, std::vector<Stream> inputs) const {

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "operators/catalogue/names.h"
-#include "plans/sql/expression_text.h"
+#include "plans/sql/expression_literal.h"
 #include "plans/sql/shorthands.h"
 #include "plans/sql/sources.h"
 #include "plans/sql/sql_tokens.h"

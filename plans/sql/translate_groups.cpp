@@ -2,7 +2,8 @@
 #include <fmt/format.h>
 
 #include "operators/catalogue/names.h"
-#include "plans/sql/expression_text.h"
+#include "operators/expressions/syntax_text.h"
+#include "plans/sql/expression_literal.h"
 #include "plans/sql/shorthands.h"
 #include "plans/sql/sql_tokens.h"
 #include "plans/sql/translation.h"
@@ -38,9 +39,7 @@ class GroupTranslator {
     if (select.having) having = grouped(resolveHaving(*select.having), "");
     for (Computed& output : outputs_) output.expression = grouped(output.expression, output.name);
     if (keys_.empty() && aggregates_.empty()) {
-      Syntax count = functionCall(kAggregate, select.place);
-      count.constant = "COUNT";
-      grouped(count, "");
+      grouped(applied(Syntax::Kind::Aggregate, "COUNT", select.place, {}), "");
     }
     const StreamInfo& input = rows_.stream.info;
     if (select.from[0].isFile && input.ends.endless() && !input.isTable) {
@@ -106,7 +105,7 @@ class GroupTranslator {
       if (isAggregate(part)) {
         if (equalTo(aggregates_, part) == nullptr) {
           const bool isWhole = &part == &whole && !name.empty();
-          append(aggregates_, {part, fields_.claim(isWhole ? name : lowerCase(std::get<std::string>(part.constant)))});
+          append(aggregates_, {part, fields_.claim(isWhole ? name : lowerCase(part.name))});
         }
         return nameAt(part.place, equalTo(aggregates_, part)->name);
       }
@@ -131,7 +130,7 @@ class GroupTranslator {
     std::vector<const Computed*> owners;
     std::vector<const Computed*> branches;
     for (Computed& each : aggregates_) {
-      const Computed* owner = isCall(each.expression, kDistinctAggregate) ? &each : nullptr;
+      const Computed* owner = each.expression.kind == Syntax::Kind::DistinctAggregate ? &each : nullptr;
       if (std::ranges::count(branches, owner) == 0) branches.push_back(owner);
       if (branches.size() > kMostDistinct) {
         throw PlanError(each.expression.place,
@@ -163,14 +162,9 @@ class GroupTranslator {
     const Syntax& call = aggregate.expression;
     std::vector<Literal> columns;
     for (const Syntax& argument : call.arguments) {
-      Literal text = expressionLiteral(argument, input.info.unit);
-      // AGGREGATE would take an expression for the column that has its text as a name.
-      const auto hasThatName = [&](const Field& field) { return sameName(field.name, text.asString()); };
-      while (!isName(argument) && std::ranges::any_of(input.info.schema, hasThatName))
-        text.text.appendReplacement(" ", call.place);
-      columns.push_back(std::move(text));
+      columns.push_back(shownApartFromNames(expressionLiteral(argument, input.info.unit), input.info.schema));
     }
-    const auto& function = std::get<std::string>(call.constant);
+    const std::string& function = call.name;
     if (columns.empty() && function == "COUNT") columns.push_back(textLiteral("*", call.place));
     return listLiteral(
         {textLiteral(function, call.place), columns.size() == 1 ? columns[0] : listLiteral(columns, call.place),
@@ -186,7 +180,9 @@ class GroupTranslator {
       keyNames.push_back(key.name);
     }
     Stream input = steps_.map(rows_.stream, computedKeys, true);
-    const auto isDistinct = [](const Computed& each) { return isCall(each.expression, kDistinctAggregate); };
+    const auto isDistinct = [](const Computed& each) {
+      return each.expression.kind == Syntax::Kind::DistinctAggregate;
+    };
     if (std::ranges::any_of(aggregates_, isDistinct)) input = withDistinctRows(input, place);
     std::vector<Literal> entries;
     entries.reserve(aggregates_.size());

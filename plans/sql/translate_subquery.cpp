@@ -1,7 +1,7 @@
 // EXISTS and IN (SELECT ...), which become EXISTENCE.
 #include <fmt/format.h>
 
-#include "plans/sql/expression_text.h"
+#include "plans/sql/expression_literal.h"
 #include "plans/sql/shorthands.h"
 #include "plans/sql/sql_tokens.h"
 #include "plans/sql/translation.h"
@@ -26,13 +26,14 @@ class SubqueryFilter {
     bool isWanted = true;
     for (; test->kind == Syntax::Kind::Operator && test->name == "not"; isWanted = !isWanted)
       test = test->arguments.data();
-    if (isCall(*test, kInSubquery)) return filterByValues(*test, isWanted);
-    if (isCall(*test, kExists)) {
+    if (test->kind == Syntax::Kind::InSubquery) return filterByValues(*test, isWanted);
+    if (test->kind == Syntax::Kind::Exists) {
       rows_.stream = existence(partnersOf(*test), isWanted, {}, test->place);
       return;
     }
-    const Syntax marked = replaceParts(
-        term, [&](const Syntax& part) { return isCall(part, kExists) ? std::optional(mark(part)) : std::nullopt; });
+    const Syntax marked = replaceParts(term, [&](const Syntax& part) {
+      return part.kind == Syntax::Kind::Exists ? std::optional(mark(part)) : std::nullopt;
+    });
     rows_.stream = steps_.filter(rows_.stream, {marked});
   }
 

@@ -11,6 +11,7 @@
 namespace nostos {
 
 class Catalogue;
+struct Syntax;
 
 /// A parameter's value. Each reader throws a PlanError at the value if it is of another kind.
 struct Literal {
@@ -23,6 +24,8 @@ struct Literal {
   std::vector<Literal> items{};
   /// Where the readers below note what they made of it. A checkpoint knows an operator by that, not by the spelling.
   std::shared_ptr<std::optional<std::string>> meaning{};
+  /// An expression that its language has parsed already. Then `text` is only what `explain` shows.
+  std::shared_ptr<const Syntax> syntax{};
 
   /// Any single value's text.
   const std::string& asString() const;
@@ -64,6 +67,8 @@ struct Call {
   std::vector<Stream> inputs;
   /// If set, gives the bytes of the InferredReading with that key, if the run resumes one.
   std::function<std::optional<std::string>(const std::string& key)> recall{};
+  /// Whether only final results are wanted, as by `--final`.
+  bool final = false;
 
   const StreamInfo& input(std::size_t index = 0) const { return inputs[index].info; }
 

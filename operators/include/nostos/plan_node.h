@@ -17,6 +17,7 @@ struct BoundArguments;
 struct Expression;
 struct PlanNode;
 struct Timing;
+struct WrittenCall;
 class SinkDefinition;
 class SourceDefinition;
 class WindowGrid;
@@ -52,6 +53,8 @@ struct StreamInfo {
   bool isTable = false;
   /// What a pattern may call this stream: its source's name, or the `type` given by RENAME.
   std::string typeName{};
+  /// No window made its ends: a row ends when later input revises it, as a running sum does.
+  bool isRevised = false;
 };
 
 /// An output port of a node, as one reader sees it.
@@ -77,6 +80,29 @@ struct InputColumn {
 struct ColumnUse {
   std::vector<ColumnSet> inputs;
   std::vector<ColumnSet> outputs;
+};
+
+/// Rows that differ in these columns never affect each other, so the node could run once for each value.
+struct PartitionKey {
+  /// A column of each input.
+  std::vector<std::size_t> inputs;
+  /// The output columns that hold the value.
+  std::vector<std::size_t> outputs;
+};
+
+/// How a Timestamp column follows the starts of the rows, so that a heartbeat says which of its values are past.
+struct ColumnTime {
+  /// It is never earlier than the row's start minus this.
+  Duration lag = 0;
+  /// If set, the value itself, from the start as column 0. It never falls.
+  ExpressionPtr clock{};
+};
+
+/// The input columns of a least-squares line.
+struct FittedColumns {
+  std::size_t x;
+  std::size_t y;
+  std::vector<std::size_t> groups;
 };
 
 /// A file that a node or its host uses. The engine refuses to write one that is in any other use.
@@ -116,6 +142,8 @@ struct PlanNode {
   std::string identity;
   /// The arguments of the call that made it, if one did.
   std::shared_ptr<const BoundArguments> arguments;
+  /// The call as the script made it, from which `explain --pql` prints.
+  std::shared_ptr<const WrittenCall> written;
   /// Names the layout of its state, where its kind has several. A checkpoint records it, so it never changes.
   std::string form;
   /// The layouts that earlier releases chose, by which their state is resumed. Format 1 names none, which is "".
@@ -163,6 +191,13 @@ struct PlanNode {
   /// that depends on the order of rows leaves this empty, and so is a barrier.
   std::vector<std::vector<InputColumn>> filterTargets;
 
+  /// A stateless node needs none. Any other node without keys must see all rows.
+  std::vector<PartitionKey> keys;
+  /// By output column, as far as anything is known.
+  std::vector<std::optional<ColumnTime>> times;
+  /// Set for a regression of one plain column on another.
+  std::optional<FittedColumns> fit;
+
   /// Set for a plain selection or projection, which the optimizer takes apart and builds anew.
   ExpressionPtr selection;
   std::optional<std::vector<ExpressionPtr>> projection;
@@ -170,6 +205,8 @@ struct PlanNode {
   /// Appends the columns of an input to the lineage, for outputs that are copies of them.
   void copiesColumnsOf(std::size_t input);
   void readsColumns(std::size_t input, const std::vector<std::size_t>& columns);
+  /// States the keys of a node with one input, whose columns stay in their places. It reads them too.
+  void keyedBy(const std::vector<std::size_t>& columns);
 };
 
 }  // namespace nostos

@@ -49,6 +49,8 @@ struct Query {
   /// What PreparedQuery::resultNames was when the query was first planned, so that its streams keep their names.
   std::vector<std::string> resultNames{};
   Policy policy{};
+  /// Drops the rows that later input revises, as if each SELECT ended in EMIT FINAL.
+  bool final = false;
 };
 
 /// Reads a file, or standard input for "-". Throws PlanError if it cannot be read or is too long.

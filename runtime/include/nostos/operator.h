@@ -50,6 +50,8 @@ class Output {
   /// Throws LimitError if state of this size passes the memory limit. State is measured between calls anyway, so only
   /// an operator that can grow by much more than its input needs this.
   virtual void checkMemory(std::size_t bytes) = 0;
+  /// The limit on the state of all operators together, for one that can move state to disk. Zero is none.
+  virtual std::size_t memoryLimit() const { return 0; }
 
   /// The number of rows after which an operator should emit what it has built.
   virtual std::size_t batchRows() const = 0;

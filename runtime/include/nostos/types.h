@@ -37,6 +37,9 @@ struct Field {
   std::vector<std::string> qualifiers{};
   /// The column from which the rows took their start, before any window moved it.
   bool isEventTime = false;
+  /// For a duration, such as the difference of two times: what it counts. For a time that comes from a stream with
+  /// another base unit: that unit. Otherwise zero.
+  Duration unit = 0;
 };
 
 using Schema = std::vector<Field>;

@@ -1,11 +1,12 @@
-// Spells an expression in PQL. Each token keeps its place in the SQL, so an error in typing it points there.
+// Hands an expression's tree to an operator.
 #pragma once
 
+#include "nostos/call.h"
 #include "plans/sql/query.h"
 
 namespace nostos::sql {
 
-/// `unit` is the base time unit. Throws PlanError at an aggregate or a subquery.
+/// `unit` is the base time unit. Throws PlanError at what may not stand there, such as an aggregate or a subquery.
 Literal expressionLiteral(const Syntax& syntax, Duration unit);
 /// The AND of the terms, of which there must be at least one.
 Literal predicateLiteral(std::vector<Syntax> terms, Duration unit);
