@@ -7,12 +7,12 @@ nostos_configure(nostos_command PUBLIC_ONLY)
 # A root that holds apps/ alone, so that no private header of a library can be found.
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/root)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/root/apps SYMBOLIC)
-target_include_directories(nostos_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/root ${nostos_SOURCE_DIR})
+target_include_directories(nostos_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/root)
 nostos_add_folders(nostos_command common nostos nostos/debs2012 nostos/estimate service)
 set_target_properties(nostos_command PROPERTIES OUTPUT_NAME nostos RUNTIME_OUTPUT_DIRECTORY ${nostos_BINARY_DIR})
 target_compile_definitions(nostos_command PRIVATE NOSTOS_VERSION="${nostos_VERSION}")
 target_link_libraries(nostos_command PRIVATE nostos::nostos CLI11::CLI11 nlohmann_json::nlohmann_json fmt::fmt
-                                             absl::strings absl::time absl::cleanup PkgConfig::SERVICE)
+                                             absl::strings absl::time absl::cleanup PkgConfig::SERVICE PkgConfig::RE2)
 # The apps take three times as long to compile when optimised, so only the files that rows pass through are.
 target_compile_options(nostos_command PRIVATE -O0)
 file(GLOB hot_sources nostos/debs2012/*.cpp nostos/example_data.cpp service/shown_stream.cpp service/recent_rows.cpp

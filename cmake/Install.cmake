@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/nostos)
 set_target_properties(nostos_plans PROPERTIES EXPORT_NAME nostos)
 install(TARGETS nostos_runtime nostos_operators nostos_connectors nostos_plans EXPORT nostos)
-install(DIRECTORY runtime/include/ operators/include/ plans/include/ TYPE INCLUDE)
+install(DIRECTORY runtime/include/ operators/include/ connectors/include/ plans/include/ TYPE INCLUDE)
 install(DIRECTORY plans/examples DESTINATION ${CMAKE_INSTALL_DATADIR}/nostos)
 install(DIRECTORY docs TYPE DOC)
 install(FILES README.md LICENSE TYPE DOC)
@@ -15,7 +15,7 @@ endif()
 # Each is the prefix of a PkgConfig:: target, the module, and the Debian package.
 set(modules "RE2 re2 libre2-dev" "HWY libhwy libhwy-dev" "PROTOBUF protobuf libprotobuf-dev"
             "MQTT libmosquitto libmosquitto-dev" "KAFKA rdkafka librdkafka-dev"
-            "HTTP libcurl libcurl4-openssl-dev")
+            "HTTP libcurl libcurl4-openssl-dev" "ZSTD libzstd libzstd-dev")
 set(depends libtbb-dev libabsl-dev libfmt-dev libsimdjson-dev zlib1g-dev pkg-config tzdata)
 foreach(module IN LISTS modules)
   separate_arguments(module)

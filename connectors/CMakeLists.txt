@@ -4,14 +4,16 @@ option(NOSTOS_WITH_HTTP "Build the HTTP sink (libcurl)" ON)
 
 find_package(FastFloat REQUIRED)
 find_package(simdjson REQUIRED)
+find_package(ZLIB REQUIRED)
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET GLOBAL libzstd)
 find_path(ASIO_INCLUDE_DIR asio.hpp REQUIRED)
 pkg_check_modules(PROTOBUF REQUIRED IMPORTED_TARGET GLOBAL protobuf)
 
-nostos_add_library(nostos_connectors . csv files inference json protobuf sinks sources tcp text)
+nostos_add_library(nostos_connectors . csv files inference influx json protobuf regex sinks sources tcp text)
 target_include_directories(nostos_connectors SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
 target_link_libraries(nostos_connectors PUBLIC nostos_operators
                       PRIVATE $<BUILD_INTERFACE:FastFloat::fast_float> simdjson::simdjson PkgConfig::HWY PkgConfig::PROTOBUF
-                              PkgConfig::RE2)
+                              PkgConfig::RE2 PkgConfig::ZSTD ZLIB::ZLIB)
 
 # Highway includes this again for each instruction set.
 set_source_files_properties(csv/line_scan.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -2,72 +2,94 @@
 
 #include <fmt/format.h>
 
-#include "connectors/sinks/sink_operators.h"
-#include "connectors/sources/source_operators.h"
-#include "operators/catalogue/builtins.h"
+#include <algorithm>
+
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {
 
-std::vector<std::string> transportNames() { return {"File", "TCPServer", "TCPClient", "MQTT", "Kafka", "HTTP"}; }
-std::vector<std::string> formatNames() { return {"CSV", "JSON", "Protobuf", "SimpleCSV"}; }
+template <class Spec>
+const Spec& entryNamed(const Catalogue::Entries<Spec>& entries, const Literal& name) {
+  std::vector<std::string> names;
+  for (const auto& entry : entries) names.push_back(entry.second->name);
+  return *entries.at(lowerCase(names[name.asChoice(names)]));
+}
 
-bool isBuilt([[maybe_unused]] Transport transport) {
-#ifndef NOSTOS_WITH_MQTT
-  if (transport == Transport::Mqtt) return false;
-#endif
-#ifndef NOSTOS_WITH_KAFKA
-  if (transport == Transport::Kafka) return false;
-#endif
-#ifndef NOSTOS_WITH_HTTP
-  if (transport == Transport::Http) return false;
-#endif
-  return true;
+/// Format 1 knows a source or sink by its arguments in the order of its parameters, so these keep their order. Any
+/// other stands at the star.
+std::size_t rankOf(const ParameterSpec& parameter) {
+  constexpr std::string_view kOrder =
+      " transport protocol proto type filename file follow infer append sink intervals timeFormat source schema time "
+      "baseTimeUnit lateness strictlyIncreasing maxJump delimiter header rawText readFirstLine decimalMark dateFormat "
+      "timezone repeatedTime encoding onError validate idleTimeout host port connections connectTimeout broker topic "
+      "qos clientId user passwordEnv tls caFile certFile keyFile startAt stopAtEnd url urlEnv authorizationEnv timeout "
+      "retries queue drainTimeout key * options wrapper dataHandler ";
+  const std::size_t at = kOrder.find(" " + parameter.name + " ");
+  return at != std::string_view::npos ? at : kOrder.find('*');
 }
 
 }  // namespace
 
-Transport transportOption(Options& options) {
+void Catalogue::addParameters(const std::string& operatorName, const std::vector<ParameterSpec>& parameters) {
+  const auto found = operators_.find(operatorName);
+  if (found == operators_.end()) return;
+  OperatorSpec extended = *found->second;
+  extended.parameters = joined({extended.parameters, parameters});
+  found->second = std::make_shared<const OperatorSpec>(std::move(extended));
+}
+
+void Catalogue::add(TransportSpec spec) {
+  const std::string key = lowerCase(spec.name);
+  claim("transport", spec.name, transports_.contains(key));
+  addParameters("access", spec.sourceParameters);
+  addParameters("sender", spec.sinkParameters);
+  transports_[key] = std::make_shared<const TransportSpec>(std::move(spec));
+}
+
+void Catalogue::add(FormatSpec spec) {
+  const std::string key = lowerCase(spec.name);
+  claim("format", spec.name, formats_.contains(key));
+  addParameters("access", spec.sourceParameters);
+  addParameters("sender", spec.sinkParameters);
+  formats_[key] = std::make_shared<const FormatSpec>(std::move(spec));
+}
+
+const TransportSpec& transportOption(Options& options) {
   const Literal& name = options.get("transport");
-  const auto transport = static_cast<Transport>(name.asChoice(transportNames()));
-  if (!isBuilt(transport)) name.fail(fmt::format("this build of Nostos was configured without {}", name.asString()));
-  return transport;
+  const auto& known = options.call().catalogue.transports();
+  for (const char* optional : {"mqtt", "kafka", "http"}) {
+    if (sameName(name.asString(), optional) && !known.contains(optional))
+      name.fail(fmt::format("this build of Nostos was configured without {}", name.asString()));
+  }
+  return entryNamed(known, name);
 }
 
-Format formatOption(Options& options) {
-  const std::size_t position = options.get("protocol").asChoice(formatNames());
-  return position > static_cast<std::size_t>(Format::Protobuf) ? Format::Csv : static_cast<Format>(position);
+const FormatSpec& formatOption(Options& options) {
+  return entryNamed(options.call().catalogue.formats(), options.get("protocol"));
 }
 
-void finishOptions(Options& options, Transport transport, Format format) {
+const FormatSpec& formatNamed(const Call& call, std::string_view name) {
+  return entryNamed(call.catalogue.formats(), {.place = call.place, .text = Text(name, call.place)});
+}
+
+void finishOptions(Options& options, const TransportSpec& transport, const FormatSpec& format) {
   options.find("wrapper");
   options.find("dataHandler");
-  options.rejectUnread(fmt::format("{} over {} as it is set up here", formatNames()[static_cast<std::size_t>(format)],
-                                   transportNames()[static_cast<std::size_t>(transport)]));
+  options.rejectUnread(fmt::format("{} over {} as it is set up here", format.name, transport.name));
+}
+
+std::string locationOf(const Options& options, const std::vector<ParameterSpec>& parameters) {
+  const bool anyLocates = std::ranges::any_of(parameters, &ParameterSpec::locates);
+  return options.textOf([&](const std::string& name) {
+    return std::ranges::any_of(parameters, [&](const ParameterSpec& parameter) {
+      return (parameter.locates || !anyLocates) && sameName(parameter.name, name == "file" ? "filename" : name);
+    });
+  });
 }
 
 std::vector<ParameterSpec> pairingParameters() {
-  return {{"transport", "choice", "File, TCPServer, TCPClient, MQTT or Kafka, and for a sink also HTTP."},
-          {"protocol", "choice", "The format: CSV, SimpleCSV, JSON or Protobuf."},
-          {"proto", "path", "Protobuf: the .proto file."},
-          {"type", "name", "Protobuf: the message type, unless the file has only one."}};
-}
-
-std::vector<ParameterSpec> networkParameters() {
-  return {{"host", "address", "TCP: 127.0.0.1 by default."},
-          {"port", "integer", "TCP: the port."},
-          {"connections", "integer", "TCPServer: a source ends after this many, and a sink first waits for this many."},
-          {"connectTimeout", "duration", "How long a client tries to reach its server or broker at the start."},
-          {"broker", "host:port", "MQTT and Kafka: the broker."},
-          {"topic", "name", "MQTT and Kafka: the topic."},
-          {"qos", "0, 1 or 2", "MQTT: the quality of service. 1 by default."},
-          {"clientId", "name", "MQTT: makes the broker keep the session, and its messages, across a disconnection."},
-          {"user", "name", "MQTT: the user."},
-          {"passwordEnv", "variable", "MQTT: the environment variable that holds the password."},
-          {"tls", "Boolean", "MQTT: encrypts, and checks the broker against the system's certificates."},
-          {"caFile", "path", "MQTT and HTTP: the certificates to trust in place of the system's."},
-          {"certFile", "path", "MQTT: the client's certificate."},
-          {"keyFile", "path", "MQTT: the client's key."}};
+  return {{"transport", "name", "One of the transports."}, {"protocol", "name", "One of the formats."}};
 }
 
 std::vector<ParameterSpec> sharedParameters() {
@@ -78,13 +100,26 @@ std::vector<ParameterSpec> sharedParameters() {
 
 std::vector<ParameterSpec> joined(std::initializer_list<std::vector<ParameterSpec>> lists) {
   std::vector<ParameterSpec> all;
-  for (const std::vector<ParameterSpec>& list : lists) all.insert(all.end(), list.begin(), list.end());
-  return all;
-}
-
-void addSourcesAndSinks(Catalogue& catalogue) {
-  addSources(catalogue);
-  addSinks(catalogue);
+  for (const std::vector<ParameterSpec>& list : lists) {
+    for (const ParameterSpec& parameter : list) {
+      const auto known =
+          std::ranges::find_if(all, [&](const ParameterSpec& each) { return sameName(each.name, parameter.name); });
+      if (known == all.end()) {
+        // Whether a connector needs it is known only once the connector is.
+        all.emplace_back(parameter).required = false;
+      } else if (known->help.find(parameter.help) == std::string::npos) {
+        known->help += " " + parameter.help;
+      }
+    }
+  }
+  std::vector<std::pair<std::size_t, std::size_t>> order;
+  order.reserve(all.size());
+  for (const ParameterSpec& parameter : all) order.emplace_back(rankOf(parameter), order.size());
+  std::ranges::sort(order);
+  std::vector<ParameterSpec> sorted;
+  sorted.reserve(all.size());
+  for (const auto& [rank, position] : order) sorted.push_back(std::move(all[position]));
+  return sorted;
 }
 
 }  // namespace nostos

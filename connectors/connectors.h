@@ -1,28 +1,28 @@
-// The transports and formats that ACCESS and SENDER pair, and the parameters that both have.
+// How ACCESS and SENDER pair a transport with a format from the catalogue.
 #pragma once
 
-#include <cstdint>
 #include <initializer_list>
 #include <vector>
 
-#include "connectors/options.h"
+#include "nostos/connector.h"
 
 namespace nostos {
 
 inline constexpr const char* kConnectorFamily = "Sources and sinks";
 
-enum class Transport : std::uint8_t { File, TcpServer, TcpClient, Mqtt, Kafka, Http };
-enum class Format : std::uint8_t { Csv, Json, Protobuf };
+/// These throw PlanError.
+const TransportSpec& transportOption(Options& options);
+const FormatSpec& formatOption(Options& options);
+const FormatSpec& formatNamed(const Call& call, std::string_view name);
 
-/// Throws PlanError for a transport that this build leaves out.
-Transport transportOption(Options& options);
-Format formatOption(Options& options);
 /// Rejects the options that neither the transport nor the format has read.
-void finishOptions(Options& options, Transport transport, Format format);
+void finishOptions(Options& options, const TransportSpec& transport, const FormatSpec& format);
+/// What the plan says in the parameters that locate, or in all of them if none does.
+std::string locationOf(const Options& options, const std::vector<ParameterSpec>& parameters);
 
 std::vector<ParameterSpec> pairingParameters();
-std::vector<ParameterSpec> networkParameters();
 std::vector<ParameterSpec> sharedParameters();
+/// One parameter of each name, in the order in which calls list them.
 std::vector<ParameterSpec> joined(std::initializer_list<std::vector<ParameterSpec>> lists);
 
 }  // namespace nostos

@@ -7,9 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "nostos/plan_node.h"
+#include "nostos/connector.h"
 #include "nostos/text_style.h"
-#include "runtime/sink.h"
 #include "runtime/source.h"
 
 namespace nostos {
@@ -18,12 +17,6 @@ class ReplayClock;
 
 /// Paces all file sources of one run at `speed` times real time.
 std::shared_ptr<ReplayClock> makeReplayClock(double speed);
-
-/// Any thread: tells the user of something as it happens. The host adds the source's or sink's name, and passes on
-/// few notices of one `topic`, so that a fault which repeats does not flood the log.
-using Notify = std::function<void(std::string_view topic, const std::string& text)>;
-
-inline void tellNobody(std::string_view /*topic*/, const std::string& /*text*/) {}
 
 struct SourceSettings {
   /// The columns to decode for each output port: rows, late rows, malformed records.
@@ -34,6 +27,8 @@ struct SourceSettings {
   /// A folder that this source may make and fill, which is the same after a restart. Empty without checkpoints.
   std::string stateFolder{};
   ClockHeartbeat clock{};
+  /// That of the run, or zero. A source that sorts spills past a share of it.
+  std::size_t memoryLimit = 0;
 };
 
 class SourceDefinition {

@@ -13,6 +13,8 @@ inline constexpr std::size_t kMaxLinesAboveHeader = 100;
 inline constexpr std::size_t kMaxColumns = 4096;
 /// JSON objects and arrays, and protobuf messages and groups.
 inline constexpr std::size_t kMaxNesting = 64;
+/// The outer members of one record, times the elements for which `unnest` repeats them.
+inline constexpr std::size_t kMaxUnnestedBytes = std::size_t{256} << 20;
 /// What a schema is inferred from.
 inline constexpr std::size_t kSampleBytes = std::size_t{8} << 20;
 /// At one time, for each server.

@@ -1,4 +1,4 @@
-#include "connectors/options.h"
+#include "nostos/options.h"
 
 #include <fmt/format.h>
 
@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <set>
 
+#include "nostos/connector.h"
 #include "operators/catalogue/durations.h"
 #include "operators/catalogue/names.h"
 
@@ -32,7 +33,7 @@ void Options::addListed(const Literal& entry) {
   const std::string& name = key.asString();
   std::vector<std::string> known;
   for (const ParameterSpec& parameter : call_.catalogue.findOperator(call_.kind, call_.place).parameters) {
-    if (parameter.name != "options") known.push_back(parameter.name);
+    if (parameter.name != "options" && !parameter.name.ends_with(".NAME")) known.push_back(parameter.name);
   }
   // A dotted name belongs to a client library, which checks it.
   const bool isDotted = name.find('.') != std::string::npos;
@@ -46,6 +47,10 @@ void Options::addListed(const Literal& entry) {
 Options::Setting* Options::settingNamed(std::string_view name) {
   const auto found = std::ranges::find_if(settings_, [&](const Setting& s) { return sameName(s.argument.name, name); });
   return found == settings_.end() ? nullptr : &*found;
+}
+
+const Options::Setting* Options::settingNamed(std::string_view name) const {
+  return const_cast<Options*>(this)->settingNamed(name);
 }
 
 const Literal* Options::find(std::string_view name) {
@@ -84,16 +89,33 @@ std::size_t Options::choice(std::string_view name, const std::vector<std::string
   return value != nullptr ? value->asChoice(choices) : 0;
 }
 
-Duration Options::duration(std::string_view name, Duration unit, Duration fallback) {
+std::vector<std::string> Options::texts(std::string_view name) {
+  std::vector<std::string> all;
+  if (const Literal* value = find(name)) {
+    for (const Literal& item : value->asList()) all.push_back(item.asString());
+  }
+  return all;
+}
+
+Duration Options::unit() {
+  if (!call_.inputs.empty()) return call_.input().unit;
+  const Literal* name = find("baseTimeUnit");
+  if (name == nullptr) return kMillisecond;
+  const std::optional<Duration> named = timeUnitNamed(name->asString());
+  if (!named) name->fail(unknownName("time unit", name->asString(), timeUnitNames()));
+  return *named;
+}
+
+Duration Options::duration(std::string_view name, Duration fallback) {
   const Literal* value = find(name);
   if (value == nullptr) return fallback;
-  const Duration length = value->asDuration(unit);
+  const Duration length = value->asDuration(unit());
   if (length < 0) value->fail(fmt::format("'{}' must not be negative", name));
   return length;
 }
 
-Duration Options::delay(std::string_view name, Duration unit, Duration fallback) {
-  const Duration length = duration(name, unit, fallback);
+Duration Options::delay(std::string_view name, Duration fallback) {
+  const Duration length = duration(name, fallback);
   if (find(name) != nullptr && (length < kMillisecond || length > 365 * kDay)) {
     get(name).fail(fmt::format("'{}' must be from 1ms to 365 days, not {}; give its unit, as in [5, 'SECONDS']", name,
                                durationText(length)));
@@ -113,8 +135,43 @@ std::vector<Argument> Options::withPrefix(std::string_view prefix) {
 }
 
 void Options::supply(std::string name, Literal value) {
-  if (settingNamed(name) == nullptr)
-    settings_.push_back({.argument = {std::move(name), call_.place, std::move(value)}, .supplied = true});
+  if (Setting* known = settingNamed(name); known == nullptr) {
+    settings_.push_back({.argument = {std::move(name), call_.place, std::move(value)}, .read = true, .supplied = true});
+  } else if (known->supplied) {
+    known->argument.value = std::move(value);
+  }
+}
+
+bool Options::isGiven(std::string_view name) const {
+  const Setting* setting = settingNamed(name);
+  return setting != nullptr && !setting->supplied;
+}
+
+Literal Options::literal(std::string_view text) const {
+  Literal value{.place = call_.place};
+  value.text.appendReplacement(text, value.place);
+  return value;
+}
+
+const ParameterSpec* Options::parameter(std::string_view name) const {
+  const std::size_t dot = name.find('.');
+  const std::string key =
+      dot == std::string_view::npos ? std::string(name) : fmt::format("{}.NAME", name.substr(0, dot));
+  std::vector<const std::vector<ParameterSpec>*> lists;
+  const auto addChosen = [&](const char* choice, const auto& entries) {
+    const Setting* setting = settingNamed(choice);
+    const auto found = setting != nullptr ? entries.find(lowerCase(setting->argument.value.text.str())) : entries.end();
+    if (found != entries.end())
+      lists.push_back(call_.inputs.empty() ? &found->second->sourceParameters : &found->second->sinkParameters);
+  };
+  addChosen("transport", call_.catalogue.transports());
+  addChosen("protocol", call_.catalogue.formats());
+  lists.push_back(&call_.catalogue.findOperator(call_.kind, call_.place).parameters);
+  for (const std::vector<ParameterSpec>* list : lists) {
+    const auto found = std::ranges::find_if(*list, [&](const ParameterSpec& each) { return sameName(each.name, key); });
+    if (found != list->end()) return &*found;
+  }
+  return nullptr;
 }
 
 std::vector<Argument> Options::supplied() const {
@@ -138,15 +195,14 @@ std::string Options::textOf(const std::function<bool(const std::string& name)>& 
 
 std::vector<FileUse> Options::files() const {
   std::vector<FileUse> found;
-  for (const ParameterSpec& parameter : call_.catalogue.findOperator(call_.kind, call_.place).parameters) {
-    const auto isIt = [&](const Setting& setting) { return sameName(setting.argument.name, parameter.name); };
-    const auto setting = std::ranges::find_if(settings_, isIt);
-    if (parameter.kind != "path" || setting == settings_.end()) continue;
-    const Literal& path = setting->argument.value;
-    if (call_.inputs.empty() || (parameter.name != "filename" && parameter.name != "file")) {
+  for (const Setting& setting : settings_) {
+    const ParameterSpec* spec = parameter(setting.argument.name);
+    const ParameterSpec::Role role = spec != nullptr ? spec->role : ParameterSpec::Role::Plain;
+    const Literal& path = setting.argument.value;
+    if (role == ParameterSpec::Role::FileRead) {
       found.push_back(
           {FileUse::Kind::Read, path.asString() == "-" ? "/dev/stdin" : path.asString(), "the input", path.place});
-    } else if (path.asString() != "-") {
+    } else if (role == ParameterSpec::Role::FileWritten && path.asString() != "-") {
       found.push_back({FileUse::Kind::Written, path.asString(), "the sink", path.place});
     }
   }
@@ -170,18 +226,13 @@ PlanNode Options::node() const {
   std::vector<std::string> parts;
   parts.reserve(settings_.size());
   for (const auto& [argument, read, shown, isSupplied] : settings_) {
+    // Format 1 knows a node by this text, which had no guesses but those of `infer`.
+    if (isSupplied && (!isGiven("infer") || argument.name == "inference")) continue;
     parts.push_back(fmt::format("{}={}", argument.name, shown.empty() ? argument.value.toString() : shown));
   }
   node.detail = fmt::format("{}", fmt::join(parts, ", "));
   node.outputs.clear();
   node.files = files();
-  node.endpoint = textOf([&](const std::string& name) {
-    static const std::set<std::string> kPlaces{"filename", "file",     "host", "port",  "broker",
-                                               "topic",    "clientid", "url",  "urlenv"};
-    // A sink cannot go on in another format, whereas a source's position does not depend on how it is decoded.
-    static const std::set<std::string> kFormats{"proto", "type", "delimiter", "header", "timeformat"};
-    return kPlaces.contains(name) || (!call_.inputs.empty() && kFormats.contains(name));
-  });
   return node;
 }
 

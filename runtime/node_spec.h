@@ -8,8 +8,8 @@
 #include <vector>
 
 #include <optional>
+#include "nostos/sink.h"
 #include "runtime/recorder.h"
-#include "runtime/sink.h"
 #include "runtime/source.h"
 
 namespace nostos {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {
@@ -33,6 +34,30 @@ struct Totals {
   bool sizeKnown = true;
 };
 
+/// In the largest unit that overstates it by less than a tenth.
+std::string latenessText(Duration needed) {
+  for (const auto& [unit, symbol] : {std::pair{kDay, "d"},
+                                     {kHour, "h"},
+                                     {kMinute, "min"},
+                                     {kSecond, "s"},
+                                     {kMillisecond, "ms"},
+                                     {kMicrosecond, "us"}}) {
+    if (needed % unit == 0 || needed / unit >= 10) return fmt::format("{}{}", (needed - 1) / unit + 1, symbol);
+  }
+  return fmt::format("{}ns", needed);
+}
+
+std::string lateAdvice(const NodeStatistics& node) {
+  const auto late = static_cast<double>(node.source.late + node.late);
+  const auto all = static_cast<double>(node.role == NodeStatistics::Role::Source ? node.source.rows + node.source.late
+                                                                                 : node.rowsIn);
+  const std::string dropped = fmt::format("dropped ({:.3g}%)", 100 * late / std::max(all, 1.0));
+  if (node.details.neededLateness == 0)
+    return dropped + "; 'lateness' puts rows in order that are only a little behind";
+  return fmt::format("{}; lateness='{}' would have been enough{}", dropped, latenessText(node.details.neededLateness),
+                     node.source.bytesTotal > 0 ? ", and sort=true takes a file in any order" : "");
+}
+
 }  // namespace
 
 std::string countText(std::uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
@@ -57,8 +82,12 @@ std::string summaryText(const RunResult& run) {
       if (count > 0)
         text += fmt::format("{}: {} {}{} {}\n", node.name, countText(count), noun, count == 1 ? "" : "s", what);
     };
-    note(node.source.late + node.late, "late row",
-         "dropped; 'lateness' puts rows in order that are only a little behind");
+    if (!node.details.timeReading.empty() && node.details.firstStart != kBeginning) {
+      text += fmt::format("{}: the time is {}, from {} to {}\n", node.name, node.details.timeReading,
+                          isoTimeText(node.details.firstStart), isoTimeText(node.details.lastStart));
+    }
+    note(node.source.late + node.late, "late row", lateAdvice(node));
+    note(node.details.nullMarkers, "value", "such as NA read as null; 'nullValues' sets which");
     note(node.source.malformed, "malformed record", "dropped; port 2 of the source gives the reasons");
     note(node.failedValues, "value", "became null through an overflow, a remainder by zero or a failed conversion");
     note(node.undelivered, "row", node.problem.empty() ? "not delivered" : "not delivered: " + node.problem);

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <random>
 
-#include "operators/text/time_text.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {
@@ -72,16 +72,22 @@ std::string portScan(std::uint64_t seed) {
     const std::string client = fmt::format("198.51.100.{}", log.wholeBetween(1, 40));
     const int ending = log.wholeBetween(1, 100);
     const double second = log.between(0, 180);
-    ending == 1 ? connect(second, client, 443, {"S", "SA", "R"})
-                : connect(second, client, 443, {"S", "SA", "A", ending < 20 ? "R" : "F"});
+    if (ending == 1) {
+      connect(second, client, 443, {"S", "SA", "R"});
+    } else {
+      connect(second, client, 443, {"S", "SA", "A", ending < 20 ? "R" : "F"});
+    }
   }
   // A health check visits many ports too, but finishes each handshake.
   for (int port = 8000; port < 8030; ++port)
     connect(log.between(10, 20), "198.51.100.200", port, {"S", "SA", "A", "R"});
   for (int port = 1; port <= 500; ++port) {
     const double second = 70 + port * 0.05;
-    port % 20 == 0 ? connect(second, "203.0.113.66", port, {"S", "SA", "R"})
-                   : connect(second, "203.0.113.66", port, {"S", "RA"});
+    if (port % 20 == 0) {
+      connect(second, "203.0.113.66", port, {"S", "SA", "R"});
+    } else {
+      connect(second, "203.0.113.66", port, {"S", "RA"});
+    }
   }
   return log.text("src,src_port,dst,dst_port,flags");
 }

@@ -5,8 +5,9 @@
 #include <fmt/format.h>
 
 #include "nostos/aggregate.h"
+#include "nostos/connector.h"
 #include "nostos/function.h"
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {
@@ -42,15 +43,29 @@ std::string inputsText(const OperatorSpec& spec) {
   return fmt::format("{} input{}", spec.minInputs, spec.minInputs == 1 ? "" : "s");
 }
 
-std::string operatorText(const OperatorSpec& spec) {
-  std::string text = fmt::format("{} ({})\n{}", spec.name, inputsText(spec), wrapped(spec.help, 2));
-  if (!spec.parameters.empty()) text += "\nParameters\n";
-  for (const ParameterSpec& parameter : spec.parameters) {
+std::string parametersText(const std::vector<ParameterSpec>& parameters) {
+  std::string text;
+  for (const ParameterSpec& parameter : parameters) {
     text += fmt::format("  {} ({}{})\n{}", parameter.name, parameter.kind, parameter.required ? ", required" : "",
                         wrapped(parameter.help, 6));
   }
+  return text;
+}
+
+std::string operatorText(const OperatorSpec& spec) {
+  std::string text = fmt::format("{} ({})\n{}", spec.name, inputsText(spec), wrapped(spec.help, 2));
+  if (!spec.parameters.empty()) text += "\nParameters\n" + parametersText(spec.parameters);
   return spec.example.empty() ? text
                               : text + "\nExample\n  " + absl::StrReplaceAll(spec.example, {{"\n", "\n  "}}) + "\n";
+}
+
+/// A transport or a format.
+template <class Spec>
+std::string connectorText(const Spec& spec, const char* parameterName) {
+  std::string text = fmt::format("{}='{}'\n{}", parameterName, spec.name, wrapped(spec.help, 2));
+  if (!spec.sourceParameters.empty()) text += "\nParameters of ACCESS\n" + parametersText(spec.sourceParameters);
+  if (!spec.sinkParameters.empty()) text += "\nParameters of SENDER\n" + parametersText(spec.sinkParameters);
+  return text;
 }
 
 std::string cell(const std::string& text) { return absl::StrReplaceAll(text, {{"|", "\\|"}}); }
@@ -77,6 +92,8 @@ std::string catalogueOverview(const Catalogue& catalogue) {
     for (const OperatorSpec* spec : specs) names.push_back(spec->name);
     section(family, names);
   }
+  section("Transports", namesOf(catalogue.transports()));
+  section("Formats", namesOf(catalogue.formats()));
   section("Aggregate functions", namesOf(catalogue.aggregates()));
   section("Functions", namesOf(catalogue.functions()));
   return text + "\n'nostos help NAME' describes one.\n";
@@ -94,6 +111,9 @@ std::string helpOn(const Catalogue& catalogue, const std::string& name) {
     const FunctionSpec& spec = *catalogue.functions().at(key);
     parts.push_back(fmt::format("{}\n{}", spec.signature, wrapped(spec.help, 2)));
   }
+  if (catalogue.transports().contains(key))
+    parts.push_back(connectorText(*catalogue.transports().at(key), "transport"));
+  if (catalogue.formats().contains(key)) parts.push_back(connectorText(*catalogue.formats().at(key), "protocol"));
   if (!parts.empty()) return fmt::format("{}", fmt::join(parts, "\n"));
   std::vector<std::string> names = namesOf(catalogue.operators());
   for (const auto& more : {namesOf(catalogue.aggregates()), namesOf(catalogue.functions())})
@@ -112,6 +132,11 @@ std::string referenceMarkdown(const Catalogue& catalogue) {
     text += fmt::format("\n## {}\n", family);
     for (const OperatorSpec* spec : specs) text += operatorMarkdown(*spec);
   }
+  text += "\n## Transports and formats\n\n| Setting | Meaning |\n|---|---|\n";
+  for (const auto& entry : catalogue.transports())
+    text += fmt::format("| `transport='{}'` | {} |\n", entry.second->name, cell(entry.second->help));
+  for (const auto& entry : catalogue.formats())
+    text += fmt::format("| `protocol='{}'` | {} |\n", entry.second->name, cell(entry.second->help));
   text +=
       "\n## Aggregate functions\n\nThey skip nulls. With no values COUNT is 0 and the others are null.\n\n| Function | "
       "Result |\n|---|---|\n";

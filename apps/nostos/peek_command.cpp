@@ -3,7 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "apps/nostos/commands.h"
-#include "apps/nostos/peek.h"
+#include "nostos/peek.h"
 
 namespace nostos {
 

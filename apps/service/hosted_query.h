@@ -3,7 +3,7 @@
 
 #include "apps/common/plan_options.h"
 #include "apps/service/recent_rows.h"
-#include "connectors/sandbox.h"
+#include "apps/service/sandbox.h"
 
 namespace nostos {
 

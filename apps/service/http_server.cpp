@@ -8,8 +8,8 @@
 
 #include <array>
 
-#include "connectors/tcp/tcp.h"
 #include "nostos/error.h"
+#include "nostos/tcp.h"
 #include "nostos/text.h"
 
 namespace nostos {

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "apps/service/http.h"
-#include "connectors/descriptor.h"
+#include "nostos/files.h"
 
 struct MHD_Daemon;
 

@@ -1,7 +1,7 @@
 // Scripts or layouts, kept as files in the data directory.
 #pragma once
 
-#include "connectors/sandbox.h"
+#include "apps/service/sandbox.h"
 
 namespace nostos {
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "connectors/text/encoder.h"
+#include "nostos/format.h"
 
 namespace nostos {
 namespace {

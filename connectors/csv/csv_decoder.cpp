@@ -52,7 +52,8 @@ class CsvPass {
   bool findRecords(std::size_t& at, std::size_t stop, bool last) {
     table_.size = 0;
     while (true) {
-      at = scanLines(withoutHalfLineBreak(bytes_, last), at, stop, layout_.delimiter, table_);
+      if (!isRunOfSpaces(layout_.delimiter))
+        at = scanLines(withoutHalfLineBreak(bytes_, last), at, stop, layout_.delimiter, table_);
       if (at >= stop || table_.size == table_.capacity) return true;
       const CsvRecord::State state = record_.split(bytes_, at, layout_.delimiter, last);
       if (state == CsvRecord::State::Incomplete) return false;
@@ -83,7 +84,8 @@ class CsvPass {
       const std::size_t begin = table_.row(record)[0];
       const char first = bytes_[begin];
       const bool plain = count >= layout_.leastFields && count <= most && first != layout_.delimiter &&
-                         static_cast<unsigned char>(first) > '"' && table_.end(record) - begin <= kMaxRecordBytes;
+                         first != layout_.comment && static_cast<unsigned char>(first) > '"' &&
+                         table_.end(record) - begin <= kMaxRecordBytes;
       if (!plain) checkShape(record, count);
     }
     // The readers of columns then find every field of a dropped record empty.
@@ -97,12 +99,15 @@ class CsvPass {
     const std::string_view text = textOf(record);
     if (text.size() > kMaxRecordBytes) {
       dropped_[record] = overlongProblem();
+    } else if (text.starts_with(layout_.comment)) {
+      dropped_[record].clear();
     } else if (dropped_.contains(record)) {
       return;
     } else if (isBlank(text, layout_.delimiter)) {
       dropped_[record];
     } else if (count < layout_.leastFields) {
-      const auto missing = std::ranges::find_if(layout_.fieldOfColumn, [&](std::size_t f) { return f >= count; });
+      const auto missing = std::ranges::find_if(layout_.fieldOfColumn,
+                                                [&](std::size_t f) { return f >= count && f != CsvLayout::kAbsent; });
       const auto column = static_cast<std::size_t>(missing - layout_.fieldOfColumn.begin());
       const Schema& schema = out_.settings->schema;
       dropped_[record] =
@@ -121,7 +126,7 @@ class CsvPass {
   void readColumn(const UsedColumn& used) {
     const ValueReader& values = layout_.values;
     const auto learnNothing = [](std::string_view, std::int64_t) {};
-    switch (out_.columns[used.column].type) {
+    switch (values.hasNumericMarker ? Type::String : out_.columns[used.column].type) {
       case Type::Boolean:
         return readWords(used, learnNothing, [](const char* text, std::size_t size, std::int64_t& word) {
           word = text[0] - '0';
@@ -210,7 +215,7 @@ class CsvPass {
   bool readAnyValue(const UsedColumn& used, std::size_t record) {
     Column& column = out_.columns[used.column];
     const std::string& name = out_.settings->schema[used.column].name;
-    const std::string_view field = fieldOf(record, used.field);
+    const std::string_view field = layout_.trims ? trimmed(fieldOf(record, used.field)) : fieldOf(record, used.field);
     const std::string_view text = unquoted(field, scratch_);
     if (field.empty()) {
       column.appendNull();
@@ -218,7 +223,7 @@ class CsvPass {
       column.appendNull();
       dropped_.try_emplace(record, valueProblem(name, "a decimal comma as in the rest of the row", text,
                                                 "the point may group thousands, so set decimalMark"));
-    } else if (!layout_.values.append(column, text, mismatch_)) {
+    } else if (!layout_.values.append(out_, column, text, mismatch_)) {
       column.appendNull();
       if (layout_.mostFields == 0 && sameName(trimmed(text), name)) mismatch_.hint = "set header=true";
       dropped_.try_emplace(record, valueProblem(name, mismatch_.expected, text, mismatch_.hint));
@@ -283,13 +288,21 @@ class CsvDecoder final : public Decoder {
   CsvDecoder(CsvLayout layout, const DecodeSettings& settings) : layout_(std::move(layout)) {
     for (std::size_t column = 0; column < settings.schema.size(); ++column) {
       if (!settings.used[column]) continue;
+      if (layout_.fieldOfColumn[column] == CsvLayout::kAbsent) {
+        absent_.push_back(column);
+        continue;
+      }
       used_.push_back({column, layout_.fieldOfColumn[column]});
       fields_ = std::max(fields_, layout_.fieldOfColumn[column] + 1);
     }
   }
 
   std::size_t decode(std::string_view bytes, std::size_t stop, bool last, Decoded& out) const override {
-    return CsvPass(layout_, used_, fields_, bytes, out).run(std::min(stop, bytes.size()), last);
+    const std::size_t taken = CsvPass(layout_, used_, fields_, bytes, out).run(std::min(stop, bytes.size()), last);
+    for (const std::size_t column : absent_) {
+      while (out.columns[column].size() < out.rows) out.columns[column].appendNull();
+    }
+    return taken;
   }
 
   std::size_t wholeRecords(std::string_view bytes) const override {
@@ -305,6 +318,7 @@ class CsvDecoder final : public Decoder {
  private:
   CsvLayout layout_;
   std::vector<UsedColumn> used_;
+  std::vector<std::size_t> absent_;
   std::size_t fields_ = 0;
 };
 

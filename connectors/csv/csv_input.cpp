@@ -1,14 +1,14 @@
-// Delimited text: its options, and the search for its header.
+#include "connectors/csv/csv_input.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
 
-#include "connectors/csv/csv_decoder.h"
-#include "connectors/csv/csv_inference.h"
+#include <set>
 #include "connectors/csv/csv_record.h"
 #include "connectors/input_limits.h"
-#include "connectors/options.h"
+#include "nostos/options.h"
 #include "operators/catalogue/names.h"
 #include "operators/text/printable.h"
 
@@ -16,43 +16,35 @@ namespace nostos {
 namespace {
 
 struct CsvInput final : InputFormat {
-  std::optional<char> delimiter;
-  std::optional<char> decimalMark;
-  bool header = false;
-  bool skipsFirstLine = false;
-  ValueReader values;
-
-  CsvLayout layoutFor(char found) const {
-    CsvLayout layout{.delimiter = found, .values = values};
-    layout.values.decimalPoint = decimalMark != ',';
-    layout.values.decimalComma = decimalMark ? decimalMark == ',' : found == ';';
-    return layout;
-  }
+  CsvSettings csv;
 
   std::optional<Opening> open(std::string_view head, bool last, const DecodeSettings& settings) const override;
 };
 
 class HeaderSearch {
  public:
-  HeaderSearch(const CsvInput& input, const DecodeSettings& settings) : input_(input), settings_(settings) {
+  HeaderSearch(const CsvSettings& input, const DecodeSettings& settings) : input_(input), settings_(settings) {
     for (std::size_t i = 0; i < settings.schema.size(); ++i) wanted_[lowerCase(trimmed(settings.schema[i].name))] = i;
   }
 
   std::optional<Opening> run(std::string_view head, bool last, Opening opening) {
     const std::vector<char> delimiters =
         input_.delimiter ? std::vector{*input_.delimiter} : std::vector{',', ';', '\t', '|'};
-    for (; opening.bytes < head.size() && opening.lines <= kMaxLinesAboveHeader; ++opening.lines) {
+    std::size_t mostLines = kMaxLinesAboveHeader;
+    for (; opening.bytes < head.size() && opening.lines <= mostLines; ++opening.lines) {
+      if (head[opening.bytes] == input_.comment) ++mostLines;
       bool incomplete = false;
       for (const char delimiter : delimiters) {
         const CsvRecord::State state = record_.split(head, opening.bytes, delimiter, last);
         incomplete = incomplete || state == CsvRecord::State::Incomplete;
-        if (state == CsvRecord::State::Whole && holdsAllNames(opening.lines)) return accept(delimiter, opening);
+        if (state == CsvRecord::State::Whole && isHeader(opening.lines))
+          return pastUnits(accept(delimiter, opening), head, last);
       }
       if (incomplete) return std::nullopt;
       const std::size_t end = findLineBreak(head, opening.bytes);
       opening.bytes = end + lineBreakAt(head, end);
     }
-    if (!last && opening.lines <= kMaxLinesAboveHeader) return std::nullopt;
+    if (!last && opening.lines <= mostLines) return std::nullopt;
     if (last && opening.bytes == head.size() && nearest_.empty()) {
       // An input with nothing in it has no rows.
       fields_.assign(wanted_.size(), 0);
@@ -62,29 +54,49 @@ class HeaderSearch {
   }
 
  private:
-  bool holdsAllNames(std::uint64_t line) {
-    names_.clear();
-    fields_.assign(wanted_.size(), SIZE_MAX);
+  std::optional<Opening> pastUnits(Opening opening, std::string_view head, bool last) const {
+    for (std::size_t row = 0; row < input_.unitRows && opening.decoder; ++row, ++opening.lines) {
+      const std::size_t end = findLineBreak(head, opening.bytes);
+      if (!last && end >= withoutHalfLineBreak(head, false).size()) return std::nullopt;
+      opening.bytes = end + lineBreakAt(head, end);
+    }
+    return opening;
+  }
+
+  /// A repeated name is a fault, unless the columns were inferred or the schema has its numbered form.
+  void readNames() {
+    names_ = input_.columnNames(record_.fields, true);
+    if (input_.values.typesInferred) return;
+    const std::vector<std::string> written = input_.columnNames(record_.fields, false);
+    for (std::size_t i = 0; i < names_.size(); ++i) {
+      if (!wanted_.contains(lowerCase(names_[i]))) names_[i] = written[i];
+    }
+  }
+
+  bool isHeader(std::uint64_t line) {
+    if (record_.fields.size() > kMaxColumns + 1) return false;
+    readNames();
+    fields_.assign(wanted_.size(), CsvLayout::kAbsent);
     twice_.clear();
     std::size_t found = 0;
     std::size_t filled = 0;
-    for (const std::string_view field : record_.fields) {
-      if (names_.size() > kMaxColumns) return false;
-      names_.emplace_back(trimmed(unquoted(field, scratch_)));
-      filled += names_.back().empty() ? 0 : 1;
-      const auto column = wanted_.find(lowerCase(names_.back()));
+    for (std::size_t field = 0; field < names_.size(); ++field) {
+      filled += names_[field].empty() ? 0 : 1;
+      const auto column = wanted_.find(lowerCase(names_[field]));
       if (column == wanted_.end()) continue;
-      if (std::exchange(fields_[column->second], names_.size() - 1) == SIZE_MAX) {
+      if (std::exchange(fields_[column->second], field) == CsvLayout::kAbsent) {
         ++found;
       } else {
-        twice_ = names_.back();
+        twice_ = names_[field];
       }
     }
     if (const auto score = std::pair(found, filled); score > nearestScore_) {
       std::tie(nearestScore_, nearestLine_, nearest_) = std::tie(score, line, names_);
-      firstMissing_ = std::ranges::find(fields_, SIZE_MAX) - fields_.begin();
+      firstMissing_ = std::ranges::find(fields_, CsvLayout::kAbsent) - fields_.begin();
     }
-    return found == wanted_.size();
+    const bool hasTime = !settings_.startColumn || fields_[*settings_.startColumn] != CsvLayout::kAbsent;
+    const bool isMostlyKnown = hasTime && found >= std::min<std::size_t>(2, wanted_.size()) && 2 * found >= filled;
+    return found == wanted_.size() || (settings_.mayLackColumns && isMostlyKnown);
   }
 
   Opening accept(char delimiter, Opening opening) const {
@@ -114,12 +126,12 @@ class HeaderSearch {
                                                    : "");
   }
 
-  const CsvInput& input_;
+  const CsvSettings& input_;
   const DecodeSettings& settings_;
   std::map<std::string, std::size_t> wanted_;
 
   CsvRecord record_;
-  std::string scratch_;
+
   std::vector<std::string> names_;
   std::vector<std::size_t> fields_;
   std::string twice_;
@@ -134,9 +146,9 @@ class HeaderSearch {
 std::optional<Opening> CsvInput::open(std::string_view head, bool last, const DecodeSettings& settings) const {
   std::optional<Opening> opening = openText(head, last);
   if (!opening || !opening->problem.empty()) return opening;
-  if (header) return HeaderSearch(*this, settings).run(head, last, *opening);
-  CsvLayout layout = layoutFor(delimiter.value_or(','));
-  if (skipsFirstLine) {
+  if (csv.header) return HeaderSearch(csv, settings).run(head, last, *opening);
+  CsvLayout layout = csv.layoutFor(csv.delimiter.value_or(','));
+  if (csv.skipsFirstLine) {
     CsvRecord first;
     if (first.split(head, opening->bytes, layout.delimiter, last) == CsvRecord::State::Incomplete) return std::nullopt;
     opening->bytes = first.next;
@@ -154,31 +166,71 @@ std::optional<char> delimiterOption(Options& options) {
   const Literal* literal = options.find("delimiter");
   if (literal == nullptr) return std::nullopt;
   const std::string& text = literal->asString();
+  if (options.call().inputs.empty() && sameName(text, "spaces")) return kSpaces;
+  if (options.call().inputs.empty() && sameName(text, "aligned")) return kAligned;
   if (text.size() != 1 || text[0] <= 0 || text.find_first_of("\"\r\n") == 0) {
     literal->fail("a delimiter is one ASCII character, and no quote or line break; a tab is '\\t'");
   }
   return text[0];
 }
 
-BoundInput bindCsvInput(Options& options, const Sampler& sample) {
-  auto input = std::make_shared<CsvInput>();
-  input->delimiter = delimiterOption(options);
-  if (const Literal* mark = options.find("decimalMark"))
-    input->decimalMark = mark->asChoice({".", ","}) == 0 ? '.' : ',';
-  input->header = options.flag("header", false);
-  // The search for a header passes over a first line anyway.
-  input->skipsFirstLine = !options.flag("readFirstLine", true);
-  input->values.times = TimeReader(options);
-  input->values.typesInferred = options.find("schema") == nullptr;
-  if (input->values.typesInferred && options.inferredColumns.empty()) {
-    if (!input->header)
-      options.call().fail("declare a schema, or set header=true to take the columns from the first line");
-    const Sample head = sample();
-    const CsvSample records(head, input->delimiter, options.text("time"));
-    input->delimiter = records.delimiter();
-    options.inferredColumns = records.schema(true, input->layoutFor(records.delimiter()).values);
+CsvSettings CsvSettings::from(Options& options, const ValueReader& values) {
+  CsvSettings csv{.delimiter = delimiterOption(options),
+                  .header = options.flag("header", false),
+                  // The search for a header passes over a first line anyway.
+                  .skipsFirstLine = !options.flag("readFirstLine", true),
+                  .trims = options.flag("trim", false),
+                  .unitRows = static_cast<std::size_t>(options.integer("unitRows", 0, 0, kMaxLinesAboveHeader)),
+                  .unnamed = static_cast<Unnamed>(options.choice("unnamed", {"none", "first", "last"})),
+                  .values = values};
+  if (const Literal* mark = options.find("decimalMark")) csv.decimalMark = mark->asChoice({".", ","}) == 0 ? '.' : ',';
+  const std::string comment = options.text("comment");
+  if (comment.size() > 1) options.get("comment").fail("a comment begins with one ASCII character, such as '#'");
+  if (!comment.empty()) csv.comment = comment[0];
+  return csv;
+}
+
+CsvLayout CsvSettings::layoutFor(char found) const {
+  CsvLayout layout{
+      .delimiter = found, .comment = comment.value_or('\n'), .trims = trims || isRunOfSpaces(found), .values = values};
+  layout.values.decimalPoint = decimalMark != ',';
+  layout.values.decimalComma = decimalMark ? decimalMark == ',' : found == ';';
+  return layout;
+}
+
+std::vector<std::string> CsvSettings::columnNames(std::span<const std::string_view> fields, bool numbersRepeats) const {
+  std::vector<std::string> names;
+  std::string scratch;
+  for (const std::string_view field : fields) names.emplace_back(trimmed(unquoted(field, scratch)));
+  // A header may itself be a comment.
+  if (comment && names[0].starts_with(*comment)) {
+    if (names[0].size() > 1) {
+      names[0] = std::string(trimmed(std::string_view(names[0]).substr(1)));
+    } else if (names.size() > 1 && isRunOfSpaces(delimiter.value_or(','))) {
+      names.erase(names.begin());
+    }
   }
-  return {describeSource(options, options.inferredColumns), input, input->values.times};
+  if (unnamed == Unnamed::First) names.insert(names.begin(), "c1");
+  if (unnamed == Unnamed::Last) names.push_back(fmt::format("c{}", names.size() + 1));
+  if (!numbersRepeats) return names;
+
+  std::set<std::string> taken;
+  for (const std::string& name : names) taken.insert(lowerCase(name));
+  std::map<std::string, std::size_t> lastNumbers;
+  for (std::string& name : names) {
+    const auto [last, isFirst] = lastNumbers.emplace(lowerCase(name), 1);
+    if (isFirst || name.empty()) continue;
+    while (!taken.insert(fmt::format("{}_{}", last->first, ++last->second)).second) {
+    }
+    name = fmt::format("{}_{}", name, last->second);
+  }
+  return names;
+}
+
+std::shared_ptr<const InputFormat> bindCsvInput(Options& options, const Schema& /*schema*/, const ValueReader& values) {
+  auto input = std::make_shared<CsvInput>();
+  input->csv = CsvSettings::from(options, values);
+  return input;
 }
 
 }  // namespace nostos

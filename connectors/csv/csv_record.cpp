@@ -1,7 +1,7 @@
 #include "connectors/csv/csv_record.h"
 
 #include "connectors/input_limits.h"
-#include "connectors/text/input_format.h"
+#include "connectors/text/text_input.h"
 #include "operators/text/printable.h"
 
 namespace nostos {
@@ -28,10 +28,37 @@ State passQuotes(std::string_view bytes, std::size_t limit, bool last, std::size
   return last || at > limit ? State::BadQuote : State::Incomplete;
 }
 
+/// Each field but the first begins one byte after the end of the one before, and so with the rest of the spaces.
+void splitAtSpaces(std::string_view line, char delimiter, std::vector<std::string_view>& fields) {
+  line = line.substr(0, line.find_last_not_of(" \t") + 1);
+  const auto endsField = [&](std::size_t at) {
+    if (line[at] != ' ') return line[at] == '\t';
+    return delimiter == kSpaces || line[at + 1] == ' ' || line[at + 1] == '\t';
+  };
+  for (std::size_t begin = 0, end = 0; begin == 0 || end < line.size(); begin = end + 1) {
+    end = std::min(line.find_first_not_of(" \t", begin), line.size());
+    if (end < line.size() && line[end] == '"') end = std::min(line.find('"', end + 1), line.size());
+    while (end < line.size() && !endsField(end)) ++end;
+    fields.push_back(line.substr(begin, end - begin));
+  }
+}
+
 }  // namespace
 
 State CsvRecord::split(std::string_view bytes, std::size_t from, char delimiter, bool last) {
   bytes = withoutHalfLineBreak(bytes, last);
+  if (isRunOfSpaces(delimiter)) {
+    fields.clear();
+    lines = 1;
+    end = findLineBreak(bytes, from);
+    next = end + lineBreakAt(bytes, end);
+    if (end == bytes.size() && !last) return State::Incomplete;
+    splitAtSpaces(bytes.substr(from, end - from), delimiter, fields);
+    const auto isBroken = [](std::string_view field) {
+      return isQuoted(field) && (trimmed(field).size() < 2 || !field.ends_with('"'));
+    };
+    return std::ranges::any_of(fields, isBroken) ? State::BadQuote : State::Whole;
+  }
   const auto endsField = [&](std::size_t at) {
     return at == bytes.size() || bytes[at] == delimiter || bytes[at] == '\n' || bytes[at] == '\r';
   };

@@ -8,6 +8,11 @@
 
 namespace nostos {
 
+/// Delimiters that stand for any run of spaces and tabs, and for a tab or a run of two or more.
+inline constexpr char kSpaces = '\xfe';
+inline constexpr char kAligned = '\xff';
+inline bool isRunOfSpaces(char delimiter) { return delimiter == kSpaces || delimiter == kAligned; }
+
 struct CsvRecord {
   enum class State : std::uint8_t {
     Whole,

@@ -11,8 +11,8 @@
 #include <mutex>
 
 #include "connectors/descriptor.h"
-#include "connectors/sinks/pending_bytes.h"
-#include "connectors/sinks/sink_transports.h"
+#include "connectors/files/file_sink.h"
+#include "connectors/pending_bytes.h"
 
 namespace nostos {
 namespace {
@@ -23,11 +23,13 @@ constexpr std::size_t kTailBytes = 64;
 
 class FileSink final : public Sink {
  public:
-  FileSink(const std::string& path, bool append, std::vector<std::unique_ptr<Encoder>> encoders, Notify notify)
+  FileSink(const std::string& path, bool append, std::vector<std::unique_ptr<Encoder>> encoders, Notify notify,
+           Compression compression)
       : isStandard_(path == "-"),
         name_(isStandard_ ? "standard output" : path),
         encoders_(std::move(encoders)),
-        notify_(std::move(notify)) {
+        notify_(std::move(notify)),
+        compressor_(makeCompressor(compression)) {
     if (tryOpen()) takeFile(append);
   }
 
@@ -41,7 +43,7 @@ class FileSink final : public Sink {
     begin();
     if (pending_.bytes().empty()) return true;
     // A pipe that reports room takes this much whole and at once.
-    if (!file_ || (!isRegular_ && pending_.bytes().size() > PIPE_BUF)) return false;
+    if (!file_ || (!isRegular_ && (compressor_ || pending_.bytes().size() > PIPE_BUF))) return false;
     std::unique_lock lock(standardOutputMutex, std::defer_lock);
     if ((isStandard_ && !lock.try_lock()) || (!isRegular_ && !hasRoom())) return false;
     send();
@@ -59,6 +61,7 @@ class FileSink final : public Sink {
 
   void close() override {
     flush();
+    endFrame();
     if (ownsFile()) {
       // It stays open for the checkpoints to come, whatever becomes of its name.
       flock(file_.number(), LOCK_UN);
@@ -72,6 +75,11 @@ class FileSink final : public Sink {
   std::uint64_t undelivered() const override { return undelivered_; }
   void persist(Archive& archive) override {
     const bool saves = !archive.loading() && ownsFile();
+    if (!archive.loading()) endFrame();
+    // Release 0.1 wrote plain text under any name, and such a file goes on as it began.
+    bool compresses = compressor_ && archive.format() > 1;
+    if (archive.format() > 1) archive(compresses);
+    if (!compresses) compressor_.reset();
     if (saves) makeDurable();
     if (saves && begun_ && !closed_) followRotation();
     archive(length_);
@@ -150,7 +158,9 @@ class FileSink final : public Sink {
     if (std::exchange(begun_, true)) return;
     if (ownsFile() && ftruncate(file_.number(), std::min(length_, status().st_size)) != 0)
       failWithErrno("write", name_);
-    if (length_ == 0) pending_.addHeader(encoders_[0]->header());
+    if (length_ > 0) return;
+    pending_.addHeader(encoders_[0]->header());
+    if (compressor_) compressor_->beginFrame();
   }
 
   /// A checkpoint must not name a length, or a file, that a power cut could take back.
@@ -166,8 +176,13 @@ class FileSink final : public Sink {
     return poll(&watched, 1, 0) > 0;
   }
 
-  void send() {
-    const std::string_view bytes = pending_.bytes();
+  /// A compressed file is whole after each frame, and a run that resumes begins another.
+  void endFrame() {
+    if (compressor_ && compressor_->inFrame()) send(true);
+  }
+
+  void send(bool endsFrame = false) {
+    const std::string_view bytes = compressor_ ? compressor_->compress(pending_.bytes(), endsFrame) : pending_.bytes();
     std::optional<PipeSignalBlock> quiet;
     if (!isRegular_) quiet.emplace();
     std::size_t sent = 0;
@@ -182,7 +197,7 @@ class FileSink final : public Sink {
     }
     length_ += static_cast<off_t>(sent);
     if (sent > 0) tail_ = bytes.substr(0, sent).substr(sent - std::min(sent, kTailBytes));
-    undelivered_ += pending_.rowsAfter(sent);
+    if (sent < bytes.size()) undelivered_ += pending_.rowsAfter(compressor_ ? 0 : sent);
     pending_.clear();
     errno = error;
     if (error != 0) failWithErrno("write", name_);
@@ -192,6 +207,7 @@ class FileSink final : public Sink {
   std::string name_;
   std::vector<std::unique_ptr<Encoder>> encoders_;
   Notify notify_;
+  std::unique_ptr<Compressor> compressor_;
   Descriptor file_;
   bool isRegular_ = false;
   bool begun_ = false;
@@ -208,8 +224,8 @@ class FileSink final : public Sink {
 }  // namespace
 
 std::unique_ptr<Sink> openFileSink(const std::string& path, bool append, std::vector<std::unique_ptr<Encoder>> encoders,
-                                   Notify notify) {
-  return std::make_unique<FileSink>(path, append, std::move(encoders), std::move(notify));
+                                   Notify notify, Compression compression) {
+  return std::make_unique<FileSink>(path, append, std::move(encoders), std::move(notify), compression);
 }
 
 }  // namespace nostos

@@ -1,14 +1,14 @@
-// Files that are read from front to back: pipes, growing logs, replays, and text in another encoding.
+// Files that are read from front to back: pipes, growing logs, replays, and what is compressed or in another encoding.
 #include <poll.h>
 
 #include <mutex>
 
 #include "connectors/files/file_position.h"
+#include "connectors/files/file_sources.h"
 #include "connectors/input_limits.h"
-#include "connectors/options.h"
 #include "connectors/sources/replay.h"
-#include "connectors/sources/source_transports.h"
 #include "connectors/sources/stream_cutter.h"
+#include "nostos/options.h"
 
 namespace nostos {
 namespace {
@@ -25,8 +25,10 @@ class SequentialSource final : public RecordSource {
         follows_(follows && file_->isRegular()),
         notify_(settings.notify),
         emitted_(std::make_shared<FilePosition>(*file_)) {
+    // Offsets count the content of a compressed file, so it is known by its size.
+    if (file_->isCompressed()) emitted_->mark = {file_->size()};
     if (follows_) return;
-    setBytesTotal(file_->size());
+    if (!file_->isCompressed()) setBytesTotal(file_->size());
     if (!settings.replayClock || !plan.input.source.startColumn) return;
     pacer_.emplace(settings.replayClock, *this, interruption_);
     if (file_->size() == 0) return;
@@ -41,7 +43,7 @@ class SequentialSource final : public RecordSource {
       cutter.finish();
       if (!follows_) return feed.end();
       std::unique_lock lock(mutex_);
-      file_ = std::make_shared<InputFile>(file_->name());
+      file_ = std::make_shared<InputFile>(file_->name(), true);
       lock.unlock();
       position = std::make_shared<FilePosition>(*file_);
       submitStep(feed, [this, position](Output&) { emitted_ = position; });
@@ -72,7 +74,7 @@ class SequentialSource final : public RecordSource {
         notify_("rotation", file_->name() + " was truncated, so it is read from its beginning");
         return true;
       }
-      if (count > 0U && file_->isRegular()) {
+      if (count > 0U && file_->isRegular() && !file_->isCompressed()) {
         mark.extend({space.data(), *count});
         const std::scoped_lock lock(mutex_);
         if (mark.end >= position.mark.end) position.mark = mark;
@@ -110,26 +112,9 @@ class SequentialSource final : public RecordSource {
 
 }  // namespace
 
-SourceTransport bindFileSource(Options& options) {
-  const std::string path = options.get("filename").asString();
-  const bool follows = options.flag("follow", false);
-  if (follows && path == "-") options.get("follow").fail("standard input has no name to follow");
-  // What was read from a pipe to infer a schema cannot be read again, so the run takes over the open pipe.
-  auto sampledPipe = std::make_shared<std::shared_ptr<InputFile>>();
-  const auto sample = [=](const std::string& encoding) {
-    auto file = std::make_shared<InputFile>(path);
-    if (file->size() == 0) *sampledPipe = file;
-    return file->sample(kSampleBytes, encoding);
-  };
-  const auto open = [=](const SourcePlan& plan, const SourceSettings& settings) -> std::unique_ptr<Source> {
-    std::shared_ptr<InputFile> file = *sampledPipe ? std::move(*sampledPipe) : std::make_shared<InputFile>(path);
-    const bool isPaced = settings.replayClock && plan.input.source.startColumn;
-    if (file->size() > 0 && !follows && !isPaced && plan.encoding.empty() && !file->hasReadAhead()) {
-      return makeRangeSource(file, plan, settings);
-    }
-    return std::make_unique<SequentialSource>(file, follows, plan, settings);
-  };
-  return {.isLive = follows || InputFile::isPipe(path), .isNetwork = false, .sample = sample, .open = open};
+std::unique_ptr<Source> makeSequentialSource(std::shared_ptr<InputFile> file, bool follows, const SourcePlan& plan,
+                                             const SourceSettings& settings) {
+  return std::make_unique<SequentialSource>(std::move(file), follows, plan, settings);
 }
 
 }  // namespace nostos

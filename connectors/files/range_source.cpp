@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "connectors/files/file_position.h"
+#include "connectors/files/file_sources.h"
 #include "connectors/input_limits.h"
-#include "connectors/sources/source_transports.h"
 
 namespace nostos {
 namespace {

@@ -5,9 +5,9 @@
 #include <array>
 #include <thread>
 
+#include "connectors/builtin_connectors.h"
 #include "connectors/descriptor.h"
-#include "connectors/sinks/message_sink.h"
-#include "connectors/sinks/sink_transports.h"
+#include "nostos/message_sink.h"
 
 #include "runtime/checksum.h"
 
@@ -20,7 +20,6 @@ struct HttpSettings {
   Secret urlSecret;
   Secret authorization;
   std::string caFile;
-  std::string contentType;
   Duration timeout;
   std::int64_t retries;
   DeliveryOptions delivery;
@@ -48,7 +47,8 @@ struct UrlOrigin {
 
 class HttpSink final : public MessageSink {
  public:
-  HttpSink(const HttpSettings& settings, std::unique_ptr<Encoder> encoder, const Notify& notify)
+  HttpSink(const HttpSettings& settings, const std::string& contentType, std::unique_ptr<Encoder> encoder,
+           const Notify& notify)
       : MessageSink(std::move(encoder), settings.delivery, notify),
         retries_(settings.retries),
         sinkId_(checksum(settings.sinkName)) {
@@ -58,7 +58,7 @@ class HttpSink final : public MessageSink {
     if (origin.shown.empty())
       throw UsageError(settings.urlSecret.variable + " does not hold an http:// or https:// URL");
     name_ = origin.shown;
-    addHeader("Content-Type: " + settings.contentType);
+    addHeader("Content-Type: " + contentType);
     addHeader("Expect:");
     if (settings.authorization) addHeader("Authorization: " + settings.authorization.value());
     CURL* request = request_.get();
@@ -183,18 +183,15 @@ class HttpSink final : public MessageSink {
   std::thread thread_;
 };
 
-}  // namespace
-
-SinkOpener bindHttpSink(Options& options, Duration unit, Format format) {
-  constexpr std::array kContentTypes{"text/csv; charset=utf-8", "application/json", "application/x-protobuf"};
+SinkOpener bindHttpSink(Options& options) {
   HttpSettings settings{.sinkName = options.call().statementName,
                         .urlSecret = options.secret("urlEnv"),
                         .authorization = options.secret("authorizationEnv"),
                         .caFile = options.text("caFile"),
-                        .contentType = kContentTypes[static_cast<std::size_t>(format)],
-                        .timeout = options.delay("timeout", unit, 5 * kSecond),
+
+                        .timeout = options.delay("timeout", 5 * kSecond),
                         .retries = options.integer("retries", 5, 0, 1'000'000),
-                        .delivery = DeliveryOptions::from(options, unit)};
+                        .delivery = DeliveryOptions::from(options)};
   if (!settings.urlSecret) {
     settings.url = options.get("url").asString();
     const UrlOrigin origin(settings.url);
@@ -203,8 +200,29 @@ SinkOpener bindHttpSink(Options& options, Duration unit, Format format) {
     options.conceal("url", fmt::format("'{}/...'", origin.shown));
   }
   return [settings](std::unique_ptr<Encoder> encoder, const Notify& notify) {
-    return std::make_unique<HttpSink>(settings, std::move(encoder), notify);
+    const std::string contentType = encoder->contentType();
+    return std::make_unique<HttpSink>(settings, contentType, std::move(encoder), notify);
   };
+}
+
+}  // namespace
+
+TransportSpec httpTransport() {
+  using Role = ParameterSpec::Role;
+  return {
+      .name = "HTTP",
+      .help = "Posts each row to a URL.",
+      .sinkParameters = DeliveryOptions::parametersAfter(
+          {ParameterSpec::of(Role::Url, "url", "HTTP: where each row is posted.").locating(),
+           ParameterSpec::of(Role::Secret, "urlEnv",
+                             "HTTP: the environment variable that holds a URL with a secret in it.")
+               .locating(),
+           ParameterSpec::of(Role::Secret, "authorizationEnv",
+                             "HTTP: the environment variable that holds the Authorization header's value."),
+           ParameterSpec::of(Role::FileRead, "caFile", "HTTP: the certificates to trust in place of the system's."),
+           ParameterSpec::of(Role::TimeSpan, "timeout", "HTTP: how long one attempt may take. 5 seconds by default."),
+           {"retries", "integer", "HTTP: further attempts for a row, after pauses that double. 5 by default."}}),
+      .bindSink = bindHttpSink};
 }
 
 }  // namespace nostos

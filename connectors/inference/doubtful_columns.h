@@ -5,9 +5,6 @@
 
 namespace nostos {
 
-struct BoundInput;
-struct Sample;
-
 struct DoubtfulColumn {
   std::string name;
   std::string explanation;
@@ -15,7 +12,6 @@ struct DoubtfulColumn {
   bool misleads = false;
 };
 
-std::vector<DoubtfulColumn> findDoubtfulColumns(const BoundInput& input, const Sample& sample);
 /// None unless the node is a source that inferred its columns.
 std::vector<DoubtfulColumn> doubtfulColumnsOf(const PlanNode& node);
 

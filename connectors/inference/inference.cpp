@@ -1,127 +1,148 @@
 #include "connectors/inference/inference.h"
 
 #include <fmt/format.h>
-#include <re2/re2.h>
 
-#include <algorithm>
-#include <array>
-
-#include "connectors/csv/csv_inference.h"
-#include "operators/catalogue/names.h"
+#include <map>
+#include "connectors/connectors.h"
+#include "connectors/csv/csv_sample.h"
+#include "connectors/inference/time_rules.h"
+#include "connectors/sources/bound_input.h"
+#include "connectors/text/text_input.h"
+#include "operators/catalogue/durations.h"
 
 namespace nostos {
 namespace {
 
-Literal literalOf(const Options& options, std::string_view text) {
-  Literal literal{.place = options.call().place};
-  literal.text.appendReplacement(text, literal.place);
-  return literal;
+bool isCsv(const FormatSpec& format) { return format.name == "CSV" || format.name == "SimpleCSV"; }
+
+/// The heads of the samples, without the lines that `skip` names.
+class Heads {
+ public:
+  Heads(Options& options, const Sampler& sample) : options_(options), sample_(sample) {}
+
+  const Sample& at(std::size_t file) {
+    const Sample& head = sample_().files[file].head;
+    const std::uint64_t lines = options_.integer("skip", 0, 0, INT64_MAX);
+    if (lines == 0) return head;
+    const auto [entry, isNew] = shortened_.try_emplace(file, Sample{.name = head.name, .isAll = head.isAll});
+    if (isNew) {
+      const std::string_view rest = head.text().substr(std::min(skippedLength(head.text(), lines), head.bytes.size()));
+      entry->second.bytes.append(rest.data(), rest.size());
+      padded(entry->second.bytes);
+    }
+    return entry->second;
+  }
+
+ private:
+  Options& options_;
+  const Sampler& sample_;
+  std::map<std::size_t, Sample> shortened_;
+};
+
+const FormatSpec& inferFormat(Options& options, Heads& heads) {
+  const Call& call = options.call();
+  const std::function<const Sample&()> head = [&]() -> const Sample& { return heads.at(0); };
+  const auto recognizes = [&](const FormatSpec& format) {
+    return format.recognizes && format.recognizes(options, head);
+  };
+  // The first two go by an option, whatever the file looks like.
+  for (const char* name : {"Protobuf", "Regex", "JSON"}) {
+    if (recognizes(formatNamed(call, name))) return formatNamed(call, name);
+  }
+  const FormatSpec& csv = formatNamed(call, "CSV");
+  const auto isGiven = [&](const ParameterSpec& parameter) { return options.isGiven(parameter.name); };
+  if (infersAsReleased(options) || std::ranges::any_of(csv.sourceParameters, isGiven)) return csv;
+  for (const auto& [name, format] : call.catalogue.formats()) {
+    if (recognizes(*format)) return *format;
+  }
+  const bool namesTime = options.isGiven("dateFormat") ||
+                         (options.isGiven("time") && options.texts("time") != std::vector<std::string>{""});
+  return !namesTime && CsvSample(head(), options).isPlainLog() ? formatNamed(call, "Lines") : csv;
 }
 
-void inferLayout(Options& options, const Sample& sample) {
-  const CsvSample records(sample, delimiterOption(options), options.text("time"));
-  options.supply("delimiter", literalOf(options, std::string(1, records.delimiter())));
-  ValueReader values{.times = TimeReader(options), .decimalComma = true};
-  if (records.seemsToHaveHeader(values)) options.supply("header", literalOf(options, "true"));
-  if (options.flag("header", false)) return;
-  values.decimalComma = records.delimiter() == ';';
+/// Format 1 knows a source without a header by this option.
+void supplySchema(Options& options, const Schema& columns) {
   Literal schema{.kind = Literal::Kind::List};
-  for (const Field& field : records.schema(false, values)) {
-    schema.items.push_back({.kind = Literal::Kind::List,
-                            .items = {literalOf(options, field.name), literalOf(options, typeName(field.type))}});
+  for (const Field& field : columns) {
+    schema.items.push_back(
+        {.kind = Literal::Kind::List, .items = {options.literal(field.name), options.literal(typeName(field.type))}});
   }
   options.supply("schema", std::move(schema));
 }
 
-bool soundsLikeTime(const Field& field) {
-  const std::string name = lowerCase(field.name);
-  return name == "t" || name == "ts" || name.starts_with("ts_") || name.ends_with("_ts") || name == "time" ||
-         name.starts_with("time_") || name.starts_with("time ") || name.starts_with("timestamp") ||
-         name.starts_with("epoch") || name.ends_with("timestamp");
-}
-
-std::optional<std::size_t> likeliestTime(const Schema& schema) {
-  const auto first = [&](auto test) { return std::ranges::find_if(schema, test); };
-  auto time = first([](const Field& field) { return field.type == Type::Timestamp && soundsLikeTime(field); });
-  if (time == schema.end()) time = first([](const Field& field) { return field.type == Type::Timestamp; });
-  if (time == schema.end())
-    time = first([](const Field& field) { return isNumeric(field.type) && soundsLikeTime(field); });
-  return time == schema.end() ? std::nullopt : std::optional<std::size_t>(time - schema.begin());
-}
-
-/// The unit that puts the first time between 1973 and 2255.
-const char* likeliestUnit(const Column& times) {
-  const double count = times.type == Type::Double ? times.real(0) : static_cast<double>(times.integer(0));
-  if (count >= 1e17) return "NANOSECONDS";
-  if (count >= 1e14) return "MICROSECONDS";
-  return count >= 1e11 || count < 1e8 ? "MILLISECONDS" : "SECONDS";
+/// The columns that the plan declares, or nothing if one of them is the start.
+std::optional<Schema> declaredTable(const Options& options) {
+  Call call = options.call();
+  std::erase_if(call.arguments, [](const Argument& argument) {
+    return argument.name != "schema" && argument.name != "options" && argument.name != "protocol";
+  });
+  const SourceDescription table = describeSource(call);
+  return table.startColumn ? std::nullopt : std::optional(table.schema);
 }
 
 }  // namespace
 
-Sample copyOf(const Sample& sample) {
-  Sample copy = sample;
-  padded(copy.bytes);
-  return copy;
-}
+Inference infer(Options& options, const FormatSpec* given, const Sampler& sample) {
+  Heads heads(options, sample);
+  const FormatSpec& format = given != nullptr ? *given : inferFormat(options, heads);
+  for (const auto& [name, value] : format.defaults) options.supply(name, value);
+  Inference inference{&format};
+  const bool infersAll = options.flag("infer", false);
+  const bool isDeclared = options.isGiven("schema");
+  if (isDeclared && !infersAll) return inference;
+  if (isCsv(format) && !infersAll && !options.flag("header", false))
+    options.call().fail("declare a schema, or set header=true to take the columns from the first line");
 
-BoundInput bindInput(Format format, Options& options, const Sampler& sample) {
-  constexpr std::array kBinders{bindCsvInput, bindJsonInput, bindProtobufInput};
-  return kBinders[static_cast<std::size_t>(format)](options, sample);
-}
-
-Format inferFormat(Options& options, const Sample& sample) {
-  if (options.find("proto") != nullptr) return Format::Protobuf;
-  // An array, or objects below a comment, count too, so that the message speaks of JSON.
-  static const RE2 kJson(R"(^(\xEF\xBB\xBF)?([^\n,]*\n){0,3}[\s\[]*\{\s*["}])", RE2::Latin1);
-  return RE2::PartialMatch({sample.text().data(), sample.text().size()}, kJson) ? Format::Json : Format::Csv;
-}
-
-void inferSettings(Options& options, Format format, const Sample& sample) {
-  if (format == Format::Csv) inferLayout(options, sample);
-  // As a table, a column of numbers still shows how large they are.
-  Call call = options.call();
-  const auto needsTime = [](const Argument& argument) {
-    return argument.name == "time" || argument.name == "lateness" || argument.name == "maxJump" ||
-           argument.name == "strictlyIncreasing";
-  };
-  std::erase_if(call.arguments, needsTime);
-  Options asTable(call);
-  for (const char* name : {"delimiter", "header", "schema"}) {
-    if (format == Format::Csv && options.find(name) != nullptr) asTable.supply(name, options.get(name));
+  std::optional<TypeSurvey> survey;
+  if (format.survey && (!isDeclared || isCsv(format))) {
+    survey.emplace(ValueReader::of(options));
+    for (std::size_t file = 0; file < sample().files.size(); ++file) {
+      if (file == 0 || !firstLines(heads.at(file), 1).empty()) survey->run(format, options, heads.at(file));
+    }
   }
-  const BoundInput table = bindInput(format, asTable, [&] { return copyOf(sample); });
-  const Schema& schema = table.source.schema;
-  if (table.source.startColumn) return;
-  std::optional<std::size_t> time = likeliestTime(schema);
-  if (const Literal* given = options.find("time")) {
-    const auto found =
-        std::ranges::find_if(schema, [&](const Field& f) { return sameName(f.name, given->asString()); });
-    time = found == schema.end() ? std::nullopt : std::optional<std::size_t>(found - schema.begin());
+  if (isDeclared) {
+    if (const std::optional<Schema> table = declaredTable(options))
+      inferTimeAsReleased({options, format, sample(), *table, nullptr});
+    return inference;
   }
-  if (!time) return;
-  options.supply("time", literalOf(options, schema[*time].name));
-  if (!isNumeric(schema[*time].type) || options.find("dateFormat") != nullptr) return;
-  ColumnSet used(schema.size());
-  used[*time] = true;
-  const SampleRows rows = readSample(table, sample, used);
-  if (rows.rows > 0) options.supply("baseTimeUnit", literalOf(options, likeliestUnit(rows.columns[*time])));
+  if (!survey && !format.columns)
+    options.call().fail(fmt::format("declare a schema: {} cannot infer one", format.name));
+  const Schema columns = inference.columns = survey ? survey->schema() : format.columns(options);
+  if (columns.empty()) throw DataError(sample().files[0].head.name + ":1: there is no record to take the columns from");
+
+  if (infersAsReleased(options)) {
+    if (isCsv(format) && !options.flag("header", false)) supplySchema(options, columns);
+    if (infersAll) inferTimeAsReleased({options, format, sample(), columns, nullptr});
+  } else if (infersAll || survey) {
+    inferTime({options, format, sample(), columns, survey ? &*survey : nullptr}, inference);
+  }
+  const std::vector<std::string> time = options.texts("time");
+  for (std::size_t i = 0; survey && i < columns.size(); ++i) {
+    const auto isIt = [&](const std::string& name) { return sameName(name, columns[i].name); };
+    if (inference.columns[i].type != Type::String || std::ranges::any_of(time, isIt) ||
+        std::ranges::any_of(inference.doubts, isIt, &DoubtfulColumn::name))
+      continue;
+    if (std::optional<DoubtfulColumn> doubt = survey->doubtAbout(i)) inference.doubts.push_back(std::move(*doubt));
+  }
+  return inference;
 }
 
-SampleRows readSample(Options options, Format format, const Sample& sample) {
-  const BoundInput input = bindInput(format, options, [&] { return copyOf(sample); });
-  return readSample(input, sample, ColumnSet(input.source.schema.size(), true));
+bool maySortItself(Options& options, const FileSamples& samples) {
+  return samples.ends && !infersAsReleased(options) && !options.isGiven("sort") && !options.isGiven("lateness") &&
+         !options.isGiven("maxJump");
 }
 
-SampleRows readSample(const BoundInput& input, const Sample& sample, const ColumnSet& used) {
-  const std::optional<std::size_t> start = input.source.startColumn;
-  const DecodeSettings settings{input.source.schema, used, start && used[*start] ? start : std::nullopt};
-  const Opening opening = input.format->open(sample.text(), true, settings).value();
-  if (!opening.decoder) throw DataError(fmt::format("{}:{}: {}", sample.name, opening.lines + 1, opening.problem));
-  Decoded decoded(settings);
-  decoded.lines = opening.lines + 1;
-  opening.decoder->decode(sample.text().substr(opening.bytes), sample.bytes.size(), sample.isAll, decoded);
-  return {input.source, std::move(decoded.columns), decoded.rows, std::move(decoded.malformed)};
+std::string timeReadingOf(Options& options, const SourceDescription& source) {
+  const auto isGuessed = [&](const char* name) { return !options.isGiven(name) && options.find(name) != nullptr; };
+  if (!source.startColumn || options.isGiven("schema") ||
+      !(isGuessed("time") || isGuessed("dateFormat") || isGuessed("sort")))
+    return {};
+  std::string columns = fmt::format("'{}'", excerpt(source.schema[*source.startColumn].name));
+  if (source.dateColumn) columns = fmt::format("'{}' and {}", excerpt(source.schema[*source.dateColumn].name), columns);
+  std::string spelling = options.text("dateFormat", "ISO 8601");
+  if (options.find("dateFormat") == nullptr && options.find("baseTimeUnit") != nullptr)
+    spelling = "counted in " + lowerCase(options.text("baseTimeUnit"));
+  return fmt::format("{} ({}){}", columns, spelling, isGuessed("sort") ? ", sorted" : "");
 }
 
 }  // namespace nostos

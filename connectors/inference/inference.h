@@ -1,28 +1,26 @@
-// Works out from a file's first rows what a plan has not said about it.
+// Works out from a file what a plan has not said about it. Each guess is supplied as an option, which the plan could
+// have set itself. docs/files.md states the rules.
 #pragma once
 
-#include "connectors/connectors.h"
-#include "connectors/text/inputs.h"
+#include "connectors/inference/doubtful_columns.h"
+#include "connectors/inference/file_sample.h"
+#include "connectors/sources/source_description.h"
 
 namespace nostos {
 
-Sample copyOf(const Sample& sample);
-
-BoundInput bindInput(Format format, Options& options, const Sampler& sample);
-
-Format inferFormat(Options& options, const Sample& sample);
-/// Supplies `header` or a `schema` by position, `delimiter`, `time` and `baseTimeUnit`, as far as the sample shows
-/// them.
-void inferSettings(Options& options, Format format, const Sample& sample);
-
-/// The sample as a source with these options reads it.
-struct SampleRows {
-  SourceDescription source;
-  std::vector<Column> columns;
-  std::size_t rows = 0;
-  std::vector<MalformedRecord> malformed;
+struct Inference {
+  const FormatSpec* format = nullptr;
+  /// None if the plan declares them.
+  Schema columns{};
+  std::vector<DoubtfulColumn> doubts{};
 };
-SampleRows readSample(Options options, Format format, const Sample& sample);
-SampleRows readSample(const BoundInput& input, const Sample& sample, const ColumnSet& used);
+
+/// `format` is null if that is to be found too. It samples only if it must.
+Inference infer(Options& options, const FormatSpec* format, const Sampler& sample);
+
+/// Whether the plan leaves it to inference to put the rows in order.
+bool maySortItself(Options& options, const FileSamples& samples);
+/// What was guessed about the time, as in "'ts' (ISO 8601), sorted". Empty if nothing was.
+std::string timeReadingOf(Options& options, const SourceDescription& source);
 
 }  // namespace nostos

@@ -1,6 +1,7 @@
 #include "connectors/inference/kept_reading.h"
 
 #include <set>
+#include "connectors/connectors.h"
 
 namespace nostos {
 namespace {
@@ -25,7 +26,7 @@ void persistLiteral(Archive& archive, Literal& literal, const Place& place, int 
   literal.text.appendReplacement(text, place);
 }
 
-void persistReading(Archive& archive, Format& format, std::vector<Argument>& settings, Schema& columns,
+void persistReading(Archive& archive, std::string& format, std::vector<Argument>& settings, Schema& columns,
                     const Place& place) {
   archive(format);
   settings.resize(archive.length(settings.size()));
@@ -39,25 +40,27 @@ void persistReading(Archive& archive, Format& format, std::vector<Argument>& set
 
 }  // namespace
 
-InferredReading readingOf(const Options& options, Format format) {
+InferredReading readingOf(const Options& options, const Inference& inference) {
+  std::string format = inference.format->name;
   InferredReading reading{readingKey(options)};
   std::vector<Argument> settings = options.supplied();
-  Schema columns = options.inferredColumns;
+  Schema columns = inference.columns;
   Archive archive = Archive::saveTo(reading.bytes);
   persistReading(archive, format, settings, columns, {});
   return reading;
 }
 
-std::optional<Format> recallReading(Options& options) {
+std::optional<Inference> recallReading(Options& options) {
   const Call& call = options.call();
   const std::optional<std::string> bytes = call.recall ? call.recall(readingKey(options)) : std::nullopt;
   if (!bytes) return std::nullopt;
-  Format format{};
+  std::string format;
+  Schema columns;
   std::vector<Argument> settings;
   Archive archive = Archive::loadFrom(*bytes);
-  persistReading(archive, format, settings, options.inferredColumns, call.place);
+  persistReading(archive, format, settings, columns, call.place);
   for (Argument& setting : settings) options.supply(setting.name, std::move(setting.value));
-  return format;
+  return Inference{&formatNamed(call, format), std::move(columns)};
 }
 
 }  // namespace nostos

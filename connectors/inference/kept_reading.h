@@ -2,12 +2,12 @@
 // types or another time column, and a run that resumes must go on reading it as it began.
 #pragma once
 
-#include "connectors/connectors.h"
+#include "connectors/inference/inference.h"
 
 namespace nostos {
 
-InferredReading readingOf(const Options& options, Format format);
-/// Supplies what the checkpoint has for these options, and returns the format. Nothing if it has no reading for them.
-std::optional<Format> recallReading(Options& options);
+InferredReading readingOf(const Options& options, const Inference& inference);
+/// Supplies what the checkpoint has for these options. Nothing if it has no reading for them.
+std::optional<Inference> recallReading(Options& options);
 
 }  // namespace nostos

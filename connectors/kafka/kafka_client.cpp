@@ -6,8 +6,9 @@
 #include <array>
 #include <thread>
 
-#include "connectors/tcp/tcp.h"
+#include "nostos/tcp.h"
 #include "operators/text/printable.h"
+#include "runtime/steady_clock.h"
 
 namespace nostos {
 namespace {
@@ -41,9 +42,9 @@ void refuseCodeLoading(const Argument& property) {
 
 }  // namespace
 
-KafkaSettings KafkaSettings::from(Options& options, Duration unit) {
+KafkaSettings KafkaSettings::from(Options& options) {
   KafkaSettings settings{options.get("broker").asString(), options.get("topic").asString(),
-                         connectTimeoutOption(options, unit)};
+                         connectTimeoutOption(options)};
   if (settings.topic.empty()) options.get("topic").fail("'topic' must not be empty");
   const Configuration trial = newConfiguration();
   for (const Argument& property : options.withPrefix("kafka.")) {

@@ -8,7 +8,7 @@
 #include <memory>
 #include <mutex>
 
-#include "connectors/options.h"
+#include "nostos/options.h"
 
 namespace nostos {
 
@@ -20,7 +20,7 @@ struct KafkaSettings {
   std::map<std::string, Secret> secrets{};
 
   /// Reads `kafka.NAME` as a property's value, and `kafkaEnv.NAME` as the environment variable that holds it.
-  static KafkaSettings from(Options& options, Duration unit);
+  static KafkaSettings from(Options& options);
 };
 
 class KafkaClient {

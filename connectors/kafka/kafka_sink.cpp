@@ -3,8 +3,8 @@
 #include <thread>
 
 #include "connectors/kafka/kafka_client.h"
-#include "connectors/sinks/message_sink.h"
-#include "connectors/sinks/sink_transports.h"
+#include "connectors/kafka/kafka_transport.h"
+#include "nostos/message_sink.h"
 
 namespace nostos {
 namespace {
@@ -90,9 +90,9 @@ KafkaKeyOf keyOption(Options& options) {
 
 }  // namespace
 
-SinkOpener bindKafkaSink(Options& options, Duration unit) {
-  return [kafka = KafkaSettings::from(options, unit), delivery = DeliveryOptions::from(options, unit),
-          keyOf = keyOption(options)](std::unique_ptr<Encoder> encoder, const Notify& notify) {
+SinkOpener bindKafkaSink(Options& options) {
+  return [kafka = KafkaSettings::from(options), delivery = DeliveryOptions::from(options), keyOf = keyOption(options)](
+             std::unique_ptr<Encoder> encoder, const Notify& notify) {
     return std::make_unique<KafkaSink>(kafka, delivery, keyOf, std::move(encoder), notify);
   };
 }

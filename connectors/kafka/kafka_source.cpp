@@ -7,8 +7,7 @@
 
 #include "connectors/descriptor.h"
 #include "connectors/kafka/kafka_client.h"
-#include "connectors/sources/reader_source.h"
-#include "connectors/sources/source_transports.h"
+#include "connectors/kafka/kafka_transport.h"
 
 namespace nostos {
 namespace {
@@ -291,15 +290,13 @@ class KafkaReader final : public Reader {
 
 }  // namespace
 
-SourceTransport bindKafkaSource(Options& options) {
-  const KafkaReading reading{.kafka = KafkaSettings::from(options, baseTimeUnit(options)),
+SourceBinding bindKafkaSource(Options& options) {
+  const KafkaReading reading{.kafka = KafkaSettings::from(options),
                              .startsAtEnd = options.choice("startAt", {"earliest", "latest"}) == 1,
                              .stopsAtEnd = options.flag("stopAtEnd", false),
                              .skipsLostOffsets = options.choice("lostOffsets", {"fail", "skip"}) == 1};
-  return {.carriesMessages = true, .open = [=](const SourcePlan& plan, const SourceSettings& settings) {
-            return makeReaderSource(std::make_unique<KafkaReader>(reading, settings.notify), reading.kafka.topic, plan,
-                                    settings);
-          }};
+  return {reading.kafka.topic,
+          [=](const ReaderSettings& settings) { return std::make_unique<KafkaReader>(reading, settings.notify); }};
 }
 
 }  // namespace nostos

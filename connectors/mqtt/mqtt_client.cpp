@@ -53,7 +53,7 @@ TcpAddress brokerAddress(const Literal& broker, bool& tls) {
 
 }  // namespace
 
-MqttSettings MqttSettings::from(Options& options, Duration unit, bool subscribes) {
+MqttSettings MqttSettings::from(Options& options, bool subscribes) {
   MqttSettings settings{.topic = options.get("topic").asString(),
                         .qos = static_cast<int>(options.integer("qos", 1, 0, 2)),
                         .clientId = options.text("clientId"),
@@ -62,7 +62,7 @@ MqttSettings MqttSettings::from(Options& options, Duration unit, bool subscribes
                         .caFile = options.text("caFile"),
                         .certFile = options.text("certFile"),
                         .keyFile = options.text("keyFile"),
-                        .connectTimeout = connectTimeoutOption(options, unit)};
+                        .connectTimeout = connectTimeoutOption(options)};
   settings.tls = options.flag("tls", !settings.caFile.empty() || !settings.certFile.empty());
   settings.broker = brokerAddress(options.get("broker"), settings.tls);
   if (settings.password && settings.user.empty()) options.get("passwordEnv").fail("a password needs a user");

@@ -4,8 +4,9 @@
 #include <functional>
 #include <memory>
 
-#include "connectors/options.h"
-#include "connectors/tcp/tcp.h"
+#include "connectors/descriptor.h"
+#include "nostos/options.h"
+#include "nostos/tcp.h"
 
 struct mosquitto;
 struct mosquitto_message;
@@ -25,7 +26,7 @@ struct MqttSettings {
   std::string keyFile{};
   Duration connectTimeout = 0;
 
-  static MqttSettings from(Options& options, Duration unit, bool subscribes);
+  static MqttSettings from(Options& options, bool subscribes);
 };
 
 class MqttClient {

@@ -3,8 +3,8 @@
 #include <thread>
 
 #include "connectors/mqtt/mqtt_client.h"
-#include "connectors/sinks/message_sink.h"
-#include "connectors/sinks/sink_transports.h"
+#include "connectors/mqtt/mqtt_transport.h"
+#include "nostos/message_sink.h"
 
 namespace nostos {
 namespace {
@@ -116,8 +116,8 @@ class MqttSink final : public MessageSink {
 
 }  // namespace
 
-SinkOpener bindMqttSink(Options& options, Duration unit) {
-  return [mqtt = MqttSettings::from(options, unit, false), delivery = DeliveryOptions::from(options, unit)](
+SinkOpener bindMqttSink(Options& options) {
+  return [mqtt = MqttSettings::from(options, false), delivery = DeliveryOptions::from(options)](
              std::unique_ptr<Encoder> encoder, const Notify& notify) {
     return std::make_unique<MqttSink>(mqtt, delivery, std::move(encoder), notify);
   };

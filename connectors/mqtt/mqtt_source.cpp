@@ -8,9 +8,8 @@
 
 #include "connectors/input_limits.h"
 #include "connectors/mqtt/mqtt_client.h"
+#include "connectors/mqtt/mqtt_transport.h"
 #include "connectors/mqtt/spool.h"
-#include "connectors/sources/reader_source.h"
-#include "connectors/sources/source_transports.h"
 #include "operators/catalogue/durations.h"
 #include "operators/text/printable.h"
 
@@ -55,7 +54,7 @@ std::string topicFilterOf(const std::string& subscription) {
 
 class MqttReader final : public Reader {
  public:
-  MqttReader(const MqttSettings& mqtt, std::uint64_t spoolBytes, const SourceSettings& settings)
+  MqttReader(const MqttSettings& mqtt, std::uint64_t spoolBytes, const ReaderSettings& settings)
       : filter_(topicFilterOf(mqtt.topic)),
         qos_(mqtt.qos),
         notify_(settings.notify),
@@ -187,8 +186,13 @@ class MqttReader final : public Reader {
       return intake.ignore();
     }
     const std::hash<std::string_view> hash;
-    hashes.emplace_back(hash(message.topic), hash(message.payload));
-    const bool isRepeat = payloads_.set(hashes.back().first, hashes.back().second) && message.retained;
+    const auto isKnown = [&](std::size_t key) {
+      hashes.emplace_back(key, hash(message.payload));
+      return payloads_.set(key, hashes.back().second);
+    };
+    // Messages that are not retained may have come since, so the last retained one is kept beside the last of all.
+    const bool isLastOfAll = isKnown(hash(message.topic));
+    const bool isRepeat = message.retained && (isKnown(~hash(message.topic)) || isLastOfAll);
     // An empty payload clears a retained message.
     if (isRepeat || message.payload.empty()) return intake.ignore();
     intake.add(message.payload, ++numbered_);
@@ -235,13 +239,11 @@ class MqttReader final : public Reader {
 
 }  // namespace
 
-SourceTransport bindMqttSource(Options& options) {
-  const MqttSettings mqtt = MqttSettings::from(options, baseTimeUnit(options), true);
+SourceBinding bindMqttSource(Options& options) {
+  const MqttSettings mqtt = MqttSettings::from(options, true);
   const std::uint64_t spoolBytes = options.integer("spoolMegabytes", 1024, 1, 1 << 24) << 20;
-  return {.carriesMessages = true, .open = [=](const SourcePlan& plan, const SourceSettings& settings) {
-            return makeReaderSource(std::make_unique<MqttReader>(mqtt, spoolBytes, settings), mqtt.topic, plan,
-                                    settings);
-          }};
+  return {mqtt.topic,
+          [=](const ReaderSettings& settings) { return std::make_unique<MqttReader>(mqtt, spoolBytes, settings); }};
 }
 
 }  // namespace nostos

@@ -11,15 +11,9 @@ namespace {
 
 constexpr std::size_t kLargestRemembered = 4096;
 
-struct WireField {
-  std::uint64_t number = 0;
-  WireType type = WireType::Varint;
-  /// Where its value begins, after the tag and any length.
-  std::size_t value = 0;
-};
+}  // namespace
 
-/// Moves `at` past one field, or past the end of a group. False if that is malformed.
-bool readField(const char* bytes, std::size_t& at, std::size_t end, WireField& field, std::size_t depth = 0) {
+bool readField(const char* bytes, std::size_t& at, std::size_t end, WireField& field, std::size_t depth) {
   std::uint64_t tag = 0;
   if (!readVarint(bytes, at, std::min(end, at + 5), tag) || tag < 8 || tag > UINT32_MAX) return false;
   field = {tag >> 3, static_cast<WireType>(tag & 7), at};
@@ -42,8 +36,6 @@ bool readField(const char* bytes, std::size_t& at, std::size_t end, WireField& f
   at += length;
   return at <= end;
 }
-
-}  // namespace
 
 FieldSearch::FieldSearch(MessageShape shape, const std::vector<std::size_t>& wanted)
     : shape_(std::move(shape)), matters_(shape_.fields.size()) {

@@ -9,6 +9,16 @@
 
 namespace nostos {
 
+struct WireField {
+  std::uint64_t number = 0;
+  WireType type = WireType::Varint;
+  /// Where its value begins, after the tag and any length.
+  std::size_t value = 0;
+};
+
+/// Moves `at` past one field, or past the end of a group. False if that is malformed.
+bool readField(const char* bytes, std::size_t& at, std::size_t end, WireField& field, std::size_t depth = 0);
+
 /// A field's value within a message.
 struct Slot {
   /// Zero if the field is absent: a tag comes before any value.

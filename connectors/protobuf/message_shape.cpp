@@ -9,8 +9,7 @@
 #include <filesystem>
 
 #include "connectors/input_limits.h"
-#include "connectors/options.h"
-#include "connectors/sandbox.h"
+#include "nostos/options.h"
 #include "operators/catalogue/names.h"
 #include "operators/text/printable.h"
 
@@ -32,8 +31,8 @@ struct FirstError final : pb::compiler::MultiFileErrorCollector {
 /// libprotobuf's parser recurses once for each brace, and logs to standard error if a file names no syntax.
 class CheckedSourceTree final : public pb::compiler::SourceTree {
  public:
-  /// With a root, no file outside it is read.
-  CheckedSourceTree(const std::filesystem::path& file, const std::string& root) : root_{.folder = root} {
+  /// Imports are looked for beside the file, and in `root` or else the working directory.
+  CheckedSourceTree(const std::filesystem::path& file, const std::string& root, const Call& call) : call_(call) {
     disk_.MapPath("", file.has_parent_path() ? file.parent_path().string() : ".");
     disk_.MapPath("", root.empty() ? "." : root);
   }
@@ -58,14 +57,11 @@ class CheckedSourceTree final : public pb::compiler::SourceTree {
     void AddError(int /*line*/, int /*column*/, const std::string& /*message*/) override {}
   };
 
-  bool mayRead(const std::string& name) try {
-    if (root_.folder.empty()) return true;
+  bool mayRead(const std::string& name) {
+    if (!call_.mayRead) return true;
     std::string path;
     // Other files may be the server's own, such as its token.
-    return name.ends_with(".proto") && disk_.VirtualFileToDiskFile(name, &path) &&
-           !root_.locate(path, Sandbox::Use::Read).empty();
-  } catch (const PlanError&) {
-    return false;
+    return name.ends_with(".proto") && disk_.VirtualFileToDiskFile(name, &path) && call_.mayRead(path);
   }
 
   static pb::io::ZeroCopyInputStream* streamOf(const std::string& text) {
@@ -90,17 +86,18 @@ class CheckedSourceTree final : public pb::compiler::SourceTree {
     return true;
   }
 
-  Sandbox root_;
+  const Call& call_;
   pb::compiler::DiskSourceTree disk_;
   std::map<std::string, std::string> texts_;
   std::string problem_;
 };
 
-ProtoKind kindOf(const pb::FieldDescriptor& field, const std::vector<const pb::Descriptor*>& enclosing) {
+ProtoKind kindOf(const pb::FieldDescriptor& field, bool isUnnested,
+                 const std::vector<const pb::Descriptor*>& enclosing) {
   using enum ProtoKind;
   constexpr std::array kByType{Other, Double,  Float, Int64,  UInt64, Int32,    Fixed64,  Fixed32, Bool,  String,
                                Other, Message, Bytes, UInt32, Enum,   SFixed32, SFixed64, SInt32,  SInt64};
-  const ProtoKind kind = field.is_repeated() ? Other : kByType[field.type()];
+  const ProtoKind kind = field.is_repeated() && !isUnnested ? Other : kByType[field.type()];
   if (kind != Message) return kind;
   if (field.message_type()->well_known_type() == pb::Descriptor::WELLKNOWNTYPE_TIMESTAMP &&
       field.message_type()->field_count() == 2) {
@@ -109,7 +106,8 @@ ProtoKind kindOf(const pb::FieldDescriptor& field, const std::vector<const pb::D
   return enclosing.size() >= kMaxNesting || std::ranges::count(enclosing, field.message_type()) > 0 ? Other : Message;
 }
 
-void addFields(MessageShape& shape, std::vector<const pb::Descriptor*>& enclosing, const Literal& at) {
+void addFields(MessageShape& shape, std::vector<const pb::Descriptor*>& enclosing, const std::string& unnest,
+               const Literal& at) {
   const std::size_t parent = shape.fields.size() - 1;
   std::map<int, const pb::FieldDescriptor*> byNumber;
   for (int i = 0; i < enclosing.back()->field_count(); ++i)
@@ -117,9 +115,12 @@ void addFields(MessageShape& shape, std::vector<const pb::Descriptor*>& enclosin
   for (const auto& [number, field] : byNumber) {
     if (shape.fields.size() > kMaxColumns)
       at.fail(fmt::format("{} has more than {} fields", shape.typeName, kMaxColumns));
-    ProtoField added{.name = (parent == 0 ? "" : shape.fields[parent].name + ".") + field->name(),
+    const std::string name = (parent == 0 ? "" : shape.fields[parent].name + ".") + field->name();
+    const bool isUnnested = field->is_repeated() && shape.unnested == 0 && sameName(name, unnest);
+    if (isUnnested) shape.unnested = shape.fields.size();
+    ProtoField added{.name = name,
                      .number = static_cast<std::uint32_t>(number),
-                     .kind = kindOf(*field, enclosing),
+                     .kind = kindOf(*field, isUnnested, enclosing),
                      .hasPresence = field->has_presence(),
                      .isRequired = field->is_required(),
                      .oneof = field->real_containing_oneof() != nullptr ? field->real_containing_oneof()->index() : -1,
@@ -132,7 +133,7 @@ void addFields(MessageShape& shape, std::vector<const pb::Descriptor*>& enclosin
     shape.fields.push_back(added);
     if (added.kind != ProtoKind::Message && added.kind != ProtoKind::Timestamp) continue;
     enclosing.push_back(field->message_type());
-    addFields(shape, enclosing, at);
+    addFields(shape, enclosing, unnest, at);
     enclosing.pop_back();
   }
   shape.fields[parent].end = shape.fields.size();
@@ -157,7 +158,7 @@ MessageShape MessageShape::load(Options& options) {
   const std::filesystem::path path = proto.asString();
   std::error_code absent;
   if (!std::filesystem::is_regular_file(path, absent)) proto.fail(fmt::format("there is no file {}", path.string()));
-  CheckedSourceTree files(path, options.text(kProtoRoot));
+  CheckedSourceTree files(path, options.text("proto.root"), options.call());
   pb::DescriptorPoolDatabase wellKnownTypes(*pb::DescriptorPool::generated_pool());
   pb::compiler::SourceTreeDescriptorDatabase database(&files, &wellKnownTypes);
   FirstError error;
@@ -167,7 +168,10 @@ MessageShape MessageShape::load(Options& options) {
   if (file == nullptr) proto.fail(excerpt(error.text, 400));
   std::vector enclosing{&findType(*file, options)};
   MessageShape shape{enclosing[0]->full_name(), {ProtoField{}}};
-  addFields(shape, enclosing, proto);
+  const std::string unnest = options.text("unnest");
+  addFields(shape, enclosing, unnest, proto);
+  if (!unnest.empty() && shape.unnested == 0)
+    options.get("unnest").fail(fmt::format("{} has no repeated field '{}'", shape.typeName, unnest));
   return shape;
 }
 
@@ -214,8 +218,11 @@ std::size_t MessageShape::find(std::string_view column, const Place& place) cons
     throw PlanError(place, unknownName(typeName + " field", column, names));
   }
   if (!found->columnType()) {
-    throw PlanError(place,
-                    fmt::format("the field '{}' is repeated or a message, which no column can hold", found->name));
+    throw PlanError(
+        place,
+        fmt::format(
+            "the field '{}' is repeated or a message, which no column can hold; 'unnest' gives a row for each element",
+            found->name));
   }
   return found - fields.begin();
 }

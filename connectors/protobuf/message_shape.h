@@ -64,6 +64,8 @@ struct MessageShape {
   std::string typeName;
   /// The message itself, then its fields by number, each followed by those nested in it.
   std::vector<ProtoField> fields;
+  /// The position of the repeated field that `unnest` names, which is described as one of its elements. Or zero.
+  std::size_t unnested = 0;
 
   /// Reads the options `proto` and `type`, and the file.
   static MessageShape load(Options& options);

@@ -5,10 +5,13 @@
 #include <algorithm>
 
 #include "connectors/input_limits.h"
-#include "connectors/options.h"
 #include "connectors/protobuf/field_finder.h"
+#include "connectors/protobuf/protobuf_format.h"
+#include "connectors/protobuf/repeated_field.h"
 #include "connectors/text/fast_fields.h"
-#include "connectors/text/inputs.h"
+#include "connectors/text/text_input.h"
+#include "nostos/options.h"
+#include "operators/text/time_text.h"
 
 namespace nostos {
 namespace {
@@ -96,6 +99,7 @@ class ProtobufDecoder final : public Decoder {
       readsOnlyNumbers_ = readsOnlyNumbers_ && wanted.scale != 0;
       wanted_.push_back(wanted);
     }
+    if (input.shape.unnested != 0) readsOnlyNumbers_ = false;
   }
 
   std::size_t decode(std::string_view bytes, std::size_t stop, bool last, Decoded& out) const override {
@@ -115,8 +119,8 @@ class ProtobufDecoder final : public Decoder {
             fmt::format("expected a message's length as a varint, within the limit of {} MiB", kMaxRecordBytes >> 20));
       } else if (frame.state == Frame::State::Whole) {
         if (at == 0) reserveRows(out, std::min<std::size_t>(stop / frame.end * 9 / 8, 1 << 14));
-        appendRow(bytes.substr(frame.begin, frame.end - frame.begin), finder, frame.end + 4 * (frame.end - at) < stop,
-                  out);
+        appendRows(bytes.substr(frame.begin, frame.end - frame.begin), finder, frame.end + 4 * (frame.end - at) < stop,
+                   out);
       } else if (last) {
         out.reject(bytes.substr(frame.begin),
                    fmt::format("the message is truncated: the input ends {} bytes into it", bytes.size() - at));
@@ -130,7 +134,7 @@ class ProtobufDecoder final : public Decoder {
 
   void decodeMessage(std::string_view bytes, Decoded& out) const override {
     FieldFinder finder(search_);
-    appendRow(withoutRegistryFraming(bytes), finder, false, out);
+    appendRows(withoutRegistryFraming(bytes), finder, false, out);
     ++out.lines;
   }
 
@@ -242,6 +246,20 @@ class ProtobufDecoder final : public Decoder {
     return readAll([&](const char* at) { return wholeNumberAt({at, slot.offset + slot.length}, slot, wanted.kind); });
   }
 
+  void appendRows(std::string_view message, FieldFinder& finder, bool moreFollow, Decoded& out) const {
+    if (search_.shape().unnested == 0) return appendRow(message, finder, moreFollow, out);
+    std::optional<SplitMessage> split = splitAtUnnested(search_.shape(), message);
+    if (!split) return out.reject(message, fmt::format("expected a {} message", search_.shape().typeName));
+    if (split->outer.size() * split->elements.size() > kMaxUnnestedBytes) return out.reject(message, unnestedProblem());
+    std::string& bytes = split->outer;
+    const std::size_t outerSize = bytes.size();
+    for (const std::string& element : split->elements) {
+      bytes.replace(outerSize, std::string::npos, element).append(kPadding, '\0');
+      appendRow({bytes.data(), bytes.size() - kPadding}, finder, moreFollow, out);
+      if (out.stopped()) return;
+    }
+  }
+
   void appendRow(std::string_view message, FieldFinder& finder, bool moreFollow, Decoded& out) const {
     const Slot* slots = finder.find(message, moreFollow);
     if (slots == nullptr) return out.reject(message, finder.problem());
@@ -266,7 +284,7 @@ class ProtobufDecoder final : public Decoder {
     std::string shown;
     if (slots[wanted.field].offset == 0 && (field.hasPresence || slots[field.parent].offset == 0)) {
       column.appendNull();
-    } else if (!convert(message, slots + wanted.field, field, column, mismatch, shown)) {
+    } else if (!convert(message, slots + wanted.field, field, out, column, mismatch, shown)) {
       out.rejectPartRow(message, valueProblem(field.name, mismatch.expected, shown, mismatch.hint));
       return false;
     }
@@ -276,13 +294,13 @@ class ProtobufDecoder final : public Decoder {
   }
 
   /// On a mismatch `shown` is the value as text.
-  bool convert(std::string_view message, const Slot* slot, const ProtoField& field, Column& column, Mismatch& mismatch,
-               std::string& shown) const {
+  bool convert(std::string_view message, const Slot* slot, const ProtoField& field, Decoded& out, Column& column,
+               Mismatch& mismatch, std::string& shown) const {
     const char* value = message.data() + slot->offset;
     const std::string_view bytes(value, slot->length);
     std::optional<std::int64_t> word;
     if (field.kind == ProtoKind::String) {
-      if (values_.append(column, bytes, mismatch)) return true;
+      if (values_.append(out, column, bytes, mismatch)) return true;
       if (column.type == Type::String) mismatch.hint.clear();
       shown = bytes;
     } else if (field.kind == ProtoKind::Bytes) {
@@ -342,14 +360,14 @@ std::optional<Opening> ProtobufInput::open(std::string_view /*head*/, bool /*las
 
 }  // namespace
 
-BoundInput bindProtobufInput(Options& options, const Sampler& /*sample*/) {
+std::shared_ptr<const InputFormat> bindProtobufInput(Options& options, const Schema& schema,
+                                                     const ValueReader& values) {
   auto input = std::make_shared<ProtobufInput>();
   input->shape = MessageShape::load(options);
-  input->values.times = TimeReader(options);
-  SourceDescription source = describeSource(options, input->shape.schema());
+  input->values = values;
   const Literal* declared = options.find("schema");
-  for (std::size_t i = 0; i < source.schema.size(); ++i) {
-    const Field& column = source.schema[i];
+  for (std::size_t i = 0; i < schema.size(); ++i) {
+    const Field& column = schema[i];
     const Place& place = declared != nullptr ? declared->items[i].place : options.call().place;
     input->fieldOfColumn.push_back(input->shape.find(column.name, place));
     const ProtoField& field = input->shape.fields[input->fieldOfColumn.back()];
@@ -358,7 +376,7 @@ BoundInput bindProtobufInput(Options& options, const Sampler& /*sample*/) {
                                          typeName(*field.columnType()), typeName(column.type)));
     }
   }
-  return {std::move(source), input, input->values.times};
+  return input;
 }
 
 }  // namespace nostos

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "connectors/options.h"
 #include "connectors/protobuf/message_shape.h"
-#include "connectors/text/encoder.h"
+#include "connectors/protobuf/protobuf_format.h"
+#include "nostos/options.h"
 #include "operators/text/printable.h"
 #include "operators/text/time_text.h"
 
@@ -60,6 +60,8 @@ class ProtobufEncoder final : public Encoder {
       }
     }
   }
+
+  std::string contentType() const override { return "application/x-protobuf"; }
 
   void appendMessage(const Batch& batch, std::size_t row, std::string& out) override {
     appendFields(0, batch, row, out);

@@ -1,15 +1,25 @@
-#include "connectors/sinks/message_sink.h"
+#include "nostos/message_sink.h"
 
 #include <fmt/format.h>
-#include "connectors/options.h"
+#include "nostos/options.h"
 #include "runtime/steady_clock.h"
 
 namespace nostos {
 
-DeliveryOptions DeliveryOptions::from(Options& options, Duration unit) {
+std::vector<ParameterSpec> DeliveryOptions::parametersAfter(std::vector<ParameterSpec> own) {
+  own.push_back(
+      {"queue", "integer",
+       "HTTP, MQTT and Kafka: the rows that may be on their way. More hold the plan back. 10,000 by default."});
+  own.push_back(
+      ParameterSpec::of(ParameterSpec::Role::TimeSpan, "drainTimeout",
+                        "HTTP, MQTT and Kafka: how long the end of a run waits for delivery. 10 seconds by default."));
+  return own;
+}
+
+DeliveryOptions DeliveryOptions::from(Options& options) {
   // MQTT tells messages on their way apart by 16 bits.
   return {static_cast<std::size_t>(options.integer("queue", 10'000, 1, 60'000)),
-          options.delay("drainTimeout", unit, 10 * kSecond)};
+          options.delay("drainTimeout", 10 * kSecond)};
 }
 
 void MessageSink::write(const Input& input) {

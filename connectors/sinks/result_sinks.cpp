@@ -4,8 +4,9 @@
 #include <filesystem>
 #include <set>
 
+#include "connectors/files/file_sink.h"
 #include "connectors/sinks/sink_operators.h"
-#include "connectors/sinks/sink_transports.h"
+#include "connectors/text/text_encoders.h"
 
 namespace nostos {
 namespace {

@@ -8,18 +8,10 @@
 
 #include "connectors/sources/reorder_buffer.h"
 #include "connectors/sources/source_description.h"
+#include "nostos/format.h"
 #include "runtime/source.h"
 
 namespace nostos {
-
-struct MalformedRecord {
-  /// How many of the rows that it is handed over with came before it.
-  std::size_t rowsBefore = 0;
-  /// Its line, or its number among the messages.
-  std::uint64_t position = 0;
-  std::string text{};
-  std::string reason{};
-};
 
 /// Emits rows on port 0, late rows on port 1 and malformed records on port 2. What it emits does not depend on how the
 /// input is divided among calls. Only `counts` and `details` may be called beside another member.

@@ -2,19 +2,20 @@
 
 #include "connectors/input_limits.h"
 #include "connectors/sources/message_chunk.h"
+#include "connectors/sources/stream_cutter.h"
 
 namespace nostos {
 namespace {
 
 class ReaderSource final : public RecordSource, private Intake {
  public:
-  ReaderSource(std::unique_ptr<Reader> reader, std::string origin, const SourcePlan& plan,
-               const SourceSettings& settings)
+  ReaderSource(const SourceBinding& binding, const SourcePlan& plan, const SourceSettings& settings)
       : RecordSource(plan, settings),
-        origin_(std::move(origin)),
+        origin_(binding.origin),
+        hasManyStreams_(binding.carries == SourceBinding::Carries::ManyStreams),
         decoder_(open({}, true)->decoder),
         probe_(decodeSettings()),
-        reader_(std::move(reader)) {}
+        reader_(binding.open({settings.notify, settings.stateFolder})) {}
 
   void read(Feed& feed) override {
     feed_ = &feed;
@@ -36,6 +37,12 @@ class ReaderSource final : public RecordSource, private Intake {
   }
 
  private:
+  bool outlivesOrigins() const override { return hasManyStreams_; }
+
+  std::unique_ptr<ByteStream> openStream(std::string name) override {
+    return std::make_unique<StreamCutter>(*this, *feed_, std::make_shared<RecordOrigin>(RecordOrigin{std::move(name)}));
+  }
+
   MessageChunk& chunk() {
     if (!chunk_) chunk_ = std::make_unique<MessageChunk>(*this, *decoder_, origin_);
     return *chunk_;
@@ -76,6 +83,7 @@ class ReaderSource final : public RecordSource, private Intake {
   Duration idleTimeout() const override { return plan().idleTimeout; }
 
   std::string origin_;
+  bool hasManyStreams_;
   std::shared_ptr<const Decoder> decoder_;
   Buffer<char> probed_;
   Decoded probe_;
@@ -91,9 +99,9 @@ class ReaderSource final : public RecordSource, private Intake {
 
 }  // namespace
 
-std::unique_ptr<Source> makeReaderSource(std::unique_ptr<Reader> reader, std::string origin, const SourcePlan& plan,
+std::unique_ptr<Source> makeReaderSource(const SourceBinding& binding, const SourcePlan& plan,
                                          const SourceSettings& settings) {
-  return std::make_unique<ReaderSource>(std::move(reader), std::move(origin), plan, settings);
+  return std::make_unique<ReaderSource>(binding, plan, settings);
 }
 
 }  // namespace nostos

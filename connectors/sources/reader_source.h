@@ -1,13 +1,12 @@
 // Runs a transport's Reader as a source.
 #pragma once
 
-#include "connectors/reader.h"
 #include "connectors/sources/record_source.h"
+#include "nostos/connector.h"
 
 namespace nostos {
 
-/// `origin` names the input in messages about bad records.
-std::unique_ptr<Source> makeReaderSource(std::unique_ptr<Reader> reader, std::string origin, const SourcePlan& plan,
+std::unique_ptr<Source> makeReaderSource(const SourceBinding& binding, const SourcePlan& plan,
                                          const SourceSettings& settings);
 
 }  // namespace nostos

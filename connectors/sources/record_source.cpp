@@ -30,7 +30,11 @@ RecordSource::RecordSource(SourcePlan plan, const SourceSettings& settings)
                      .used = plan_.validatesAll ? ColumnSet(source.schema.size(), true) : policy_.needed(),
                      .startColumn = source.startColumn,
                      .stopsAtMalformed = !plan_.skipsMalformed,
-                     .describesMalformed = !plan_.skipsMalformed || readsMalformed};
+                     .describesMalformed = !plan_.skipsMalformed || readsMalformed,
+                     .mayLackColumns = plan_.mayLackColumns};
+  if (!source.hasFileColumn) return;
+  decodeSettings_.schema.pop_back();
+  decodeSettings_.used.pop_back();
 }
 
 SourceCounts RecordSource::counts() const {
@@ -40,34 +44,54 @@ SourceCounts RecordSource::counts() const {
   return counts;
 }
 
-SourceDetails RecordSource::details() const { return policy_.details(); }
+SourceDetails RecordSource::details() const {
+  SourceDetails details = policy_.details();
+  details.nullMarkers = nullMarkers_;
+  details.timeReading = plan_.timeReading;
+  return details;
+}
+
+void RecordOrigin::number(Decoded& decoded) {
+  for (MalformedRecord& record : decoded.malformed) record.position += lines + 1;
+  lines += decoded.lines;
+}
+
+DataError malformedError(const std::string& origin, const MalformedRecord& record) {
+  return DataError{fmt::format("{}:{}: {}", origin, record.position, record.reason)};
+}
+
+void RecordSource::addFileColumn(Decoded& decoded, const std::string& name) const {
+  Column& names = decoded.columns.emplace_back(Type::String);
+  for (std::size_t row = 0; policy_.needed().back() && row < decoded.rows; ++row) names.appendText(name);
+}
 
 void RecordSource::deliver(Decoded& decoded, RecordOrigin& origin, Output& output) {
-  const SourceDescription& source = plan_.input.source;
-  for (MalformedRecord& record : decoded.malformed) record.position += origin.lines + 1;
-  origin.lines += decoded.lines;
-  std::vector<ColumnPtr> columns(decoded.rows > 0 ? source.schema.size() : 0);
+  if (origin.collect) return origin.collect(decoded);
+  Time latest = policy_.latest();
+  plan_.input.times.settle(decoded, latest, plan_.input.source.timing().lag);
+  origin.number(decoded);
+  if (decoded.nullMarkers > 0) countNullMarkers(decoded.nullMarkers);
+  if (plan_.input.source.hasFileColumn) addFileColumn(decoded, origin.name);
+  deliverSettled(decoded, origin.name, output);
+}
+
+void RecordSource::deliverSettled(Decoded& decoded, const std::string& origin, Output& output) {
+  std::vector<ColumnPtr> columns(decoded.rows > 0 ? decoded.columns.size() : 0);
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    if (i == source.startColumn) {
-      const Duration tolerance = source.timing().lag;
-      plan_.input.times.resolveRepeatedHour(decoded.columns[i], policy_.latest(), tolerance);
-    }
     if (policy_.needed()[i]) columns[i] = share(std::move(decoded.columns[i]));
   }
   policy_.accept(std::move(columns), decoded.rows, output, decoded.malformed);
   if (decoded.rows > 0) ++chunksWithRows_;
   if (plan_.isLive) tellOfDropped(decoded, origin);
-  if (decoded.stopped() && !(plan_.skipsMalformed && outlivesOrigins())) {
-    const MalformedRecord& record = decoded.malformed.back();
-    throw DataError(fmt::format("{}:{}: {}", origin.name, record.position, record.reason));
-  }
+  if (decoded.stopped() && !(plan_.skipsMalformed && outlivesOrigins()))
+    throw malformedError(origin, decoded.malformed.back());
 }
 
-void RecordSource::tellOfDropped(const Decoded& decoded, const RecordOrigin& origin) {
+void RecordSource::tellOfDropped(const Decoded& decoded, const std::string& origin) {
   if (plan_.skipsMalformed && !decoded.malformed.empty()) {
     const MalformedRecord& record = decoded.malformed[0];
     notify_("malformed",
-            fmt::format("dropped a malformed record at {}:{}: {}", origin.name, record.position, record.reason));
+            fmt::format("dropped a malformed record at {}:{}: {}", origin, record.position, record.reason));
   }
   if (const std::string cause = policy_.takeLateCause(); !cause.empty())
     notify_("late", "dropped a late row: " + cause);

@@ -6,7 +6,9 @@
 
 #include "connectors/descriptor.h"
 #include "connectors/endpoints.h"
-#include "connectors/text/inputs.h"
+#include "connectors/sources/bound_input.h"
+#include "connectors/sources/order_policy.h"
+#include "connectors/text/text_input.h"
 
 namespace nostos {
 
@@ -17,6 +19,11 @@ struct SourcePlan {
   bool skipsMalformed = false;
   bool validatesAll = false;
   bool isLive = false;
+  bool follows = false;
+  bool sorts = false;
+  bool mayLackColumns = false;
+  /// What was guessed about the time, for the summary.
+  std::string timeReading{};
   /// Zero for none.
   Duration idleTimeout = 0;
   ClockHeartbeat clock{};
@@ -27,9 +34,16 @@ struct RecordOrigin {
   std::string name;
   std::uint64_t offset = 0;
   std::uint64_t lines = 0;
+  /// If set, takes what is decoded in place of the plan.
+  std::function<void(Decoded&)> collect{};
+
+  /// Gives the malformed records their lines in the origin, and moves on past all lines.
+  void number(Decoded& decoded);
 };
 
-/// A transport derives from this and implements `read`.
+DataError malformedError(const std::string& origin, const MalformedRecord& record);
+
+/// Each way to read derives from this and implements `read`.
 class RecordSource : public Source {
  public:
   RecordSource(SourcePlan plan, const SourceSettings& settings);
@@ -48,10 +62,17 @@ class RecordSource : public Source {
   }
   void countBytes(std::size_t bytes) { bytesRead_ += bytes; }
 
-  // These two run in sequence with Chunk::emit.
+  void countNullMarkers(std::uint64_t count) { nullMarkers_ += count; }
+  const ColumnSet& neededColumns() const { return policy_.needed(); }
+  /// Appends the column `_file`.
+  void addFileColumn(Decoded& decoded, const std::string& name) const;
+
+  // These three run in sequence with Chunk::emit.
 
   /// Emits what was decoded from `origin`, and moves its line on. Throws DataError at a record that ends the input.
   void deliver(Decoded& decoded, RecordOrigin& origin, Output& output);
+  /// The same for rows that already have their final times, lines and columns.
+  void deliverSettled(Decoded& decoded, const std::string& origin, Output& output);
   /// Reports that the rest of `origin` cannot be read.
   void abandon(const std::string& problem, RecordOrigin& origin, Output& output);
 
@@ -74,7 +95,7 @@ class RecordSource : public Source {
   Duration patience() const;
   void noteSilence(Feed& feed, Duration waited);
   void noticeRows();
-  void tellOfDropped(const Decoded& decoded, const RecordOrigin& origin);
+  void tellOfDropped(const Decoded& decoded, const std::string& origin);
 
   SourcePlan plan_;
   Notify notify_;
@@ -82,6 +103,7 @@ class RecordSource : public Source {
   DecodeSettings decodeSettings_;
   std::atomic<std::uint64_t> bytesRead_ = 0;
   std::atomic<std::uint64_t> bytesTotal_ = 0;
+  std::atomic<std::uint64_t> nullMarkers_ = 0;
   /// The chunks that had a row, and how many of them the reading thread knows of.
   std::atomic<std::uint64_t> chunksWithRows_ = 0;
   std::uint64_t chunksNoticed_ = 0;

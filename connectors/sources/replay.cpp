@@ -46,10 +46,16 @@ Duration ReplayClock::wallTimeFor(Time from, Time to) const {
 Pacer::Pacer(std::shared_ptr<ReplayClock> clock, RecordSource& source, const Interruption& interruption)
     : clock_(std::move(clock)), source_(source), interruption_(interruption), probe_(source.decodeSettings()) {}
 
+void Pacer::settleProbe() {
+  Time latest = greatest_;
+  source_.plan().input.times.settle(probe_, latest, source_.plan().input.source.timing().lag);
+}
+
 void Pacer::offerBeginning(std::string_view head, bool last) {
   const std::optional<Opening> opening = source_.open(head, last);
   if (!opening || !opening->decoder) return;
   opening->decoder->decode(head.substr(opening->bytes), head.size(), last, probe_);
+  settleProbe();
   if (probe_.rows > 0) clock_->offerBeginning(probe_.columns[*source_.decodeSettings().startColumn].integer(0));
 }
 
@@ -58,6 +64,7 @@ std::optional<Time> Pacer::nextStart(const Decoder& decoder, std::string_view re
   probe_.clear();
   length = decoder.decode(records, 1, true, probe_);
   if (probe_.lostTrack) length = records.size();
+  settleProbe();
   if (probe_.rows == 0) return std::nullopt;
   const Time start = probe_.columns[*source.startColumn].integer(0);
   const Column* ends = source.endColumn ? &probe_.columns[*source.endColumn] : nullptr;

@@ -40,7 +40,13 @@ class Pacer {
   /// Waits until the first of the records is due and returns the length of all that are. Zero if interrupted.
   std::size_t waitForRecords(const Decoder& decoder, std::string_view records, Feed& feed);
 
+  /// Waits until `start` is due, and returns the time that is due then. Nothing if interrupted.
+  std::optional<Time> reach(Time start, Feed& feed) {
+    return waitUntil(start, feed) ? std::optional(clock_->now(start)) : std::nullopt;
+  }
+
  private:
+  void settleProbe();
   /// Nothing for a record that gives no row.
   std::optional<Time> nextStart(const Decoder& decoder, std::string_view records, std::size_t& length);
   bool waitUntil(Time start, Feed& feed);

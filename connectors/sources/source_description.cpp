@@ -5,7 +5,7 @@
 #include <set>
 
 #include "connectors/input_limits.h"
-#include "connectors/options.h"
+#include "nostos/options.h"
 #include "operators/catalogue/durations.h"
 #include "operators/catalogue/names.h"
 
@@ -34,7 +34,7 @@ void addColumn(SourceDescription& source, const Literal& name, const Literal& ty
   source.schema.push_back({name.asString(), *named});
 }
 
-void readSchema(const Literal& schema, SourceDescription& source) {
+void readSchema(const Literal& schema, bool keepsCase, SourceDescription& source) {
   if (schema.items.empty()) schema.fail("expected a schema such as [['ts', 'StartTimestamp'], ['value', 'Double']]");
   if (schema.items.size() > kMaxColumns) schema.fail(fmt::format("a schema may have {} columns", kMaxColumns));
   std::set<std::string> names;
@@ -44,11 +44,24 @@ void readSchema(const Literal& schema, SourceDescription& source) {
     if (parts != 2 && parts != 3) column.fail("expected a column as ['name', 'Type']");
     const Literal& name = column.items[parts - 2];
     if (name.asString().empty()) name.fail("a column needs a name");
-    if (!names.insert(lowerCase(name.asString())).second) {
+    if (!names.insert(keepsCase ? name.asString() : lowerCase(name.asString())).second) {
       name.fail(fmt::format("the column '{}' is declared twice", name.asString()));
     }
     addColumn(source, name, column.items[parts - 1]);
   }
+}
+
+void readTime(const Literal& time, bool mayBeApart, SourceDescription& source) {
+  const std::vector<Literal> names = time.asList();
+  if (names.size() > (mayBeApart ? 2 : 1))
+    time.fail("expected one column, or for a file those of the date and the time, as in ['Date', 'Time']");
+  if (names.empty() || names.back().asString().empty()) return;
+  setOnce(source.startColumn, findColumn(source.schema, names.back()), time, "start");
+  source.schema[*source.startColumn].type = Type::Timestamp;
+  if (names.size() == 1) return;
+  source.dateColumn = findColumn(source.schema, names[0]);
+  if (source.dateColumn == source.startColumn) time.fail("the date and the time must be two columns");
+  source.schema[*source.dateColumn].type = Type::String;
 }
 
 void readOrder(Options& options, SourceDescription& source) {
@@ -57,9 +70,9 @@ void readOrder(Options& options, SourceDescription& source) {
       value->fail(fmt::format("'{}' needs a time column: declare a StartTimestamp, or set time='column'", name));
     }
   }
-  source.lateness = options.duration("lateness", source.unit);
+  source.lateness = options.duration("lateness");
   source.strictlyIncreasing = options.flag("strictlyIncreasing", false);
-  source.maxJump = options.duration("maxJump", source.unit);
+  source.maxJump = options.duration("maxJump");
   if (const Literal* jump = options.find("maxJump"); jump != nullptr && source.maxJump == 0) {
     jump->fail("'maxJump' must be longer than zero");
   }
@@ -81,7 +94,8 @@ std::vector<ParameterSpec> sourceParameters() {
   return {
       {"source", "name", "The source's name in statistics and patterns. By default the statement's."},
       {"schema", "[[name, type], ...]", "The columns. StartTimestamp and EndTimestamp set the interval."},
-      {"time", "column", "The column that gives each row's start, where no StartTimestamp is declared."},
+      {"time", "column",
+       "The column that gives each row's start, where no StartTimestamp is declared. For a file also `[date, time]`."},
       {"baseTimeUnit", "unit", "What a number means as a time or a duration. MILLISECONDS by default."},
       {"lateness", "duration", "How far behind the greatest start a row may be and still be put in order."},
       {"strictlyIncreasing", "Boolean", "Makes an equal start late, so results need not wait for the next row."},
@@ -89,26 +103,15 @@ std::vector<ParameterSpec> sourceParameters() {
   };
 }
 
-Duration baseTimeUnit(Options& options) {
-  const Literal* name = options.find("baseTimeUnit");
-  if (name == nullptr) return kMillisecond;
-  const std::optional<Duration> unit = timeUnitNamed(name->asString());
-  if (!unit) name->fail(unknownName("time unit", name->asString(), timeUnitNames()));
-  return *unit;
-}
-
 SourceDescription describeSource(Options& options, Schema inferred) {
-  SourceDescription source{.name = options.text("source", options.call().statementName), .unit = baseTimeUnit(options)};
+  SourceDescription source{.name = options.text("source", options.call().statementName), .unit = options.unit()};
   if (options.find("schema") != nullptr || inferred.empty()) {
-    readSchema(options.get("schema"), source);
+    readSchema(options.get("schema"), sameName(options.text("protocol"), "JSON"), source);
   } else {
     source.schema = std::move(inferred);
   }
   for (Field& field : source.schema) field.qualifiers = {source.name};
-  if (const Literal* time = options.find("time"); time != nullptr && !time->asString().empty()) {
-    setOnce(source.startColumn, findColumn(source.schema, *time), *time, "start");
-    source.schema[*source.startColumn].type = Type::Timestamp;
-  }
+  if (const Literal* time = options.find("time")) readTime(*time, options.isGiven("filename"), source);
   if (source.endColumn && (!source.startColumn || source.startColumn == source.endColumn)) {
     options.get("schema").fail("an EndTimestamp needs a StartTimestamp");
   }

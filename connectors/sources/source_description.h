@@ -24,6 +24,10 @@ struct SourceDescription {
   bool strictlyIncreasing = false;
   /// Zero if any jump is believed.
   Duration maxJump = 0;
+  /// The column of text that is put before the start's text, where date and time stand apart.
+  std::optional<std::size_t> dateColumn{};
+  /// The last column is `_file`, which no decoder gives.
+  bool hasFileColumn = false;
 
   Timing timing() const { return {.lag = lateness - (strictlyIncreasing ? 1 : 0)}; }
   /// Rows, late rows and malformed records.
@@ -35,7 +39,5 @@ std::vector<ParameterSpec> sourceParameters();
 SourceDescription describeSource(const Call& call);
 /// `inferred` serves if the options have no schema.
 SourceDescription describeSource(Options& options, Schema inferred);
-
-Duration baseTimeUnit(Options& options);
 
 }  // namespace nostos

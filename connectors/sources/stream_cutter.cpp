@@ -65,13 +65,14 @@ std::span<char> StreamCutter::space() {
 
 bool StreamCutter::add(std::string_view bytes) {
   for (; !bytes.empty() && !done_; bytes.remove_prefix(std::min(bytes.size(), kReadBytes))) {
-    commit(bytes.copy(space().data(), kReadBytes));
+    bytes_.reserve(bytes_.size() + std::min(bytes.size(), kReadBytes) + kPadding);
+    commit(bytes.copy(bytes_.end(), kReadBytes));
   }
   return !done_;
 }
 
 bool StreamCutter::commit(std::size_t count) {
-  source_.countBytes(count);
+  if (!origin_->collect) source_.countBytes(count);
   bool valid = true;
   if (transcoder_) {
     valid = transcoder_->convert({bytes_.end(), count}, bytes_);

@@ -8,20 +8,16 @@ namespace nostos {
 
 class Pacer;
 
-class StreamCutter {
+class StreamCutter final : public ByteStream {
  public:
   /// The records before the origin's offset are passed over. Without a pacer it submits as fast as bytes come.
   StreamCutter(RecordSource& source, Feed& feed, std::shared_ptr<RecordOrigin> origin, Pacer* pacer = nullptr);
 
-  /// Room to read into, until the next call of any member.
-  std::span<char> space();
-  /// Takes the first `count` bytes of that room. False if no more should be read from this origin.
-  bool commit(std::size_t count);
+  std::span<char> space() override;
+  bool commit(std::size_t count) override;
   bool add(std::string_view bytes);
-  /// The origin has ended, so its last record needs no line break.
-  void finish();
-  /// The origin broke off, so a record that has begun is malformed.
-  void breakOff(const std::string& problem);
+  void finish() override;
+  void breakOff(const std::string& problem) override;
 
  private:
   bool cut(bool last);

@@ -1,4 +1,4 @@
-#include "connectors/tcp/tcp.h"
+#include "nostos/tcp.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -8,7 +8,7 @@
 #include <asio/ip/tcp.hpp>
 #include <thread>
 
-#include "connectors/options.h"
+#include "nostos/options.h"
 
 namespace nostos {
 namespace {
@@ -34,9 +34,12 @@ TcpAddress TcpAddress::from(Options& options) {
 
 std::string TcpAddress::toString() const { return fmt::format("{}:{}", host, port); }
 
-Duration connectTimeoutOption(Options& options, Duration unit) {
-  return options.delay("connectTimeout", unit, 5 * kSecond);
+ParameterSpec connectTimeoutParameter() {
+  return ParameterSpec::of(ParameterSpec::Role::TimeSpan, "connectTimeout",
+                           "How long a client tries to reach its server or broker at the start.");
 }
+
+Duration connectTimeoutOption(Options& options) { return options.delay("connectTimeout", 5 * kSecond); }
 
 Descriptor connectTo(const TcpAddress& address, Duration timeout) try {
   constexpr std::chrono::milliseconds kPause(20);

@@ -5,9 +5,10 @@
 #include <cerrno>
 
 #include "connectors/input_limits.h"
-#include "connectors/sinks/pending_bytes.h"
-#include "connectors/sinks/sink_transports.h"
-#include "connectors/tcp/tcp.h"
+#include "connectors/pending_bytes.h"
+#include "connectors/tcp/tcp_transports.h"
+#include "nostos/connector.h"
+#include "nostos/tcp.h"
 
 namespace nostos {
 namespace {
@@ -134,9 +135,9 @@ SinkOpener bindTcpServerSink(Options& options) {
   };
 }
 
-SinkOpener bindTcpClientSink(Options& options, Duration unit) {
+SinkOpener bindTcpClientSink(Options& options) {
   const TcpAddress address = TcpAddress::from(options);
-  const Duration timeout = connectTimeoutOption(options, unit);
+  const Duration timeout = connectTimeoutOption(options);
   return [=](std::unique_ptr<Encoder> encoder, const Notify&) {
     return std::make_unique<TcpSink>(connectTo(address, timeout), address.toString(), std::nullopt, std::move(encoder));
   };

@@ -6,32 +6,25 @@
 #include <list>
 
 #include "connectors/input_limits.h"
-#include "connectors/options.h"
-#include "connectors/sources/source_transports.h"
-#include "connectors/sources/stream_cutter.h"
-#include "connectors/tcp/tcp.h"
+#include "connectors/tcp/tcp_transports.h"
+#include "nostos/tcp.h"
 
 namespace nostos {
 namespace {
 
-class TcpSource final : public RecordSource {
+class TcpReader final : public Reader {
  public:
   /// A server ends after `connections` of them. With none, the socket is a client's own.
-  TcpSource(Descriptor socket, std::string name, std::uint64_t connections, const SourcePlan& plan,
-            const SourceSettings& settings)
-      : RecordSource(plan, settings),
-        isServer_(connections > 0),
-        socket_(std::move(socket)),
-        name_(std::move(name)),
-        expected_(connections) {}
+  TcpReader(Descriptor socket, std::string name, std::uint64_t connections)
+      : isServer_(connections > 0), socket_(std::move(socket)), name_(std::move(name)), expected_(connections) {}
 
-  void read(Feed& feed) override {
+  void read(Intake& intake) override {
     std::list<Connection> open;
-    if (!isServer_) add(open, std::move(socket_), name_, feed);
+    if (!isServer_) add(open, std::move(socket_), name_, intake);
     for (std::vector<pollfd> watched; socket_ || !open.empty(); watched.clear()) {
       for (const Connection& connection : open) watched.push_back({connection.socket.number(), POLLIN, 0});
       watched.push_back({open.size() < kMaxConnections ? socket_.number() : -1, POLLIN, 0});
-      if (awaitInput(feed, interruption_, watched) == Interruption::Outcome::Interrupted) return;
+      if (!intake.wait(kInfinity, watched)) return;
       auto state = watched.begin();
       bool tookAny = false;
       for (auto connection = open.begin(); connection != open.end(); ++state) {
@@ -40,48 +33,42 @@ class TcpSource final : public RecordSource {
         tookAny = tookAny || takes;
         connection = takes && !receive(*connection) ? open.erase(connection) : std::next(connection);
       }
-      if (state->revents != 0) accept(open, feed);
+      if (state->revents != 0) accept(open, intake);
     }
-    feed.end();
   }
-
-  void interrupt() override { interruption_.trigger(); }
 
  private:
   static constexpr int kMostTurnsWaited = 64;
 
   struct Connection {
     Descriptor socket;
-    StreamCutter cutter;
+    std::unique_ptr<ByteStream> bytes;
     int turnsWaited = 0;
   };
 
-  bool outlivesOrigins() const override { return isServer_; }
-
-  void add(std::list<Connection>& open, Descriptor socket, std::string name, Feed& feed) {
-    open.push_back(
-        {std::move(socket), StreamCutter(*this, feed, std::make_shared<RecordOrigin>(RecordOrigin{std::move(name)}))});
+  static void add(std::list<Connection>& open, Descriptor socket, std::string name, Intake& intake) {
+    open.push_back({std::move(socket), intake.openStream(std::move(name))});
   }
 
-  void accept(std::list<Connection>& open, Feed& feed) {
+  void accept(std::list<Connection>& open, Intake& intake) {
     Descriptor socket = acceptFrom(socket_);
     if (!socket) return;
-    add(open, std::move(socket), fmt::format("{} (connection {})", name_, ++accepted_), feed);
+    add(open, std::move(socket), fmt::format("{} (connection {})", name_, ++accepted_), intake);
     if (accepted_ == expected_) socket_ = Descriptor();
   }
 
   /// False once the connection is over.
   bool receive(Connection& connection) {
     connection.turnsWaited = 0;
-    const std::span<char> space = connection.cutter.space();
+    const std::span<char> space = connection.bytes->space();
     const ssize_t count = ::read(connection.socket.number(), space.data(), space.size());
-    if (count > 0) return connection.cutter.commit(count);
+    if (count > 0) return connection.bytes->commit(count);
     if (count == 0) {
-      connection.cutter.finish();
+      connection.bytes->finish();
     } else if (errno == EAGAIN || errno == EINTR) {
       return true;
     } else if (isServer_) {
-      connection.cutter.breakOff("the connection broke off within this record");
+      connection.bytes->breakOff("the connection broke off within this record");
     } else {
       failWithErrno("read from", name_);
     }
@@ -93,25 +80,25 @@ class TcpSource final : public RecordSource {
   std::string name_;
   std::uint64_t expected_;
   std::uint64_t accepted_ = 0;
-  Interruption interruption_;
 };
 
 }  // namespace
 
-SourceTransport bindTcpServerSource(Options& options) {
+SourceBinding bindTcpServerSource(Options& options) {
   const TcpAddress address = TcpAddress::from(options);
   const std::int64_t connections = options.integer("connections", INT64_MAX, 1, INT64_MAX);
-  return {.open = [=](const SourcePlan& plan, const SourceSettings& settings) {
-    return std::make_unique<TcpSource>(listenOn(address), address.toString(), connections, plan, settings);
-  }};
+  const auto open = [=](const ReaderSettings&) {
+    return std::make_unique<TcpReader>(listenOn(address), address.toString(), connections);
+  };
+  return {address.toString(), open, SourceBinding::Carries::ManyStreams};
 }
 
-SourceTransport bindTcpClientSource(Options& options) {
+SourceBinding bindTcpClientSource(Options& options) {
   const TcpAddress address = TcpAddress::from(options);
-  const Duration timeout = connectTimeoutOption(options, baseTimeUnit(options));
-  return {.open = [=](const SourcePlan& plan, const SourceSettings& settings) {
-    return std::make_unique<TcpSource>(connectTo(address, timeout), address.toString(), 0, plan, settings);
-  }};
+  const auto open = [=, timeout = connectTimeoutOption(options)](const ReaderSettings&) {
+    return std::make_unique<TcpReader>(connectTo(address, timeout), address.toString(), 0);
+  };
+  return {address.toString(), open, SourceBinding::Carries::OneStream};
 }
 
 }  // namespace nostos

@@ -59,7 +59,7 @@ class SameMinute {
     if (end < text.size() && text[end] == '.') {
       for (++end; end < text.size() && text[end] >= '0' && text[end] <= '9'; ++end) ++digits_;
     }
-    if (text.size() > kWords * 8) return;
+    if (text.size() > kWords * 8 || digits_ > 9) return;
     std::array<char, kWords * 8> mask{};
     std::memset(mask.data(), -1, text.size());
     std::memset(mask.data() + kSecondsAt, 0, 2);

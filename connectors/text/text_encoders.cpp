@@ -6,8 +6,8 @@
 #include <array>
 #include <cmath>
 
-#include "connectors/text/encoder.h"
 #include "connectors/text/number_text.h"
+#include "connectors/text/text_encoders.h"
 #include "operators/text/printable.h"
 #include "operators/text/time_text.h"
 
@@ -76,6 +76,8 @@ class CsvEncoder final : public TextEncoder {
     // A spreadsheet may split at any of these, and would then see a formula in the middle of a value.
     if (!style.rawText) special_ += ",;\t";
   }
+
+  std::string contentType() const override { return "text/csv; charset=utf-8"; }
 
   std::string header() const override {
     std::string line;
@@ -152,6 +154,8 @@ class JsonEncoder final : public TextEncoder {
     }
   }
 
+  std::string contentType() const override { return "application/json"; }
+
   void appendMessage(const Batch& batch, std::size_t row, std::string& out) override {
     out += opening_;
     for (std::size_t i = 0; i < keys_.size(); ++i) {
@@ -207,7 +211,8 @@ class TableEncoder final : public TextEncoder {
     for (std::size_t i = 0; i < names_.size(); ++i) {
       const Cell cell = cellAt(batch, row, i);
       std::string text;
-      if (!cell.isNull) cell.type == Type::String ? appendPrintable(text, cell.text) : appendPlain(cell, text);
+      if (!cell.isNull && cell.type == Type::String) appendPrintable(text, cell.text);
+      if (!cell.isNull && cell.type != Type::String) appendPlain(cell, text);
       widths_[i] = std::max(widths_[i], std::min(widthOf(text), kWidest));
       appendPadded(name_.empty() ? text : fmt::format("{}={}", names_[i], text), i, out);
     }
@@ -241,6 +246,17 @@ class TableEncoder final : public TextEncoder {
 };
 
 }  // namespace
+
+ParameterSpec timeFormatParameter() {
+  return ParameterSpec{"timeFormat", "'iso' or 'number'",
+                       "CSV and JSON: how times are written. By default as results are."}
+      .locating();
+}
+
+std::optional<bool> timesAsNumbersOption(Options& options) {
+  const Literal* choice = options.find("timeFormat");
+  return choice != nullptr ? std::optional(choice->asChoice({"iso", "number"}) == 1) : std::nullopt;
+}
 
 std::unique_ptr<Encoder> makeCsvEncoder(const StreamInfo& stream, const TextStyle& style, const CsvStyle& csv) {
   return std::make_unique<CsvEncoder>(stream, style, csv);

@@ -1,6 +1,8 @@
-#include "connectors/text/value_reader.h"
+#include "nostos/values.h"
 
+#include <algorithm>
 #include "connectors/text/number_text.h"
+#include "connectors/text/text_input.h"
 #include "operators/text/printable.h"
 
 namespace nostos {
@@ -11,19 +13,6 @@ std::optional<std::int64_t> wordOf(Type type, std::string_view text, const Value
   if (isIntegral(type)) return parseWholeNumber(text);
   const std::optional<double> number = values.real(text);
   return number ? std::optional(std::bit_cast<std::int64_t>(*number)) : std::nullopt;
-}
-
-Type narrowestType(std::string_view text, const ValueReader& values) {
-  Mismatch ignored;
-  if (values.times.hasDateFormat() && values.times.fromText(text, ignored)) return Type::Timestamp;
-  if (const std::optional<DecimalText> number = splitDecimal(text); number && !text.ends_with('.')) {
-    // As a number, an identifier would lose its leading zeros or its last digits.
-    if ((number->whole.size() > 1 && number->whole[0] == '0') || text[0] == '+') return Type::String;
-    if (number->fraction.empty()) return number->times(1) ? Type::Long : Type::String;
-  }
-  if (values.real(text)) return Type::Double;
-  if (parseBoolean(text)) return Type::Boolean;
-  return !values.times.hasDateFormat() && parseIsoTime(text) ? Type::Timestamp : Type::String;
 }
 
 }  // namespace
@@ -39,12 +28,35 @@ std::string_view expectedOf(Type type) {
   }
 }
 
+ValueReader ValueReader::of(Options& options) {
+  ValueReader values{.times = TimeReader(options), .typesInferred = !options.isGiven("schema")};
+  if (options.find("nullValues") != nullptr) {
+    values.nullMarkers = options.texts("nullValues");
+  } else if (values.typesInferred && !infersAsReleased(options)) {
+    values.nullMarkers = {"NA",   "N/A", "#N/A", "#NA", "<NA>", "NaT", "null",
+                          "none", "nil", "-",    "--",  "---",  "?",   "\\N"};
+  }
+  values.hasNumericMarker = std::ranges::any_of(values.nullMarkers, [](const std::string& marker) {
+    return parseReal(marker) || parseReal(marker, ',') || marker.find(':') != std::string::npos || parseBoolean(marker);
+  });
+  return values;
+}
+
+bool ValueReader::isNullMarker(std::string_view text) const {
+  return std::ranges::any_of(nullMarkers, [&](const std::string& marker) {
+    if (sameName(marker, text)) return true;
+    // -999 stands for -999.0 too.
+    const std::optional<double> number = hasNumericMarker ? parseReal(marker) : std::nullopt;
+    return number && number == real(text);
+  });
+}
+
 std::optional<double> ValueReader::real(std::string_view text) const {
   const bool withComma = decimalComma && (!decimalPoint || text.find(',') != std::string_view::npos);
   return parseReal(text, withComma ? ',' : '.');
 }
 
-bool ValueReader::append(Column& column, std::string_view text, Mismatch& mismatch) const {
+bool ValueReader::append(Decoded& out, Column& column, std::string_view text, Mismatch& mismatch) const {
   if (column.type == Type::String) {
     if (!isUtf8(text)) {
       mismatch = {std::string(expectedOf(Type::String)), "set encoding, for example to 'windows-1252'"};
@@ -60,30 +72,26 @@ bool ValueReader::append(Column& column, std::string_view text, Mismatch& mismat
   }
   const bool isTime = column.type == Type::Timestamp;
   const std::optional<std::int64_t> word = isTime ? times.fromText(text, mismatch) : wordOf(column.type, text, *this);
+  if ((!word || hasNumericMarker) && isNullMarker(text)) {
+    column.appendNull();
+    ++out.nullMarkers;
+    return true;
+  }
   if (word) {
     column.appendInteger(*word);
   } else if (!isTime) {
     mismatch = {std::string(expectedOf(column.type))};
-    if (typesInferred) {
-      mismatch.hint = "the type was inferred from the first rows, so declare a schema";
+    const std::optional<DecimalText> number = splitDecimal(text);
+    if (isIntegral(column.type) && number && number->fraction.empty()) {
+      mismatch.hint = "it does not fit 63 bits, so declare the column a Double or a String";
+    } else if (typesInferred) {
+      mismatch.hint =
+          "the type was inferred from the first rows, so declare a schema, or set nullValues or onError='skip'";
     } else if (column.type == Type::Double && !decimalComma && parseReal(text, ',')) {
       mismatch.hint = "if that is a decimal comma, set decimalMark=','";
     }
   }
   return word.has_value();
-}
-
-void TypeGuess::see(std::string_view text, const ValueReader& values) {
-  text = trimmed(text);
-  if (!text.empty() && type_ != Type::String) see(narrowestType(text, values));
-}
-
-void TypeGuess::see(Type type) {
-  if (!type_ || type_ == type) {
-    type_ = type;
-  } else {
-    type_ = isNumeric(*type_) && isNumeric(type) ? Type::Double : Type::String;
-  }
 }
 
 }  // namespace nostos

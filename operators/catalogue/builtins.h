@@ -6,7 +6,7 @@ namespace nostos {
 class Catalogue;
 
 void addFunctions(Catalogue& catalogue);
-void addSourcesAndSinks(Catalogue& catalogue);
+
 void addRowOperators(Catalogue& catalogue);
 void addWindows(Catalogue& catalogue);
 void addAggregates(Catalogue& catalogue);

@@ -23,6 +23,12 @@ std::vector<std::size_t> columnsWhere(const Schema& schema, Test test) {
 /// A dot may also be part of a name, as in a nested member. The nearest stream's name wins over those further up.
 std::vector<std::size_t> columnsNamed(const Schema& schema, std::string_view name) {
   auto found = columnsWhere(schema, [&](const Field& field) { return sameName(field.name, name); });
+  // Of one source's columns that differ only in case, the one that is spelt so is meant.
+  const auto isSibling = [&](std::size_t column) { return schema[column].qualifiers == schema[found[0]].qualifiers; };
+  if (found.size() > 1 && std::ranges::all_of(found, isSibling)) {
+    auto exact = columnsWhere(schema, [&](const Field& field) { return field.name == name; });
+    if (exact.size() == 1) return exact;
+  }
   for (std::size_t dot = name.find('.'); found.empty() && dot != std::string_view::npos;
        dot = name.find('.', dot + 1)) {
     const auto isQualifier = [&](const std::string& qualifier) { return sameName(qualifier, name.substr(0, dot)); };

@@ -18,10 +18,9 @@ constexpr std::array<std::string_view, 6> kIgnoredHints{"heartbeatrate", "dumpAt
                                                         "card",          "sweepAreaName",    "fastGrouping"};
 
 template <class Spec>
-void addEntry(Catalogue::Entries<Spec>& entries, Spec spec) {
-  std::string key = lowerCase(spec.name);
-  if (entries.contains(key)) throw UsageError(fmt::format("the catalogue already has '{}'", spec.name));
-  entries.emplace(std::move(key), std::make_shared<const Spec>(std::move(spec)));
+void putEntry(Catalogue::Entries<Spec>& entries, Spec spec) {
+  const std::string key = lowerCase(spec.name);
+  entries[key] = std::make_shared<const Spec>(std::move(spec));
 }
 
 template <class Spec>
@@ -76,9 +75,40 @@ void checkArguments(const OperatorSpec& spec, Call& call) {
 
 }  // namespace
 
-void Catalogue::add(OperatorSpec spec) { addEntry(operators_, std::move(spec)); }
-void Catalogue::add(FunctionSpec spec) { addEntry(functions_, std::move(spec)); }
-void Catalogue::add(AggregateSpec spec) { addEntry(aggregates_, std::move(spec)); }
+ParameterSpec ParameterSpec::of(Role role, std::string name, std::string help) {
+  constexpr std::array kKinds{"text", "duration",  "file to read", "file to write", "host",
+                              "port", "host:port", "URL",          "variable"};
+  return {std::move(name), kKinds[static_cast<std::size_t>(role)], std::move(help), false, role};
+}
+
+ParameterSpec ParameterSpec::locating() const {
+  ParameterSpec copy = *this;
+  copy.locates = true;
+  return copy;
+}
+
+void Catalogue::claim(std::string_view kind, const std::string& name, bool isTaken) {
+  if (isTaken && std::erase(replaceable_, fmt::format("{} {}", kind, lowerCase(name))) == 0)
+    throw UsageError(fmt::format("the catalogue already has '{}'", name));
+}
+
+void Catalogue::add(OperatorSpec spec) {
+  claim("operator", spec.name, operators_.contains(lowerCase(spec.name)));
+  for (ParameterSpec& parameter : spec.parameters) {
+    if (parameter.kind == "duration") parameter.role = ParameterSpec::Role::TimeSpan;
+  }
+  putEntry(operators_, std::move(spec));
+}
+
+void Catalogue::add(FunctionSpec spec) {
+  claim("function", spec.name, functions_.contains(lowerCase(spec.name)));
+  putEntry(functions_, std::move(spec));
+}
+
+void Catalogue::add(AggregateSpec spec) {
+  claim("aggregate", spec.name, aggregates_.contains(lowerCase(spec.name)));
+  putEntry(aggregates_, std::move(spec));
+}
 
 const OperatorSpec& Catalogue::findOperator(std::string_view name, const Place& place) const {
   return findEntry(operators_, "operator", name, place);
@@ -93,6 +123,7 @@ PlanNode Catalogue::bind(Call call) const {
   call.kind = spec.name;
   checkArguments(spec, call);
   checkInputs(spec, call);
+  if (policy_) policy_(spec, call);
   for (Argument& argument : call.arguments) awaitMeaning(argument.value);
   return spec.bind(call);
 }

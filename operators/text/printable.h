@@ -8,7 +8,6 @@
 
 namespace nostos {
 
-bool isUtf8(std::string_view text);
 /// Escapes control characters and bytes that are not UTF-8, so that a terminal shows them and does not obey them.
 void appendPrintable(std::string& out, std::string_view text);
 /// Without the spaces and tabs around it.

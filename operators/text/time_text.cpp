@@ -54,6 +54,8 @@ bool readClock(Cursor& in, WallTime& time) {
       int count = in.digits(9, fraction);
       if (count == 0) return false;
       for (time.nanoseconds = fraction; count < 9; ++count) time.nanoseconds *= 10;
+      while (in.digits(9, fraction) > 0) {
+      }
     }
   }
   time.seconds += hour * 3600 + minute * 60 + second;

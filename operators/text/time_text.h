@@ -19,7 +19,7 @@ struct WallTime {
   std::optional<std::int64_t> offset{};
 };
 
-/// A date, then optionally `T` or a space, a time with up to nine fraction digits, and `Z` or an offset.
+/// A date, then optionally `T` or a space, a time whose fraction is cut to nanoseconds, and `Z` or an offset.
 std::optional<WallTime> parseIsoWallTime(std::string_view text);
 /// Nothing if that is no real instant.
 std::optional<Time> instantOf(std::int64_t seconds, std::int64_t nanoseconds);

@@ -17,7 +17,7 @@ namespace {
 
 class HopWindow final : public Operator {
  public:
-  HopWindow(Duration size, Duration slide) : size_(size), slide_(slide) {}
+  HopWindow(Duration size, Duration slide, Duration offset) : size_(size), slide_(slide), offset_(offset) {}
 
   void process(const Input& input, Output& output) override {
     const Batch& batch = input.batch();
@@ -34,12 +34,14 @@ class HopWindow final : public Operator {
 
  private:
   Time hopStart(Time time) const {
-    const Duration past = time % slide_;
+    const Duration rest = time % slide_;
+    const Duration past = (rest < 0 ? rest + slide_ : rest) - offset_;
     return shifted(time, -(past < 0 ? past + slide_ : past));
   }
 
   Duration size_;
   Duration slide_;
+  Duration offset_;
 };
 
 struct Hops {
@@ -131,20 +133,22 @@ class EachHop final : public Operator {
 };
 
 PlanNode bindHopWindow(const Call& call) {
-  const Duration size = call.positiveDuration("size");
-  const Duration slide = call.positiveDuration("slide");
+  const Duration size = lengthOf(call, "size").duration;
+  const Duration slide = lengthOf(call, "slide").duration;
+  if (lengthOf(call, "slide").months > 0) call.get("slide").fail("months need a tumbling TIMEWINDOW");
+  const Duration offset = gridOf(call).offset();
   PlanNode node = windowNode(call, {EndShape::Order::Ascending});
   node.stateless = true;
   node.timing = share(Timing{.step = slide});
   passesFilters(node);
-  node.makeOperator = [size, slide](const ColumnUse& /*use*/) { return std::make_unique<HopWindow>(size, slide); };
+  node.makeOperator = [=](const ColumnUse& /*use*/) { return std::make_unique<HopWindow>(size, slide, offset); };
   return node;
 }
 
 PlanNode bindEachHop(const Call& call) {
   const WindowGrid windows = gridOf(call);
-  const Duration slide = call.positiveDuration("slide");
-  const Hops hops{windows, windows.overlaps() ? WindowGrid(slide, slide) : windows};
+  const Duration slide = lengthOf(call, "slide").duration;
+  const Hops hops{windows, windows.overlaps() ? WindowGrid(slide, slide, windows.offset()) : windows};
   PlanNode node =
       windowNode(call, {.order = EndShape::Order::Tumbling, .grid = std::make_shared<const WindowGrid>(hops.steps)});
   passesFilters(node);
@@ -175,7 +179,8 @@ OperatorSpec hopWindowSpec() {
               "`[e - size, e)`. A row is not copied, however many windows it is in.",
           .example = "hour = HOPWINDOW({size=[1, 'HOURS'], slide=[5, 'MINUTES']}, plant)",
           .parameters = {{"size", "duration", "Each window's length.", true},
-                         {"slide", "duration", "The distance between two windows.", true}},
+                         {"slide", "duration", "The distance between two windows.", true},
+                         {"offset", "duration", "As in TIMEWINDOW."}},
           .bind = bindHopWindow};
 }
 
@@ -192,6 +197,7 @@ OperatorSpec eachHopSpec() {
           .parameters = {{"size", "duration", "Each window's length.", true},
                          {"slide", "duration", "The distance between two windows.", true},
                          {"timezone", "name", "As in TIMEWINDOW."},
+                         {"offset", "duration", "As in TIMEWINDOW."},
                          {"attributes", "names", "Appends the window's start and end under these two names."}},
           .bind = bindEachHop};
 }

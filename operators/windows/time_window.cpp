@@ -1,9 +1,11 @@
 #include <algorithm>
 
+#include "nostos/text.h"
 #include "nostos/timing.h"
 #include "operators/rows/building_blocks.h"
 #include "operators/text/time_zone.h"
 #include "operators/windows/window_grid.h"
+#include "operators/windows/window_length.h"
 #include "operators/windows/windows.h"
 
 namespace nostos {
@@ -73,16 +75,21 @@ class AlignedWindow final : public Operator {
   WindowGrid grid_;
 };
 
-[[noreturn]] void failNeedingWholeDays(const Call& call) {
-  call.get("timezone").fail("timezone needs a tumbling window of days, such as size=[1, 'DAYS'], slide=[1, 'DAYS']");
+[[noreturn]] void failNeedingTumbling(const Literal& at, const std::string& what) {
+  at.fail(what + " needs a tumbling window, such as size=[1, 'DAYS'], slide=[1, 'DAYS']");
 }
 
 PlanNode bindTimeWindow(const Call& call) {
-  const Duration size = call.positiveDuration("size");
-  const Duration slide = call.find("slide") != nullptr ? call.positiveDuration("slide") : 0;
+  const WindowLength length = lengthOf(call, "size");
+  const Duration size = length.duration;
+  const Duration slide = call.find("slide") != nullptr ? lengthOf(call, "slide").duration : 0;
   const Duration advance = call.find("advance") != nullptr ? call.positiveDuration("advance") : 1;
   if (slide != 0 && call.find("advance") != nullptr) call.get("advance").fail("give either advance or slide");
-  if (slide == 0 && call.find("timezone") != nullptr) failNeedingWholeDays(call);
+  if (slide == 0 && length.months > 0) failNeedingTumbling(call.get("size"), "a size in months");
+  for (const char* name : {"timezone", "offset"}) {
+    if (slide == 0 && call.find(name) != nullptr) failNeedingTumbling(call.get(name), name);
+  }
+
   PlanNode node = windowNode(call, {EndShape::Order::Ascending});
   node.stateless = true;
   passesFilters(node);
@@ -101,13 +108,30 @@ PlanNode bindTimeWindow(const Call& call) {
 
 }  // namespace
 
+WindowLength lengthOf(const Call& call, std::string_view name) {
+  const Literal& literal = call.get(name);
+  const std::optional<Duration> plain =
+      parseDuration(literal.items.empty() ? literal.text.str() : literal.items[0].text.str(), kDay);
+  // This says which parameter is at fault.
+  if (plain && *plain <= 0) call.positiveDuration(name);
+  return windowLengthOf(literal, call.input().unit);
+}
+
 WindowGrid gridOf(const Call& call) {
-  const Duration size = call.positiveDuration("size");
-  const Duration slide = call.positiveDuration("slide");
+  // 1970 began on a Thursday.
+  constexpr Duration kFirstMonday = 4 * kDay;
+  const WindowLength size = lengthOf(call, "size");
+  const WindowLength slide = lengthOf(call, "slide");
+  const Literal* given = call.find("offset");
+  Duration offset = given != nullptr ? given->asDuration(call.input().unit) : 0;
+  if (slide.months == 0) offset = (offset % slide.duration + (slide.isWeeks ? kFirstMonday : 0)) % slide.duration;
+  if (slide.months == 0 && offset < 0) offset += slide.duration;
+
   const Literal* zone = call.find("timezone");
-  if (zone == nullptr) return {size, slide};
-  if (slide != size || size % kDay != 0) failNeedingWholeDays(call);
-  return {size, zoneNamed(*zone)};
+  if (zone == nullptr && size.months == 0 && slide.months == 0) return {size.duration, slide.duration, offset};
+  if (size.duration != slide.duration || size.months != slide.months)
+    failNeedingTumbling(zone != nullptr ? *zone : call.get("slide"), zone != nullptr ? "timezone" : "a size in months");
+  return {size.duration, size.months, offset, zone != nullptr ? zoneNamed(*zone) : absl::UTCTimeZone()};
 }
 
 OperatorSpec timeWindowSpec() {
@@ -115,13 +139,15 @@ OperatorSpec timeWindowSpec() {
       .name = "TIMEWINDOW",
       .help = "Makes a row that starts at t valid for a time: `[t, t + size)` unless `advance` or `slide` is given.",
       .example = "minute = TIMEWINDOW({size=[1, 'MINUTES'], slide=[1, 'MINUTES']}, plant)",
-      .parameters = {{"size", "duration", "The window's length.", true},
+      .parameters = {{"size", "duration",
+                      "The window's length. With `slide` also in WEEKS from Monday, MONTHS, QUARTERS or YEARS.", true},
                      {"advance", "duration", "With a, the interval is `[t, floor(t/a)*a + size)`."},
                      {"slide", "duration",
                       "With s, the interval is `[e - size, e)` for the next multiple e of s after t, and a row "
                       "before that interval is dropped. The window tumbles when this equals `size`."},
                      {"timezone", "name",
-                      "For a tumbling window of days: they begin at midnight there, so one has 23, 24 or 25 hours."}},
+                      "For a tumbling window: its edges follow the clocks there, so a day has 23, 24 or 25 hours."},
+                     {"offset", "duration", "With `slide`: moves every edge by this much, as for shifts from 06:00."}},
       .bind = bindTimeWindow};
 }
 

@@ -16,19 +16,26 @@ struct Window {
 
 class WindowGrid {
  public:
-  WindowGrid(Duration size, Duration slide) : size_(size), slide_(slide) {}
-  /// Tumbling windows of whole days that begin at midnight in a time zone.
-  WindowGrid(Duration size, absl::TimeZone zone) : size_(size), slide_(size), zone_(zone) {}
+  /// Each window ends at `offset` after a multiple of `slide`.
+  WindowGrid(Duration size, Duration slide, Duration offset = 0) : size_(size), slide_(slide), offset_(offset) {}
+  /// Tumbling windows on the clocks of a time zone: of `months` if that is not zero, and otherwise of `size`.
+  WindowGrid(Duration size, std::int64_t months, Duration offset, absl::TimeZone zone)
+      : size_(size), slide_(size), offset_(offset), months_(months), zone_(zone) {}
 
   /// The first window that ends after `time`. It starts later than `time` if that lies in a gap.
   Window firstEndingAfter(Time time) const;
   bool overlaps() const { return size_ > slide_; }
+  Duration offset() const { return offset_; }
 
   bool operator==(const WindowGrid&) const = default;
 
  private:
+  Window onClocks(Time time) const;
+
   Duration size_;
   Duration slide_;
+  Duration offset_;
+  std::int64_t months_ = 0;
   std::optional<absl::TimeZone> zone_;
 };
 

@@ -28,6 +28,7 @@ OperatorSpec windowSpec() {
                          {"advance", "duration", "For 'time'."},
                          {"slide", "duration", "For 'time'."},
                          {"timezone", "name", "For 'time'."},
+                         {"offset", "duration", "For 'time'."},
                          {"partition", "columns", "For 'tuple'."}},
           .bind = bindWindow};
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "nostos/catalogue.h"
+#include "operators/windows/window_length.h"
 
 namespace nostos {
 
@@ -12,6 +13,7 @@ OperatorSpec elementWindowSpec();
 OperatorSpec sessionWindowSpec();
 OperatorSpec predicateWindowSpec();
 
+WindowLength lengthOf(const Call& call, std::string_view name);
 /// The windows that a call's `size`, `slide` and `timezone` describe.
 WindowGrid gridOf(const Call& call);
 

@@ -60,7 +60,8 @@ NodeSpec Deployment::open(const PlannedNode& planned, ClockHeartbeat clock) {
     spec.source = makeReplay(settings_.replayDirectory, node, settings_.onMessage);
   } else if (node.source) {
     const std::string folder = stateDirectory_ ? stateDirectory_->sourceFolder(planned.identity.folder) : "";
-    spec.source = node.source->open({planned.use.outputs, replayClock_, notify, folder, clock});
+    spec.source =
+        node.source->open({planned.use.outputs, replayClock_, notify, folder, clock, settings_.graph.memoryLimit});
     if (!settings_.recordDirectory.empty()) spec.recorder = makeRecorder(settings_.recordDirectory, node);
   } else if (planned.predecessor) {
     spec.predecessor = planned.predecessor;

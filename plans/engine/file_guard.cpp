@@ -30,6 +30,7 @@ struct LocatedUse {
   bool covers(const LocatedUse& other) const {
     if (exists && other.exists && status.st_dev == other.status.st_dev && status.st_ino == other.status.st_ino)
       return true;
+    if (use->matches) return use->matches(other.place);
     if (place.empty()) return false;
     if (use->kind != FileUse::Kind::Stored) return place == other.place;
     const fs::path folder = place.parent_path();

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "nostos/aggregate.h"
-#include "nostos/function.h"
 #include "nostos/text.h"
 #include "plans/engine/callback_sink.h"
 #include "plans/script/script.h"
@@ -12,18 +10,13 @@ namespace nostos {
 namespace {
 
 Catalogue catalogueFor(const Query& query, const Surroundings& surroundings) {
-  Catalogue catalogue;
-  for (const auto& entry : surroundings.catalogue.functions()) catalogue.add(*entry.second);
-  for (const auto& entry : surroundings.catalogue.aggregates()) catalogue.add(*entry.second);
-  for (const auto& entry : surroundings.catalogue.operators()) {
-    OperatorSpec watched = *entry.second;
-    watched.bind = [&, spec = entry.second](Call call) {
-      call.recall = surroundings.recall;
-      if (query.policy.onCall) query.policy.onCall(*spec, call);
-      return spec->bind(call);
-    };
-    catalogue.add(std::move(watched));
-  }
+  Catalogue catalogue = surroundings.catalogue;
+  catalogue.setPolicy([&](const OperatorSpec& spec, Call& call) {
+    call.recall = surroundings.recall;
+    call.resumedFormat = surroundings.resumedFormat;
+    if (const Catalogue::Policy& own = surroundings.catalogue.policy()) own(spec, call);
+    if (query.policy.onCall) query.policy.onCall(spec, call);
+  });
   return catalogue;
 }
 

@@ -28,6 +28,11 @@ const SqlColumn* columnNamed(std::span<const SqlColumn> columns, const Syntax& n
     if (column.role == SqlColumn::Role::Bound) return &column;
     found.push_back(&column);
   }
+  // Of one table's columns that differ only in case, the one that is spelt so is meant.
+  const auto isExact = [&](const SqlColumn* column) { return name.name.ends_with(column->name); };
+  const auto isSibling = [&](const SqlColumn* column) { return column->table == found[0]->table; };
+  if (std::ranges::all_of(found, isSibling) && std::ranges::count_if(found, isExact) == 1)
+    return *std::ranges::find_if(found, isExact);
   if (found.size() < 2) return found.empty() ? nullptr : found[0];
   const std::string first = qualifiedName(*found[0]);
   const std::string second = qualifiedName(*found[1]);

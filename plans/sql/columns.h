@@ -17,6 +17,8 @@ struct SqlColumn {
     Repeated,
     /// A window's start or end. `*` leaves it out, and it hides a column of its name.
     Bound,
+    /// Such as `_file`. Only its name reaches it.
+    Hidden,
   };
   std::string table;
   std::string name;

@@ -47,12 +47,13 @@ Literal parseOptionValue(SqlTokens& tokens) {
     return value.asString() == "\\t" ? textLiteral("\t", place) : value;
   }
   if (tokens.accept("[")) {
-    // PQL's spelling of a duration.
-    const Literal amount = tokens.takeDuration();
-    tokens.expect(",");
-    const Literal unit = tokens.takeText("a unit such as 'SECONDS'");
-    tokens.expect("]");
-    return listLiteral({amount, unit}, place);
+    // Names, or PQL's spelling of a duration.
+    std::vector<Literal> items;
+    while (!tokens.accept("]")) {
+      if (!items.empty()) tokens.expect(",");
+      items.push_back(tokens.at(Token::Kind::Number) ? tokens.takeDuration() : tokens.takeText("a value in quotes"));
+    }
+    return listLiteral(std::move(items), place);
   }
   if (tokens.accept("NULL")) return textLiteral("", place);
   const bool isNumber = tokens.at(Token::Kind::Number);

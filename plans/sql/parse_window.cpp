@@ -21,6 +21,12 @@ Literal parseCount(SqlTokens& tokens) {
   return count;
 }
 
+Literal parseOffset(SqlTokens& tokens) {
+  const bool isNegative = tokens.accept("-");
+  const Literal amount = tokens.takeDuration();
+  return isNegative ? textLiteral("-" + amount.asString(), amount.place) : amount;
+}
+
 void parseTimes(SqlTokens& tokens, WindowClause& window) {
   window.size = tokens.takeDuration();
   if (tokens.accept("SLIDE")) {
@@ -28,7 +34,9 @@ void parseTimes(SqlTokens& tokens, WindowClause& window) {
   } else if (tokens.accept("ADVANCE")) {
     window.advance = tokens.takeDuration();
   }
+  if (tokens.accept("OFFSET")) window.offset = parseOffset(tokens);
   if (tokens.accept("TIMEZONE")) window.timezone = tokens.takeText("a time zone such as 'Europe/Berlin'");
+  if (!window.offset && tokens.accept("OFFSET")) window.offset = parseOffset(tokens);
 }
 
 [[noreturn]] void refuseSteppingRows(const Place& place) {

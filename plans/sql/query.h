@@ -38,6 +38,7 @@ struct WindowClause {
   std::optional<Literal> slide;
   std::optional<Literal> advance;
   std::optional<Literal> timezone;
+  std::optional<Literal> offset;
   std::vector<Syntax> partition;
 };
 

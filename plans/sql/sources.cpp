@@ -1,8 +1,8 @@
 #include "plans/sql/sources.h"
 
 #include <algorithm>
-#include <filesystem>
 
+#include "connectors/text/text_input.h"
 #include "operators/catalogue/names.h"
 #include "plans/sql/sql_tokens.h"
 
@@ -24,11 +24,12 @@ std::vector<Argument> extract(std::vector<Argument>& options, Test test) {
 
 std::string likeliestProtocol(const std::vector<Argument>& options) {
   if (hasOption(options, "proto")) return "Protobuf";
+  if (hasOption(options, "regex")) return "Regex";
   if (hasOption(options, "url") || hasOption(options, "urlEnv")) return "JSON";
   const Literal* file = optionNamed(options, "filename");
-  const std::string extension =
-      file != nullptr ? lowerCase(std::filesystem::path(file->asString()).extension().string()) : "";
-  return extension == ".json" || extension == ".jsonl" || extension == ".ndjson" ? "JSON" : "CSV";
+  const std::string extension = file != nullptr ? extensionOf(file->asString()) : "";
+  if (extension == "line" || extension == "lp") return "Influx";
+  return extension == "json" || extension == "jsonl" || extension == "ndjson" ? "JSON" : "CSV";
 }
 
 /// PQL takes a client library's dotted settings only in `options`.

@@ -8,6 +8,7 @@
 #include "operators/catalogue/durations.h"
 #include "operators/catalogue/edit_distance.h"
 #include "operators/catalogue/names.h"
+#include "operators/windows/window_length.h"
 
 namespace nostos::sql {
 namespace {
@@ -156,8 +157,9 @@ Literal SqlTokens::takeDuration() {
                                                         "ROWS",  "PARTITION", "AS",   "TIMEZONE", "PRECEDING"};
   const std::string_view word = spelling(next());
   const bool hasOwnUnit = amount.asString().find_first_not_of("0123456789.-") != std::string::npos;
-  if (!at(Token::Kind::Word) || hasOwnUnit || isAmong(word, kMayFollow)) return amount;
-  if (!timeUnitNamed(word)) throw PlanError(place(), unknownName("time unit", word, timeUnitNames()));
+  if (!at(Token::Kind::Word) || hasOwnUnit || isAmong(word, kMayFollow) || at("OFFSET")) return amount;
+  if (!timeUnitNamed(word) && !isCalendarUnit(word))
+    throw PlanError(place(), unknownName("time unit", word, timeUnitNames()));
   take();
   return textLiteral(fmt::format("{} {}", amount.asString(), word), start);
 }

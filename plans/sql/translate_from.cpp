@@ -116,6 +116,7 @@ class FromTranslator {
     std::vector<std::string> names = columnHeaders(stream.info.schema);
     for (std::string& name : names) {
       table.columns.push_back({table.name, name, fields_.claim(name, table.name)});
+      if (stream.info.schema[table.columns.size() - 1].isHidden) table.columns.back().role = SqlColumn::Role::Hidden;
       name = table.columns.back().field;
     }
     stream = steps_.rename(stream, names, item.name.place);

@@ -16,7 +16,8 @@ std::vector<const SqlColumn*> starColumns(const Syntax& table, const Columns& co
     if (tables.empty() || tables.back() != column.table) tables.push_back(column.table);
     const bool isMeant = table.name.empty()
                              ? column.role == SqlColumn::Role::Ordinary
-                             : column.role != SqlColumn::Role::Bound && sameName(column.table, table.name);
+                             : column.role != SqlColumn::Role::Bound && column.role != SqlColumn::Role::Hidden &&
+                                   sameName(column.table, table.name);
     if (isMeant) found.push_back(&column);
   }
   if (found.empty()) throw PlanError(table.place, unknownName("table", table.name, tables));

@@ -8,23 +8,20 @@ namespace {
 
 /// Durations are spelt with their unit, since after a join a bare number may mean another.
 Parameters parametersOf(const Hops& hops) {
-  Parameters parameters{{"size", textLiteral(durationText(hops.size), hops.place)},
-                        {"slide", textLiteral(durationText(hops.slide), hops.place)}};
+  Parameters parameters{{"size", textLiteral(hops.size.text(), hops.place)},
+                        {"slide", textLiteral(hops.slide.text(), hops.place)}};
   if (hops.timezone) parameters.emplace_back("timezone", *hops.timezone);
+  if (hops.offset != 0) parameters.emplace_back("offset", textLiteral(durationText(hops.offset), hops.place));
   return parameters;
-}
-
-Duration lengthOf(const Literal& duration, const Stream& stream) {
-  const Duration length = duration.asDuration(stream.info.unit);
-  if (length <= 0) duration.fail("this must be longer than zero");
-  return length;
 }
 
 bool isCut(const Stream& stream) { return stream.info.ends.order == EndShape::Order::Tumbling; }
 
 bool haveSameEdges(const Hops& a, const Hops& b) {
   const auto zone = [](const Hops& hops) { return hops.timezone ? hops.timezone->asString() : ""; };
-  return a.slide == b.slide && std::min(a.size, a.slide) == std::min(b.size, b.slide) && zone(a) == zone(b);
+  return a.slide == b.slide && a.offset == b.offset &&
+         std::min(a.size.duration, a.slide.duration) == std::min(b.size.duration, b.slide.duration) &&
+         zone(a) == zone(b);
 }
 
 }  // namespace
@@ -32,15 +29,20 @@ bool haveSameEdges(const Hops& a, const Hops& b) {
 Relation windowed(const Steps& steps, const Relation& input, const WindowClause& window,
                   const std::vector<std::string>& partition) {
   const Stream stream = cutIntoHops(steps, input);
-  if (window.timezone && (!window.slide || window.size.asDuration(stream.info.unit) % kDay != 0 ||
-                          lengthOf(window.size, stream) != lengthOf(*window.slide, stream))) {
-    window.timezone->fail("TIMEZONE needs a tumbling window of days, such as [RANGE 1 DAY SLIDE 1 DAY TIMEZONE '...']");
+  const auto lengthOf = [&](const Literal& literal) { return windowLengthOf(literal, stream.info.unit); };
+  if (window.kind == WindowClause::Kind::Range &&
+      (!window.slide || lengthOf(window.size).duration != lengthOf(*window.slide).duration)) {
+    if (window.timezone)
+      window.timezone->fail("TIMEZONE needs a tumbling window, such as [RANGE 1 DAY SLIDE 1 DAY TIMEZONE '...']");
+    if (lengthOf(window.size).months > 0 || (window.slide && lengthOf(*window.slide).months > 0))
+      window.size.fail("months need a tumbling window, such as [RANGE 1 MONTH SLIDE 1 MONTH]");
   }
+  if (window.offset && !window.slide) window.offset->fail("OFFSET needs a window with SLIDE");
   if (window.slide) {
-    const Hops hops{lengthOf(window.size, stream), lengthOf(*window.slide, stream), window.timezone, window.place};
-    return {
-        steps.apply(hops.size > hops.slide ? "HOPWINDOW" : "TIMEWINDOW", window.place, parametersOf(hops), {stream}),
-        hops};
+    const Hops hops{lengthOf(window.size), lengthOf(*window.slide), window.timezone, window.place,
+                    window.offset ? window.offset->asDuration(stream.info.unit) : 0};
+    const char* kind = hops.size.duration > hops.slide.duration ? "HOPWINDOW" : "TIMEWINDOW";
+    return {steps.apply(kind, window.place, parametersOf(hops), {stream}), hops};
   }
   Parameters parameters{{window.kind == WindowClause::Kind::Session ? "threshold" : "size", window.size}};
   if (window.advance) parameters.emplace_back("advance", *window.advance);
@@ -55,7 +57,8 @@ bool hasBounds(const WindowClause& window) { return window.slide || window.kind 
 
 Stream withBounds(const Steps& steps, const Relation& input, const std::vector<std::string>& names,
                   const Place& place) {
-  const bool isInterval = !input.hops || (isCut(input.stream) && input.hops->size <= input.hops->slide);
+  const bool isInterval =
+      !input.hops || (isCut(input.stream) && input.hops->size.duration <= input.hops->slide.duration);
   Parameters parameters = isInterval ? Parameters() : parametersOf(*input.hops);
   parameters.emplace_back("attributes", namesLiteral(names, place));
   return steps.apply(isInterval ? "TIMESTAMPTOPAYLOAD" : "EACHHOP", place, std::move(parameters), {input.stream});

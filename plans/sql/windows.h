@@ -2,15 +2,17 @@
 // the rows are cut into one for each hop only at the end.
 #pragma once
 
+#include "operators/windows/window_length.h"
 #include "plans/sql/steps.h"
 
 namespace nostos::sql {
 
 struct Hops {
-  Duration size;
-  Duration slide;
+  WindowLength size;
+  WindowLength slide;
   std::optional<Literal> timezone;
   Place place;
+  Duration offset = 0;
 };
 
 struct Relation {

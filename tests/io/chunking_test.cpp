@@ -3,12 +3,13 @@
 
 #include <random>
 
+#include "connectors/builtin_connectors.h"
 #include "connectors/csv/csv_record.h"
 #include "connectors/csv/line_scan.h"
+#include "connectors/files/file_sources.h"
 #include "connectors/files/input_file.h"
-#include "connectors/options.h"
-#include "connectors/sources/source_transports.h"
 #include "connectors/sources/stream_cutter.h"
+#include "nostos/options.h"
 #include "tests/io/support.h"
 
 namespace nostos {
@@ -66,7 +67,7 @@ class Chunking : public testing::Test {
                     .arguments = {setting("header", "true"), setting("time", "ts"), setting("lateness", "3"),
                                   setting("maxJump", "50")}};
     Options options(call);
-    plan_ = {bindCsvInput(options, [] { return InputFile(writeFile("sample", "ts,note\n1,a\n")).sample(100, ""); })};
+    plan_ = {bindInput(csvFormat(), options, {{"ts", Type::Long}, {"note", Type::String}})};
     plan_.skipsMalformed = true;
   }
 

@@ -8,9 +8,10 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "connectors/descriptor.h"
 #include "connectors/endpoints.h"
-#include "connectors/tcp/tcp.h"
 #include "nostos/engine.h"
+#include "nostos/tcp.h"
 
 namespace nostos {
 

@@ -5,8 +5,10 @@
 
 #include <cerrno>
 
+#include <chrono>
+#include <thread>
 #include "apps/nostos/debs2012/machine.h"
-#include "connectors/tcp/tcp.h"
+#include "nostos/tcp.h"
 
 namespace nostos::debs2012 {
 namespace {
@@ -55,22 +57,21 @@ void send(const std::string& bytes, const GenerateOptions& options) { Destinatio
 void generate(const GenerateOptions& options) {
   constexpr std::size_t kBlockBytes = std::size_t{256} << 10;
   const Destination destination(options);
-  const Interruption never;
   const auto append = options.format == "text" ? &Reading::appendText : &Reading::appendProtobuf;
   // The pace is by count, so that the feed does not stop for the gaps in the recording.
   const double pause = options.speed > 0 ? kSecond / (kReadingsPerSecond * options.speed) : 0;
   Machine machine(options.seed);
   std::string block;
-  const Time began = steadyNow();
+  const auto began = std::chrono::steady_clock::now();
   for (std::uint64_t row = 1; row <= options.rows; ++row) {
     (machine.next().*append)(block);
-    const Time nextDue = began + static_cast<Duration>(static_cast<double>(row) * pause);
-    const bool waits = pause > 0 && row < options.rows && nextDue > steadyNow();
+    const auto nextDue = began + std::chrono::nanoseconds(static_cast<Duration>(static_cast<double>(row) * pause));
+    const bool waits = pause > 0 && row < options.rows && nextDue > std::chrono::steady_clock::now();
     if (waits || block.size() >= kBlockBytes || row == options.rows) {
       destination.send(block);
       block.clear();
     }
-    if (waits) never.sleep(nextDue - steadyNow());
+    if (waits) std::this_thread::sleep_until(nextDue);
   }
 }
 

@@ -3,11 +3,23 @@
 #include <fmt/compile.h>
 #include <fmt/format.h>
 
-#include "connectors/protobuf/wire.h"
-#include "operators/text/time_text.h"
+#include "nostos/text.h"
 
 namespace nostos::debs2012 {
 namespace {
+
+enum class WireType : std::uint8_t { Varint = 0, Fixed64 = 1, Fixed32 = 5 };
+
+void appendVarint(std::string& out, std::uint64_t value) {
+  for (; value >= 0x80; value >>= 7) out += static_cast<char>(value | 0x80);
+  out += static_cast<char>(value);
+}
+
+void appendNumberField(std::string& out, std::uint64_t field, WireType type, std::uint64_t value) {
+  appendVarint(out, field << 3 | static_cast<std::uint8_t>(type));
+  if (type == WireType::Varint) return appendVarint(out, value);
+  for (int i = 0; i < (type == WireType::Fixed32 ? 4 : 8); ++i, value >>= 8) out += static_cast<char>(value);
+}
 
 /// 2012-02-22T16:00:00Z.
 constexpr Time kFirstTime = 1'329'926'400 * kSecond;
@@ -92,7 +104,7 @@ void Machine::setPower(Reading& reading) {
 }
 
 void Reading::appendText(std::string& out) const {
-  appendIsoTime(out, time - time % kSecond);
+  out += isoTimeText(time - time % kSecond);
   out.back() = '.';
   std::array<char, 160> text;
   char* end = fmt::format_to(text.data(), FMT_COMPILE("{:07}+00:00\t{}"), time % kSecond / kResolution, index);
@@ -114,7 +126,8 @@ void Reading::appendProtobuf(std::string& out) const {
     appendNumberField(message, field, field <= kLastFixedField ? WireType::Fixed32 : WireType::Varint, number);
   }
   for (const bool signal : signals) appendNumberField(message, ++field, WireType::Varint, signal ? 1 : 0);
-  appendDelimited(out, message);
+  appendVarint(out, message.size());
+  out += message;
 }
 
 }  // namespace nostos::debs2012

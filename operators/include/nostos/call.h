@@ -69,6 +69,11 @@ struct Call {
   std::function<std::optional<std::string>(const std::string& key)> recall{};
   /// Whether only final results are wanted, as by `--final`.
   bool final = false;
+  /// The format of the checkpoint that the run resumes, or zero.
+  std::uint32_t resumedFormat = 0;
+  /// Set by a policy, for the files that a call finds by itself: imports, and what a pattern matches. A source may
+  /// keep it and ask from any thread.
+  std::function<bool(const std::string& path)> mayRead{};
 
   const StreamInfo& input(std::size_t index = 0) const { return inputs[index].info; }
 

@@ -118,6 +118,8 @@ struct FileUse {
   /// For messages: what the file is, such as "the input", and where it is named.
   std::string title;
   Place place{};
+  /// Set if files that do not exist yet are in this use too. It gets an absolute path without links.
+  std::function<bool(const std::string& path)> matches{};
 };
 
 /// What a source has worked out from its input. A checkpoint keeps it, and gives it back through Call::recall.

@@ -16,6 +16,7 @@ bool sameName(std::string_view a, std::string_view b);
 /// "unknown column 'presure'; did you mean 'pressure'?", or with the valid names listed if none is near.
 std::string unknownName(std::string_view what, std::string_view name, const std::vector<std::string>& valid);
 
+bool isUtf8(std::string_view text);
 /// Bytes from outside, made safe to show on a terminal, and cut off with "..." after about `most` bytes.
 std::string excerpt(std::string_view text, std::size_t most = 80);
 /// Text in double quotes that Graphviz shows as it is.

@@ -40,6 +40,8 @@ struct Field {
   /// For a duration, such as the difference of two times: what it counts. For a time that comes from a stream with
   /// another base unit: that unit. Otherwise zero.
   Duration unit = 0;
+  /// SQL's `*` leaves it out.
+  bool isHidden = false;
 };
 
 using Schema = std::vector<Field>;

@@ -1,0 +1,105 @@
+#include "connectors/inference/type_survey.h"
+
+#include <absl/strings/ascii.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "connectors/input_limits.h"
+#include "connectors/text/number_text.h"
+#include "connectors/text/value_types.h"
+#include "operators/text/printable.h"
+
+namespace nostos {
+namespace {
+
+/// Enough to tell a column of words, which is then not looked at further.
+constexpr std::size_t kValuesJudged = 100;
+constexpr std::size_t kExamples = 3;
+
+std::string placeOf(std::string_view value, const Sample& sample) {
+  const std::size_t at = sample.text().find(value, sample.text().starts_with('{') ? 0 : sample.text().find('\n'));
+  if (at == std::string_view::npos) return sample.name;
+  return fmt::format("{}:{}", sample.name, std::ranges::count(sample.text().substr(0, at), '\n') + 1);
+}
+
+}  // namespace
+
+void TypeSurvey::run(const FormatSpec& format, Options& options, const Sample& sample) {
+  sample_ = &sample;
+  format.survey(options, sample, *this);
+}
+
+std::size_t TypeSurvey::column(const std::string& name, bool exactly) {
+  const auto [first, last] = byName_.equal_range(lowerCase(name));
+  const auto exact = std::find_if(first, last, [&](const auto& entry) { return columns_[entry.second].name == name; });
+  if (exact != last) return exact->second;
+  if (first != last && !exactly) return first->second;
+  if (columns_.size() == kMaxColumns)
+    throw DataError(fmt::format("{}:1: there are more than {} columns; declare a schema", sample_->name, kMaxColumns));
+  byName_.emplace(lowerCase(name), columns_.size());
+  columns_.push_back({name});
+  return columns_.size() - 1;
+}
+
+void TypeSurvey::seeType(std::size_t column, Type type) {
+  Seen& seen = columns_[column];
+  ++seen.values;
+  seen.typed += type != Type::String ? 1 : 0;
+  if (!seen.type || seen.type == type) {
+    seen.type = type;
+  } else {
+    seen.type = isNumeric(*seen.type) && isNumeric(type) ? Type::Double : Type::String;
+  }
+}
+
+void TypeSurvey::seeText(std::size_t column, std::string_view text) {
+  Seen& seen = columns_[column];
+  if (seen.type == Type::String && seen.values >= kValuesJudged) return;
+  const std::string_view value = trimmed(text);
+  if (value.empty()) return;
+  const Type type = narrowestType(value, values_);
+  if ((type == Type::String || values_.hasNumericMarker) && values_.isNullMarker(value)) return;
+  if (seen.examples.size() < kExamples) seen.examples.emplace_back(value);
+  seen.indented += text[0] == ' ' ? 1 : 0;
+  if (type == Type::String) {
+    seen.withDigits += std::ranges::any_of(value, absl::ascii_isdigit) ? 1 : 0;
+    if (seen.oddSample == nullptr) std::tie(seen.odd, seen.oddSample) = std::pair(text, sample_);
+  }
+  seeType(column, type);
+}
+
+Schema TypeSurvey::schema() const {
+  Schema schema;
+  for (const Seen& seen : columns_) schema.push_back({seen.name, seen.type.value_or(Type::String)});
+  return schema;
+}
+
+std::optional<DoubtfulColumn> TypeSurvey::doubtAbout(std::size_t column) const {
+  const Seen& seen = columns_[column];
+  if (seen.type != Type::String || (seen.oddSample == nullptr && seen.examples.empty())) return std::nullopt;
+  const auto doubt = [&](std::string_view advice, bool misleads) {
+    const std::string& value = seen.oddSample != nullptr ? seen.odd : seen.examples[0];
+    return DoubtfulColumn{
+        seen.name,
+        fmt::format("the column '{}' is read as text, and {} has '{}'; {}", excerpt(seen.name),
+                    placeOf(value, seen.oddSample != nullptr ? *seen.oddSample : *sample_), excerpt(value), advice),
+        misleads};
+  };
+  if (seen.oddSample == nullptr) return doubt("declare the column's type, or convert it", false);
+  const std::string_view odd = trimmed(seen.odd);
+  if (const std::optional<DecimalText> number = splitDecimal(odd); number && number->whole[0] != '0' && odd[0] != '+')
+    return doubt("a whole number past 63 bits would lose digits, so declare the column a Double if that is no harm",
+                 true);
+  // Digits with a leading zero are text on purpose.
+  if (values_.real(odd)) return std::nullopt;
+  if (2 * seen.typed >= seen.values)
+    return doubt(
+        "if that stands for no value, add it to nullValues; otherwise declare the column's type and set onError='skip'",
+        true);
+  if (seen.indented == seen.values) return doubt("spaces are part of a text, and trim() removes them", true);
+  if (2 * (seen.typed + seen.withDigits) < seen.values) return std::nullopt;
+  return doubt("a time spelt like that needs dateFormat, and a number may have no thousands separator", false);
+}
+
+}  // namespace nostos

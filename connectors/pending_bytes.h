@@ -1,0 +1,34 @@
+// Encoded rows that have not been sent yet.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "nostos/format.h"
+
+namespace nostos {
+
+class PendingBytes {
+ public:
+  void addHeader(std::string_view header) { bytes_ += header; }
+  void addRows(Encoder& encoder, const Batch& batch, std::size_t begin, std::size_t end) {
+    for (std::size_t row = begin; row < end; ++row) {
+      encoder.appendRecord(batch, row, bytes_);
+      rowEnds_.push_back(bytes_.size());
+    }
+  }
+
+  std::string_view bytes() const { return bytes_; }
+  /// The number of rows that do not lie wholly within the first `sent` bytes.
+  std::size_t rowsAfter(std::size_t sent) const { return rowEnds_.end() - std::ranges::upper_bound(rowEnds_, sent); }
+  void clear() {
+    bytes_.clear();
+    rowEnds_.clear();
+  }
+
+ private:
+  std::string bytes_;
+  std::vector<std::size_t> rowEnds_;
+};
+
+}  // namespace nostos

@@ -1,0 +1,29 @@
+// Everything that a source's call comes to, with what was inferred.
+#pragma once
+
+#include "connectors/files/file_input.h"
+#include "connectors/inference/doubtful_columns.h"
+
+namespace nostos {
+
+struct BoundSource final : SourceDefinition {
+  /// `given` is the format of a short form, or null.
+  BoundSource(Options& options, const TransportSpec& transport, const FormatSpec* given);
+
+  const std::string& name() const override { return plan.input.source.name; }
+  bool isLive() const override { return binding.isLive; }
+  std::unique_ptr<Source> open(const SourceSettings& settings) override;
+
+  SourceBinding binding;
+  std::optional<FileInput> files;
+  const FormatSpec* format;
+  SourcePlan plan;
+  std::optional<InferredReading> reading;
+  std::vector<DoubtfulColumn> doubtfulColumns;
+
+ private:
+  void readSettings(Options& options);
+  void addFileColumn(Options& options);
+};
+
+}  // namespace nostos

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "nostos/connector.h"
+
+namespace nostos {
+
+SourceBinding bindTcpServerSource(Options& options);
+SourceBinding bindTcpClientSource(Options& options);
+SinkOpener bindTcpServerSink(Options& options);
+SinkOpener bindTcpClientSink(Options& options);
+
+}  // namespace nostos
