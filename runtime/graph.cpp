@@ -85,9 +85,9 @@ std::shared_ptr<Node> Graph::makeNode(NodeSpec spec, const Nodes& known) {
   std::vector<Node*> upstream;
   upstream.reserve(spec.description.inputs.size());
   for (const NodeInput& input : spec.description.inputs) upstream.push_back(known.at(input.node).get());
-  Scheduler::Seat& seat = *scheduler_.takeSeat();
-  if (spec.source) return std::make_shared<SourceNode>(std::move(spec), run_, seat);
-  if (spec.op) return std::make_shared<OperatorNode>(std::move(spec), std::move(upstream), run_, seat);
+  Scheduler::FlowNode& flowNode = *scheduler_.takeFlowNode();
+  if (spec.source) return std::make_shared<SourceNode>(std::move(spec), run_, flowNode);
+  if (spec.op) return std::make_shared<OperatorNode>(std::move(spec), std::move(upstream), run_, flowNode);
   std::shared_ptr<Lane>& lane = lanes_[spec.description.id];
   const SinkNode* predecessor = nullptr;
   if (spec.predecessor) {
@@ -98,7 +98,7 @@ std::shared_ptr<Node> Graph::makeNode(NodeSpec spec, const Nodes& known) {
     if (const std::string name = spec.sink->lane(); !name.empty())
       lane = sharedLanes_.emplace(name, lane).first->second;
   }
-  return std::make_shared<SinkNode>(std::move(spec), std::move(upstream), run_, seat, *lane, predecessor);
+  return std::make_shared<SinkNode>(std::move(spec), std::move(upstream), run_, flowNode, *lane, predecessor);
 }
 
 Graph::Nodes Graph::makeNodes(GraphChange& change) {
@@ -122,7 +122,7 @@ Graph::Nodes Graph::makeNodes(GraphChange& change) {
 
 void Graph::forget(const Node& node) {
   lanes_.erase(node.description().id);
-  scheduler_.giveBack(&node.seat());
+  scheduler_.giveBack(&node.flowNode());
 }
 
 void Graph::change(GraphChange change) {

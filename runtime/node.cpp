@@ -39,11 +39,11 @@ std::string messageOf(const std::exception_ptr& error) {
 
 }  // namespace
 
-Node::Node(NodeDescription description, std::vector<Node*> upstream, RunState& run, Scheduler::Seat& seat)
+Node::Node(NodeDescription description, std::vector<Node*> upstream, RunState& run, Scheduler::FlowNode& flowNode)
     : run_(run),
       description_(std::move(description)),
       upstream_(std::move(upstream)),
-      seat_(seat),
+      flowNode_(flowNode),
       outlets_(description_.outputs) {
   if (upstream_.empty()) sources_.push_back(this);
   for (const Node* input : upstream_) sources_.insert(sources_.end(), input->sources_.begin(), input->sources_.end());

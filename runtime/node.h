@@ -15,11 +15,11 @@ namespace nostos {
 
 class Node : public Task, public std::enable_shared_from_this<Node>, protected Output {
  public:
-  Node(NodeDescription description, std::vector<Node*> upstream, RunState& run, Scheduler::Seat& seat);
+  Node(NodeDescription description, std::vector<Node*> upstream, RunState& run, Scheduler::FlowNode& flowNode);
   virtual ~Node() = default;
 
   const NodeDescription& description() const { return description_; }
-  Scheduler::Seat& seat() const { return seat_; }
+  Scheduler::FlowNode& flowNode() const { return flowNode_; }
 
   /// Any thread: there is something to do. An idle node runs right here, or else as a task.
   void wake(bool here);
@@ -30,7 +30,7 @@ class Node : public Task, public std::enable_shared_from_this<Node>, protected O
   void hold() { signals_ = 1; }
   void release() {
     queued_.store(true, std::memory_order_release);
-    Scheduler::spawn(seat_, shared_from_this());
+    Scheduler::spawn(flowNode_, shared_from_this());
   }
   /// Whether another thread has taken it up, so that waiting for it will end.
   virtual bool activeElsewhere() const {
@@ -108,7 +108,7 @@ class Node : public Task, public std::enable_shared_from_this<Node>, protected O
   NodeDescription description_;
   std::vector<Node*> upstream_;
   std::vector<Node*> sources_;
-  Scheduler::Seat& seat_;
+  Scheduler::FlowNode& flowNode_;
   Outlets outlets_;
 
   /// Wake-ups not yet answered. Whoever raises it from zero gets the node running.

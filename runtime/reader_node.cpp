@@ -9,8 +9,9 @@ constexpr std::size_t kFullPortBytes = std::size_t{1} << 20U;
 
 }  // namespace
 
-ReaderNode::ReaderNode(NodeDescription description, std::vector<Node*> upstream, RunState& run, Scheduler::Seat& seat)
-    : Node(std::move(description), std::move(upstream), run, seat),
+ReaderNode::ReaderNode(NodeDescription description, std::vector<Node*> upstream, RunState& run,
+                       Scheduler::FlowNode& flowNode)
+    : Node(std::move(description), std::move(upstream), run, flowNode),
       edges_(this->description().inputs.size()),
       rowsByInput_(edges_.size()),
       atBarrier_(edges_.size()) {

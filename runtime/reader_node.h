@@ -11,7 +11,7 @@ namespace nostos {
 
 class ReaderNode : public Node {
  public:
-  ReaderNode(NodeDescription description, std::vector<Node*> upstream, RunState& run, Scheduler::Seat& seat);
+  ReaderNode(NodeDescription description, std::vector<Node*> upstream, RunState& run, Scheduler::FlowNode& flowNode);
 
   Edge& edge(std::size_t port) { return edges_[port]; }
 
@@ -39,8 +39,8 @@ class ReaderNode : public Node {
 
 class OperatorNode final : public ReaderNode {
  public:
-  OperatorNode(NodeSpec spec, std::vector<Node*> upstream, RunState& run, Scheduler::Seat& seat)
-      : ReaderNode(std::move(spec.description), std::move(upstream), run, seat), operator_(std::move(spec.op)) {}
+  OperatorNode(NodeSpec spec, std::vector<Node*> upstream, RunState& run, Scheduler::FlowNode& flowNode)
+      : ReaderNode(std::move(spec.description), std::move(upstream), run, flowNode), operator_(std::move(spec.op)) {}
 
   void persist(Archive& archive) override;
 

@@ -25,8 +25,8 @@ thread_local bool inOwnArena = false;
 }  // namespace
 
 /// Unlimited, because a serial node can reorder, and our nodes already keep themselves to one thread.
-struct Scheduler::Seat : tbb::flow::function_node<std::shared_ptr<Task>> {
-  explicit Seat(tbb::flow::graph& graph)
+struct Scheduler::FlowNode : tbb::flow::function_node<std::shared_ptr<Task>> {
+  explicit FlowNode(tbb::flow::graph& graph)
       : function_node(graph, tbb::flow::unlimited, [](const std::shared_ptr<Task>& task) {
           const bool outer = std::exchange(inOwnArena, true);
           task->run();
@@ -47,8 +47,8 @@ struct Scheduler::State {
   tbb::task_group_context context{tbb::task_group_context::isolated};
   std::unique_ptr<tbb::flow::graph> graph;
   std::mutex mutex;
-  std::deque<Seat> seats;
-  std::vector<Seat*> idle;
+  std::deque<FlowNode> flowNodes;
+  std::vector<FlowNode*> idle;
   /// With one core oneTBB has no workers, so one compute thread is our own.
   std::thread thread;
 };
@@ -64,20 +64,20 @@ Scheduler::~Scheduler() {
   state_->thread.join();
 }
 
-Scheduler::Seat* Scheduler::takeSeat() {
+Scheduler::FlowNode* Scheduler::takeFlowNode() {
   const std::scoped_lock lock(state_->mutex);
-  if (state_->idle.empty()) return &state_->seats.emplace_back(*state_->graph);
-  Seat* seat = state_->idle.back();
+  if (state_->idle.empty()) return &state_->flowNodes.emplace_back(*state_->graph);
+  FlowNode* flowNode = state_->idle.back();
   state_->idle.pop_back();
-  return seat;
+  return flowNode;
 }
 
-void Scheduler::giveBack(Seat* seat) {
+void Scheduler::giveBack(FlowNode* flowNode) {
   const std::scoped_lock lock(state_->mutex);
-  state_->idle.push_back(seat);
+  state_->idle.push_back(flowNode);
 }
 
-void Scheduler::spawn(Seat& seat, const std::shared_ptr<Task>& task) { seat.try_put(task); }
+void Scheduler::spawn(FlowNode& flowNode, const std::shared_ptr<Task>& task) { flowNode.try_put(task); }
 
 std::size_t parallelism() { return inOwnArena ? tbb::this_task_arena::max_concurrency() : 1; }
 

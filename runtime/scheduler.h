@@ -17,18 +17,18 @@ class Task {
 class Scheduler {
  public:
   /// One flow-graph node.
-  struct Seat;
+  struct FlowNode;
 
   explicit Scheduler(std::size_t threads);
   /// Waits for the tasks that were spawned.
   ~Scheduler();
 
   /// Nodes cannot leave a live flow graph, so one that is given back waits for the next taker.
-  Seat* takeSeat();
-  void giveBack(Seat* seat);
+  FlowNode* takeFlowNode();
+  void giveBack(FlowNode* flowNode);
 
-  /// Any thread. Tasks on one seat may run at the same time.
-  static void spawn(Seat& seat, const std::shared_ptr<Task>& task);
+  /// Any thread. Tasks on one flow node may run at the same time.
+  static void spawn(FlowNode& flowNode, const std::shared_ptr<Task>& task);
 
  private:
   struct State;

@@ -10,9 +10,9 @@ namespace nostos {
 
 class SinkNode final : public ReaderNode {
  public:
-  SinkNode(NodeSpec spec, std::vector<Node*> upstream, RunState& run, Scheduler::Seat& seat, Lane& lane,
+  SinkNode(NodeSpec spec, std::vector<Node*> upstream, RunState& run, Scheduler::FlowNode& flowNode, Lane& lane,
            const SinkNode* predecessor)
-      : ReaderNode(std::move(spec.description), std::move(upstream), run, seat),
+      : ReaderNode(std::move(spec.description), std::move(upstream), run, flowNode),
         sink_(predecessor != nullptr ? predecessor->sink_ : std::move(spec.sink)),
         lane_(lane),
         paused_(spec.paused) {}

@@ -53,8 +53,8 @@ struct SourceNode::Credit {
   std::size_t amount;
 };
 
-SourceNode::SourceNode(NodeSpec spec, RunState& run, Scheduler::Seat& seat)
-    : Node(std::move(spec.description), {}, run, seat),
+SourceNode::SourceNode(NodeSpec spec, RunState& run, Scheduler::FlowNode& flowNode)
+    : Node(std::move(spec.description), {}, run, flowNode),
       source_(std::move(spec.source)),
       recorder_(std::move(spec.recorder)),
       fullCredit_((2 * run.settings.threads + 4) * kLargeChunkCost),
@@ -108,7 +108,7 @@ Feed::Result SourceNode::submit(std::unique_ptr<Chunk> chunk, Wait wait) {
   if (small) {
     item->run();
   } else {
-    Scheduler::spawn(seat(), item);
+    Scheduler::spawn(flowNode(), item);
   }
   return Result::Accepted;
 }

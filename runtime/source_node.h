@@ -12,7 +12,7 @@ namespace nostos {
 
 class SourceNode final : public Node, public Feed {
  public:
-  SourceNode(NodeSpec spec, RunState& run, Scheduler::Seat& seat);
+  SourceNode(NodeSpec spec, RunState& run, Scheduler::FlowNode& flowNode);
 
   void start();
   /// Any thread. Chunks that were accepted still go through.

@@ -1,5 +1,6 @@
 #include <filesystem>
 
+#include "nostos/engine.h"
 #include "tests/io/support.h"
 
 namespace nostos {
@@ -52,8 +53,9 @@ TEST(TextOutput, AFileIsCutToItsSavedLength) {
 }
 
 TEST(TextOutput, RefusesToOverwriteItsInputAndReportsAFullDisk) {
-  EXPECT_THAT(planError(fmt::format("out = CSVFILESINK({{filename='{}'}}, {})", scratchPath("./values.csv"), source())),
-              HasSubstr("overwrite"));
+  const std::string plan =
+      fmt::format("out = CSVFILESINK({{filename='{}'}}, {})", scratchPath("./values.csv"), source());
+  EXPECT_THAT([&] { Engine().add({.plan = plan}); }, testing::ThrowsMessage<PlanError>(HasSubstr("overwrite")));
   EXPECT_THROW(runPlan("out = CSVFILESINK({filename='/dev/full'}, " + source() + ")"), IoError);
 }
 
