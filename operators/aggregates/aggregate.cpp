@@ -105,19 +105,7 @@ class AggregateBinder {
     node_.growsWithoutBound = endless && keepsValues_ && !call_.input().isTable;
     node_.growthHint = endless ? "its input has no window, so nothing ever leaves it; put a TIMEWINDOW before it"
                                : "use a shorter window or fewer groups";
-    node_.makeOperator = [plan = plan_, tumbling](const ColumnUse& use) {
-      const auto make = [plan, tumbling, outputs = use.outputs[0]](bool asPart) {
-        ColumnSet used = outputs;
-        if (asPart) std::fill_n(used.begin(), plan.groupBy.size(), true);
-        return tumbling ? makeTumblingAggregate(plan, used) : makeSlidingAggregate(plan, used);
-      };
-      if (plan.lingers == kInfinity) return make(false);
-      // A part gives all its rows at once, and one gap in the input can make any number of empty windows.
-      return splitByKey({.keys = {columnKeys(plan.input, plan.groupBy)},
-                         .orderColumns = plan.groupBy.size(),
-                         .fewestThreads = plan.lingers == 0 ? 2 : KeySplit::kNever,
-                         .make = make});
-    };
+    node_.makeOperator = AggregateMaker{plan_};
     return node_;
   }
 
@@ -219,6 +207,23 @@ PlanNode bindRegression(const Call& call) {
 }
 
 }  // namespace
+
+std::unique_ptr<Operator> AggregateMaker::operator()(const ColumnUse& use) const {
+  // A row of a tumbling window costs less than decoding it, so the first few threads have better things to do.
+  constexpr std::size_t kThreadsForCheapRows = 3;
+  const bool tumbling = plan.ends.order == EndShape::Order::Tumbling;
+      const auto make = [plan = plan, tumbling, outputs = use.outputs[0]](bool asPart) {
+        ColumnSet used = outputs;
+        if (asPart) std::fill_n(used.begin(), plan.groupBy.size(), true);
+        return tumbling ? makeTumblingAggregate(plan, used) : makeSlidingAggregate(plan, used);
+      };
+      if (plan.lingers == kInfinity) return make(false);
+      // A part gives all its rows at once, and one gap in the input can make any number of empty windows.
+      return splitByKey({.keys = {columnKeys(plan.input, plan.groupBy)},
+                         .orderColumns = plan.groupBy.size(),
+                         .fewestThreads = plan.lingers == 0 ? (tumbling ? kThreadsForCheapRows : 2) : KeySplit::kNever,
+                         .make = make});
+    }
 
 void addAggregates(Catalogue& catalogue) {
   addAggregateFunctions(catalogue);

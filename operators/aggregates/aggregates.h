@@ -12,6 +12,8 @@ struct Aggregation {
   /// Already converted. None for COUNT(*).
   std::vector<ExpressionPtr> arguments;
   std::function<std::unique_ptr<Accumulator>()> make;
+  /// The function's name in lower case.
+  std::string function{};
 };
 
 struct AggregatePlan {
@@ -24,6 +26,12 @@ struct AggregatePlan {
   /// For tumbling windows: how long after its last window with rows a group still reports. kInfinity is for as long
   /// as there is input.
   Duration lingers = 0;
+};
+
+/// The `makeOperator` of an AGGREGATE, from which a faster form can be derived.
+struct AggregateMaker {
+  AggregatePlan plan;
+  std::unique_ptr<Operator> operator()(const ColumnUse& use) const;
 };
 
 /// One partial result for each group, for rows that all leave together.

@@ -24,11 +24,15 @@ Aggregator::Aggregator(const AggregatePlan& plan, const ColumnSet& used)
 }
 
 void Aggregator::begin(const Batch& batch, Output& output) {
+  if (isGrouped()) keys_.assign(batch, groupBy_);
+  beginWithoutKeys(batch, output);
+}
+
+void Aggregator::beginWithoutKeys(const Batch& batch, Output& output) {
   output_ = &output;
   batchRows_ = output.batchRows();
   batchSize_ = batch.size();
   if (batch.empty()) return;
-  if (isGrouped()) keys_.assign(batch, groupBy_);
   for (Function& function : functions_) {
     function.arguments[0] = batch.starts.get();
     for (std::size_t i = 0; i < function.evaluators.size(); ++i) {
@@ -70,19 +74,40 @@ std::span<const KeyId> Aggregator::addToGroups(std::uint32_t begin, std::uint32_
   return ids;
 }
 
-void Aggregator::appendResult(KeyId group, std::uint32_t slot, std::uint32_t first, std::uint32_t second) {
+void Aggregator::addToSlots(std::span<const std::uint32_t> slots, std::size_t slotLimit) {
+  const auto rows = static_cast<std::uint32_t>(slots.size());
+  if (rows == 0) return;
+  if (!scatters_) {
+    for (std::uint32_t row = 0; row < rows; ++row) step(Kind::Add, slots[row], slots[row], row, row + 1);
+    return;
+  }
+  rowGroups_.clear();
+  rowGroups_.append(slots.data(), rows);
+  step(Kind::Scatter, 0, static_cast<std::uint32_t>(slotLimit - 1), 0, rows);
+}
+
+void Aggregator::appendKey(KeyId key) {
   if (results.size() >= batchRows_) {
     runSteps();
     results.flush(*output_);
   }
-  if (isGrouped()) groups.appendKey(group, keyColumns_);
+  if (isGrouped()) groups.appendKey(key, keyColumns_);
+}
+
+void Aggregator::appendResult(KeyId group, std::uint32_t slot, std::uint32_t first, std::uint32_t second) {
+  appendKey(group);
   step(Kind::Emit, group, slot, first, second);
+}
+
+void Aggregator::appendResultOfSlot(KeyId key, std::uint32_t slot) {
+  appendKey(key);
+  step(Kind::Emit, slot, slot);
 }
 
 void Aggregator::runSteps() {
   if (stepCount_ == 0) return;
   const AggregateProgram program{
-      {steps_.data(), std::exchange(stepCount_, 0)}, slots_, groups.idLimit(), position_, rowGroups_.data()};
+      {steps_.data(), std::exchange(stepCount_, 0)}, slots_, std::max(groups.idLimit(), slots_), position_, rowGroups_.data()};
   for (Function& function : functions_) {
     output_->countFailures(function.accumulator->run(program, function.arguments, results.column(function.column)));
   }

@@ -16,6 +16,8 @@ class Aggregator {
 
   /// Each call of `process` begins and ends with these.
   void begin(const Batch& batch, Output& output);
+  /// The same for a caller that finds the groups itself.
+  void beginWithoutKeys(const Batch& batch, Output& output);
   void end();
 
   KeyId groupOf(std::size_t row) {
@@ -27,6 +29,9 @@ class Aggregator {
   /// Adds each of these rows to the slot that has its group's number, and returns the groups. New ones go to `added`.
   std::span<const KeyId> addToGroups(std::uint32_t begin, std::uint32_t end, std::vector<KeyId>& added);
 
+  /// Adds each row of the batch to the slot of its place here, once for each batch. A slot is its own group.
+  void addToSlots(std::span<const std::uint32_t> slots, std::size_t slotLimit);
+
   void step(Kind kind, KeyId group, std::uint32_t slot, std::uint32_t first = 0, std::uint32_t second = 0) {
     if (stepCount_ == steps_.size()) runSteps();
     steps_[stepCount_++] = {kind, group, slot, first, second};
@@ -34,6 +39,8 @@ class Aggregator {
   }
   /// Appends the values of a result row, whose interval the caller appends next.
   void appendResult(KeyId group, std::uint32_t slot, std::uint32_t first = 0, std::uint32_t second = 0);
+  /// The same for a slot that is its own group.
+  void appendResultOfSlot(KeyId key, std::uint32_t slot);
   void close(Time token, Time end) { results.close(token, end, *output_); }
 
   void persist(Archive& archive);
@@ -51,6 +58,7 @@ class Aggregator {
   };
 
   void runSteps();
+  void appendKey(KeyId key);
 
   std::vector<std::size_t> groupBy_;
   std::vector<Column*> keyColumns_;

@@ -7,11 +7,13 @@
 #include <numeric>
 
 #include "operators/state/sortable_word.h"
+#include <absl/hash/hash.h>
 
 namespace nostos {
 namespace {
 
 constexpr std::size_t kFewestSlots = 16;
+constexpr std::size_t kWorthRadixSort = 256;
 
 bool isOneNumber(std::size_t parts, Type first) { return parts == 1 && first != Type::String; }
 
@@ -43,6 +45,21 @@ void encodePart(const Column& column, std::size_t row, Buffer<char>& to) {
   to.append("\0", 2);
 }
 
+/// As encodePart, into a string. Says whether the text stands in it unchanged.
+bool encodeText(const Column& column, std::size_t row, std::string& to) {
+  const std::string_view text = column.text(row);
+  if (column.isNull(row) || text.find('\0') != std::string_view::npos) {
+    Buffer<char> bytes;
+    encodePart(column, row, bytes);
+    to.assign(bytes.data(), bytes.size());
+    return column.isNull(row);
+  }
+  to.assign(text.size() + 3, '\0');
+  to[0] = '\1';
+  text.copy(to.data() + 1, text.size());
+  return true;
+}
+
 void decodePart(std::string_view& bytes, Type type, Column* to) {
   const bool null = bytes[0] == '\0';
   bytes.remove_prefix(1);
@@ -63,7 +80,49 @@ void decodePart(std::string_view& bytes, Type type, Column* to) {
   if (to != nullptr) to->appendText({});
 }
 
-std::uint64_t hashOf(std::string_view bytes) { return std::hash<std::string_view>{}(bytes); }
+std::uint64_t hashOf(std::string_view bytes) { return absl::Hash<std::string_view>()(bytes); }
+
+constexpr std::size_t kLongestShortText = 11;
+constexpr std::size_t kTextPadding = 16;
+
+/// The first eight bytes of a short text are its code, and the other three and its length its tag. The tag is mixed
+/// into the code, which alone picks the slot. `text` is padded. Null's code and tag are zero.
+[[gnu::always_inline]] inline void codeText(std::string_view text, std::uint64_t& code, std::uint32_t& tag) {
+  static constexpr auto kOnesThenZeros = [] {
+    std::array<unsigned char, 2 * kTextPadding> bytes{};
+    std::fill_n(bytes.begin(), kTextPadding, 0xFF);
+    return bytes;
+  }();
+  if (text.size() > kLongestShortText) {
+    code = hashOf(text);
+    tag = kLongText;
+    return;
+  }
+  std::array<std::uint64_t, 2> words;
+  std::array<std::uint64_t, 2> masks;
+  std::memcpy(words.data(), text.data(), sizeof words);
+  std::memcpy(masks.data(), kOnesThenZeros.data() + kTextPadding - text.size(), sizeof masks);
+  const std::uint64_t rest = (words[1] & masks[1]) | (text.size() + 1) << 24U;
+  tag = static_cast<std::uint32_t>(rest);
+  code = (words[0] & masks[0]) ^ rest * 0xD6E8FEB86659FD93U;
+}
+
+using RankedKey = std::pair<std::uint64_t, KeyId>;
+
+/// Stable, lowest byte first. It skips the bytes that all ranks share.
+void radixSort(std::vector<RankedKey>& from) {
+  std::vector<RankedKey> to(from.size());
+  std::uint64_t varying = 0;
+  for (const RankedKey& entry : from) varying |= entry.first ^ from[0].first;
+  for (unsigned shift = 0; shift < 64; shift += 8) {
+    if ((varying >> shift & 0xFFU) == 0) continue;
+    std::array<std::size_t, 256> places{};
+    for (const RankedKey& entry : from) ++places[entry.first >> shift & 0xFFU];
+    std::exclusive_scan(places.begin(), places.end(), places.begin(), std::size_t{0});
+    for (const RankedKey& entry : from) to[places[entry.first >> shift & 0xFFU]++] = entry;
+    from.swap(to);
+  }
+}
 
 std::vector<Type> typesOf(const Schema& schema, std::span<const std::size_t> columns) {
   std::vector<Type> types;
@@ -73,7 +132,26 @@ std::vector<Type> typesOf(const Schema& schema, std::span<const std::size_t> col
 
 }  // namespace
 
+void Keys::assignTexts(const Column& texts, std::size_t rows) {
+  bytes_.truncate(0);
+  bytes_.nulls.clear();
+  bytes_.appendRange(texts, 0, rows);
+  bytes_.chars.reserve(bytes_.chars.size() + kTextPadding);
+  tags_.resize(rows);
+  const char* chars = bytes_.chars.data();
+  const std::int64_t* ends = bytes_.words.data();
+  std::uint64_t* __restrict codes = codes_.data();
+  std::uint32_t* __restrict tags = tags_.data();
+  std::int64_t begin = 0;
+  for (std::size_t row = 0; row < rows; begin = ends[row++])
+    codeText({chars + begin, static_cast<std::size_t>(ends[row] - begin)}, codes[row], tags[row]);
+  for (std::size_t row = 0; anyNull_ && row < rows; ++row) {
+    if (texts.isNull(row)) codes[row] = tags[row] = 0;
+  }
+}
+
 void Keys::assign(std::span<const Column* const> columns, std::size_t rows) {
+  oneText_ = columns.size() == 1 && columns[0]->type == Type::String;
   oneNumber_ = columns.empty() || isOneNumber(columns.size(), columns[0]->type);
   anyNull_ = false;
   unmatchable_.clear();
@@ -94,9 +172,12 @@ void Keys::assign(std::span<const Column* const> columns, std::size_t rows) {
     std::transform(words, words + rows, codes_.data(), [](std::uint64_t word) { return word ^ kSignBit; });
   } else if (oneNumber_) {
     for (std::size_t row = 0; row < rows; ++row) codes_[row] = isWord(row) ? sortableWord(*columns[0], row) : 0;
-  } else {
-    bytes_.truncate(0);
-    for (std::size_t row = 0; row < rows; ++row) {
+  } else if (oneText_) {
+ assignTexts(*columns[0], rows);
+ } else {
+ bytes_.truncate(0);
+ bytes_.nulls.clear();
+ for (std::size_t row = 0; row < rows; ++row) {
       for (const Column* column : columns) encodePart(*column, row, bytes_.chars);
       bytes_.appendText({});
       codes_[row] = hashOf(bytes_.text(row));
@@ -113,7 +194,7 @@ void Keys::assign(const Batch& batch, std::span<const std::size_t> columns) {
 }
 
 KeyTable::KeyTable(std::vector<Type> types)
-    : types_(std::move(types)), oneNumber_(types_.empty() || isOneNumber(types_.size(), types_[0])) {
+    : types_(std::move(types)), oneNumber_(types_.empty() || isOneNumber(types_.size(), types_[0])), oneText_(!oneNumber_ && types_.size() == 1) {
   rebuild(kFewestSlots);
 }
 
@@ -141,19 +222,35 @@ bool KeyTable::findAll(const Keys& keys, std::size_t begin, std::size_t end, Key
   return !anyMissing;
 }
 
+bool KeyTable::hasBytes(KeyId id, std::string_view bytes) const {
+  const std::string_view stored = bytes_[id];
+  if (!oneText_) return stored == bytes;
+  if (!anyZero_) return stored.substr(1, stored.size() - 3) == bytes;
+  Column text(Type::String);
+  std::string_view rest = stored;
+  decodePart(rest, Type::String, &text);
+  return text.text(0) == bytes;
+}
+
 KeyId KeyTable::add(std::size_t slot, const Keys& keys, std::size_t row) {
   auto id = static_cast<KeyId>(codes_.size());
   if (free_.empty()) {
     codes_.emplace_back();
     if (!oneNumber_) bytes_.emplace_back();
+    if (oneText_) tags_.emplace_back();
   } else {
     id = free_.back();
     free_.pop_back();
   }
   codes_[id] = keys.codes_[row];
-  if (!oneNumber_) bytes_[id] = keys.bytes_.text(row);
+  if (oneText_) {
+    tags_[id] = keys.tags_[row];
+    anyZero_ = !encodeText(keys.bytes_, row, bytes_[id]) || anyZero_;
+  } else if (!oneNumber_) {
+    bytes_[id] = keys.bytes_.text(row);
+  }
   if (oneNumber_ && !keys.isWord(row)) nullId_ = id;
-  slots_[slot] = {codes_[id], id, keys.isWord(row) ? 1U : 0U};
+  slots_[slot] = {codes_[id], id, keys.tagOf(row)};
   if (slotsFor(size()) > slots_.size()) rebuild(slotsFor(size()));
   return id;
 }
@@ -175,6 +272,8 @@ void KeyTable::clear() {
   const std::size_t slotCount = slotsFor(size());
   codes_.clear();
   bytes_.clear();
+  tags_.clear();
+  anyZero_ = false;
   free_.clear();
   nullId_ = kNoKey;
   rebuild(slotCount);
@@ -191,38 +290,49 @@ void KeyTable::rebuild(std::size_t slotCount) {
     if (!isFree.empty() && isFree[id]) continue;
     std::size_t at = home(codes_[id]);
     while (slots_[at].id != kNoKey) at = (at + 1) & mask_;
-    slots_[at] = {codes_[id], id, oneNumber_ && id != nullId_ ? 1U : 0U};
+    slots_[at] = {codes_[id], id, oneText_ ? tags_[id] : oneNumber_ && id != nullId_ ? 1U : 0U};
+  }
+}
+
+/// By the eight bytes that follow what all keys begin with, and only where those are equal by the whole key.
+void KeyTable::sortByBytes(std::span<KeyId> ids) const {
+  const auto wholeKey = [&](KeyId id) -> const std::string& { return bytes_[id]; };
+  if (ids.size() < kWorthRadixSort) return void(std::ranges::sort(ids, {}, wholeKey));
+  std::string_view shared = bytes_[ids[0]];
+  for (const KeyId id : ids) shared = shared.substr(0, std::ranges::mismatch(shared, bytes_[id]).in1 - shared.begin());
+  std::vector<RankedKey> ranked;
+  ranked.reserve(ids.size());
+  for (const KeyId id : ids) {
+    std::uint64_t word = 0;
+    bytes_[id].copy(reinterpret_cast<char*>(&word), sizeof word, shared.size());
+    ranked.emplace_back(__builtin_bswap64(word), id);
+  }
+  radixSort(ranked);
+  std::ranges::transform(ranked, ids.begin(), &RankedKey::second);
+  for (std::size_t begin = 0, end = 0; begin < ids.size(); begin = end) {
+    while (end < ids.size() && ranked[end].first == ranked[begin].first) ++end;
+    if (end - begin > 1) std::ranges::sort(ids.subspan(begin, end - begin), {}, wholeKey);
   }
 }
 
 void KeyTable::sort(std::span<KeyId> ids) const {
   if (ids.size() < 2) return;
-  if (!oneNumber_) return void(std::ranges::sort(ids, {}, [&](KeyId id) -> const std::string& { return bytes_[id]; }));
+  if (!oneNumber_) return sortByBytes(ids);
   const auto rank = [&](KeyId id) { return std::pair(codes_[id], id != nullId_); };
-  constexpr std::size_t kMany = 256;
-  if (ids.size() < kMany) return void(std::ranges::sort(ids, {}, rank));
-  // A radix sort, lowest byte first, which skips the bytes that all keys share. Null's code is zero and it goes first.
+  if (ids.size() < kWorthRadixSort) return void(std::ranges::sort(ids, {}, rank));
+  // Null's code is zero, and it goes first.
   if (const auto null = std::ranges::find(ids, nullId_); null != ids.end()) std::iter_swap(null, ids.begin());
-  std::vector<std::pair<std::uint64_t, KeyId>> from(ids.size());
-  std::vector<std::pair<std::uint64_t, KeyId>> to(ids.size());
-  std::uint64_t varying = 0;
-  for (std::size_t i = 0; i < ids.size(); ++i) {
-    from[i] = {codes_[ids[i]], ids[i]};
-    varying |= from[i].first ^ from[0].first;
-  }
-  for (unsigned shift = 0; shift < 64; shift += 8) {
-    if ((varying >> shift & 0xFFU) == 0) continue;
-    std::array<std::size_t, 256> places{};
-    for (const auto& entry : from) ++places[entry.first >> shift & 0xFFU];
-    std::exclusive_scan(places.begin(), places.end(), places.begin(), std::size_t{0});
-    for (const auto& entry : from) to[places[entry.first >> shift & 0xFFU]++] = entry;
-    from.swap(to);
-  }
-  std::ranges::transform(from, ids.begin(), [](const auto& entry) { return entry.second; });
+  std::vector<RankedKey> ranked;
+  ranked.reserve(ids.size());
+  for (const KeyId id : ids) ranked.emplace_back(codes_[id], id);
+  radixSort(ranked);
+  std::ranges::transform(ranked, ids.begin(), &RankedKey::second);
 }
 
 void KeyTable::appendKey(KeyId id, std::span<Column* const> columns) const {
-  if (!oneNumber_) {
+  if (oneText_ && !anyZero_ && tags_[id] != 0) {
+    if (columns[0] != nullptr) columns[0]->appendText({bytes_[id].data() + 1, bytes_[id].size() - 3});
+  } else if (!oneNumber_) {
     std::string_view bytes = bytes_[id];
     for (std::size_t part = 0; part < types_.size(); ++part) decodePart(bytes, types_[part], columns[part]);
   } else if (!types_.empty() && columns[0] != nullptr) {
@@ -240,6 +350,15 @@ void KeyTable::persist(Archive& archive) {
   if (!archive.loading()) return;
   // The hash function may be another in the build that loads.
   for (std::size_t id = 0; id < bytes_.size(); ++id) codes_.at(id) = hashOf(bytes_[id]);
+  if (oneText_) {
+    Column texts(Type::String);
+    for (std::string_view bytes : bytes_) decodePart(bytes, Type::String, &texts);
+    anyZero_ = std::ranges::count(texts.chars, '\0') > 0;
+    Keys keys;
+    keys.assign(std::array<const Column*, 1>{&texts}, texts.size());
+    codes_.assign(keys.codes_.begin(), keys.codes_.end());
+    tags_.assign(keys.tags_.begin(), keys.tags_.end());
+  }
   rebuild(slotsFor(size()));
 }
 

@@ -16,6 +16,8 @@ namespace nostos {
 
 using KeyId = std::uint32_t;
 inline constexpr KeyId kNoKey = ~KeyId{0};
+/// The tag of a text that does not fit into a slot.
+inline constexpr std::uint32_t kLongText = 0xFF000000;
 
 /// The keys of a batch's rows, hashed a column at a time. Nulls are equal, as are both zeros and all NaNs. With no
 /// columns every row has the same key.
@@ -29,6 +31,7 @@ class Keys {
 
   /// Whether a row's key sorts before that of a row of other keys with the same types.
   bool less(std::size_t row, const Keys& other, std::size_t otherRow) const {
+    if (oneText_ && (bytes_.isNull(row) || other.bytes_.isNull(otherRow))) return !other.bytes_.isNull(otherRow);
     if (!oneNumber_) return bytes_.text(row) < other.bytes_.text(otherRow);
     return codes_[row] != other.codes_[otherRow] ? codes_[row] < other.codes_[otherRow]
                                                  : !isWord(row) && other.isWord(otherRow);
@@ -39,13 +42,19 @@ class Keys {
 
   bool isWord(std::size_t row) const { return oneNumber_ && (!anyNull_ || unmatchable_[row] != kNull); }
 
+  std::uint32_t tagOf(std::size_t row) const { return oneText_ ? tags_[row] : isWord(row) ? 1 : 0; }
+  void assignTexts(const Column& texts, std::size_t rows);
+
   static constexpr std::uint8_t kNull = 1;
   static constexpr std::uint8_t kNan = 2;
   /// A key of one number is that number, and needs no bytes.
   bool oneNumber_ = false;
+  /// A key of one short text fits into its code and its tag, so finding it touches the table's slot alone.
+  bool oneText_ = false;
   bool anyNull_ = false;
   Buffer<std::uint64_t> codes_;
-  /// Each row's key as bytes that sort as the values do.
+  Buffer<std::uint32_t> tags_;
+  /// Each row's key as bytes that sort as the values do. For one text, that text.
   Column bytes_{Type::String};
   Buffer<std::uint8_t> unmatchable_;
 };
@@ -96,11 +105,11 @@ class KeyTable {
   void persist(Archive& archive);
 
  private:
-  /// `code` is the number itself where `isWord`, and otherwise the hash of the key's bytes.
+  /// `code` and `tag` are the key itself if that is one number or one short text. Otherwise they are a hash.
   struct Slot {
     std::uint64_t code = 0;
     KeyId id = kNoKey;
-    std::uint32_t isWord = 0;
+    std::uint32_t tag = 0;
   };
 
   /// Up to this size the table stays an eighth full, because then a mispredicted second probe costs more than memory.
@@ -111,26 +120,33 @@ class KeyTable {
   std::size_t home(std::uint64_t code) const { return ((code ^ (code >> 32U)) * 0x9E3779B97F4A7C15U) >> shift_; }
   [[gnu::always_inline]] std::size_t probe(const Keys& keys, std::size_t row) const {
     const std::uint64_t code = keys.codes_[row];
-    const bool isWord = keys.isWord(row);
+    const std::uint32_t tag = keys.tagOf(row);
     if (isLarge() && row + kRowsAhead < keys.codes_.size()) prefetch(slots_, home(keys.codes_[row + kRowsAhead]));
     for (std::size_t at = home(code);; at = (at + 1) & mask_) {
       const Slot& slot = slots_[at];
       if (slot.id == kNoKey) return at;
-      if (slot.code != code || (slot.isWord != 0) != isWord) continue;
-      if (keys.oneNumber_ || bytes_[slot.id] == keys.bytes_.text(row)) return at;
+      if (slot.code != code || slot.tag != tag) continue;
+      if (oneNumber_ || (oneText_ && tag < kLongText) || hasBytes(slot.id, keys.bytes_.text(row))) return at;
     }
   }
+  bool hasBytes(KeyId id, std::string_view bytes) const;
+  void sortByBytes(std::span<KeyId> ids) const;
   KeyId add(std::size_t slot, const Keys& keys, std::size_t row);
   void rebuild(std::size_t slotCount);
 
   std::vector<Type> types_;
   bool oneNumber_;
+  bool oneText_;
+  /// Whether a key of one text may hold a zero byte, which its bytes escape.
+  bool anyZero_ = false;
   std::vector<Slot> slots_;
   std::size_t mask_ = 0;
   unsigned shift_ = 0;
   /// By id. `bytes_` stays empty for keys of one number, whose null is `nullId_`.
   std::vector<std::uint64_t> codes_;
   std::vector<std::string> bytes_;
+  /// For keys of one text.
+  std::vector<std::uint32_t> tags_;
   KeyId nullId_ = kNoKey;
   std::vector<KeyId> free_;
 };

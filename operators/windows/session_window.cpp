@@ -8,13 +8,6 @@
 namespace nostos {
 namespace {
 
-struct SessionRule {
-  Duration threshold;
-  /// Zero is none.
-  Duration maxDuration;
-  std::vector<std::size_t> partition;
-};
-
 class SessionWindow final : public Operator {
  public:
   SessionWindow(SessionRule rule, const Schema& schema, const ColumnSet& kept)
@@ -66,13 +59,15 @@ PlanNode bindSessionWindow(const Call& call) {
   node.timing = share(Timing{.lag = call.positiveDuration("threshold") - 1});
   node.keyedBy(rule.partition);
   node.growthHint = "one long session holds back all that began later, so set maxDuration";
-  node.makeOperator = [rule, schema = call.input().schema](const ColumnUse& use) {
-    return std::make_unique<SessionWindow>(rule, schema, use.outputs[0]);
-  };
+  node.makeOperator = SessionWindowMaker{rule, call.input().schema};
   return node;
 }
 
 }  // namespace
+
+std::unique_ptr<Operator> SessionWindowMaker::operator()(const ColumnUse& use) const {
+  return std::make_unique<SessionWindow>(rule, schema, use.outputs[0]);
+}
 
 OperatorSpec sessionWindowSpec() {
   return {.name = "SESSIONWINDOW",

@@ -6,6 +6,20 @@
 
 namespace nostos {
 
+struct SessionRule {
+  Duration threshold;
+  /// Zero is none.
+  Duration maxDuration;
+  std::vector<std::size_t> partition;
+};
+
+/// The `makeOperator` of a SESSIONWINDOW, whose work an aggregate may take over.
+struct SessionWindowMaker {
+  SessionRule rule;
+  Schema schema;
+  std::unique_ptr<Operator> operator()(const ColumnUse& use) const;
+};
+
 OperatorSpec timeWindowSpec();
 OperatorSpec hopWindowSpec();
 OperatorSpec eachHopSpec();

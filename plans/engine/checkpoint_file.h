@@ -28,8 +28,10 @@ struct NodeIdentity {
   std::string form;
   /// A source's own folder in the state directory.
   std::string folder;
+  /// A 1 for each output column that it produced. Empty if its state does not depend on that.
+  std::string columns;
 
-  void persist(Archive& archive) { archive(key, spelling, title, form, folder); }
+  void persist(Archive& archive) { archive(key, spelling, title, form, folder, columns); }
 };
 
 struct Extent {
@@ -55,11 +57,13 @@ struct Checkpoint {
   std::map<std::string, std::uint64_t> generations;
   /// See InferredReading.
   std::map<std::string, std::string> readings;
+  /// See PlanningSettings::forms. Format 1 has none.
+  std::set<std::string> forms{};
   /// What the extents lie in, once it is read.
   Descriptor file{};
   std::uint32_t format = Archive::kFormat;
 
-  void persist(Archive& archive) { archive(nodes, generations, readings); }
+  void persist(Archive& archive) { archive(nodes, generations, readings, forms); }
 
   void restore(const SavedNode& node, const StateWalk& walk) const;
   /// The same node with its state in `bytes`.

@@ -102,6 +102,7 @@ std::uint32_t Deployment::resumedFormat() {
 void Deployment::add(const std::vector<QueryPlan>& queries) {
   const std::scoped_lock lock(mutex_);
   const std::shared_ptr<Recovery> from = recovery();
+  if (from) settings_.planning.forms = from->checkpoint().forms;
   // Queries that began at different times have seen different rows, so after a recovery too they share no state.
   std::map<std::uint64_t, std::vector<QueryPlan>> byGeneration;
   for (const QueryPlan& query : queries)
@@ -193,7 +194,7 @@ void Deployment::checkpoint() {
 }
 
 std::optional<std::string> Deployment::saveCheckpoint() {
-  Checkpoint index;
+  Checkpoint index{.forms = settings_.planning.forms};
   std::map<NodeId, SavedNode> states;
   for (const auto& [id, entry] : running_.nodes) {
     states[id] = {entry.identity, running_.generationsOf(entry)};

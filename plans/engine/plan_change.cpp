@@ -21,7 +21,7 @@ void checkClockFits(const PlanNode& heartbeat, const std::string& source, const 
 
 }  // namespace
 
-PlannedNodes PlanChange::plan(const std::vector<QueryPlan>& queries, std::uint64_t generation) {
+PlannedNodes PlanChange::plan(const std::vector<QueryPlan>& queries, std::uint64_t generation, const Recovery* recovery) {
   PlanningSettings planning = planning_;
   Roots roots;
   for (const QueryPlan& query : queries) {
@@ -36,7 +36,7 @@ PlannedNodes PlanChange::plan(const std::vector<QueryPlan>& queries, std::uint64
     }
   }
   next_.nextGeneration = std::max(next_.nextGeneration, generation + 1);
-  PlannedNodes planned(roots, planning);
+  PlannedNodes planned(roots, planning, recovery != nullptr ? &recovery->checkpoint() : nullptr);
   for (PlannedNode& each : planned.nodes) {
     if (each.node->source)
       each.identity.folder = digest(fmt::format("{} {} {}", each.identity.key, each.identity.title, generation));
@@ -46,7 +46,7 @@ PlannedNodes PlanChange::plan(const std::vector<QueryPlan>& queries, std::uint64
 }
 
 void PlanChange::add(const std::vector<QueryPlan>& queries, std::uint64_t generation, Recovery* recovery) {
-  PlannedNodes planned = plan(queries, generation);
+  PlannedNodes planned = plan(queries, generation, recovery);
   if (recovery == nullptr) {
     place(planned, queries, nullptr);
     return;

@@ -26,6 +26,33 @@ std::string rowsKey(const PlanNode& source) {
   return digest(text);
 }
 
+std::string columnsText(const std::vector<ColumnSet>& ports) {
+  std::string text;
+  for (const ColumnSet& port : ports) {
+    for (const bool isUsed : port) text += isUsed ? '1' : '0';
+  }
+  return text;
+}
+
+void keepSavedColumns(PhysicalPlan& plan, const PlanningSettings& settings, const ByNode<std::string>& keys,
+                      const Checkpoint& resumed) {
+  std::multimap<std::string_view, std::string_view> saved;
+  for (const SavedNode& node : resumed.nodes) saved.emplace(node.identity.key, node.identity.columns);
+  widenUse(plan, settings, [&](const PlanNode& node, std::vector<ColumnSet>& ports) {
+    const std::string wanted = columnsText(ports);
+    const auto [first, last] = saved.equal_range(keys.at(&node));
+    const auto isExact = [&](const auto& entry) { return entry.second == wanted; };
+    const auto wider = std::find_if(first, last, [&](const auto& entry) {
+      return std::ranges::equal(entry.second, wanted, std::greater_equal());
+    });
+    if (wider == last || std::any_of(first, last, isExact)) return;
+    std::size_t at = 0;
+    for (ColumnSet& port : ports) {
+      for (auto&& isUsed : port) isUsed = wider->second[at++] == '1';
+    }
+  });
+}
+
 bool givesTable(const PlanNode& node) { return !node.outputs.empty() && node.outputs[0].isTable; }
 
 }  // namespace
@@ -39,15 +66,18 @@ NodeIdentity identityOfSink(const PlanNode& sink) {
   return {sink.endpoint.empty() ? spelling : digest(sink.endpoint + '\n' + columns), spelling, titleOf(sink)};
 }
 
-PlannedNodes::PlannedNodes(const Roots& logical, const PlanningSettings& settings) {
+PlannedNodes::PlannedNodes(const Roots& logical, const PlanningSettings& settings, const Checkpoint* resumed) {
   PhysicalPlan plan = makePhysicalPlan(logical, settings);
   std::ranges::stable_partition(plan.nodes, [](const PlanNodePtr& node) { return !node->sink; });
   const ByNode<std::string> keys = stateKeys(plan.roots, rowsKey);
+  if (resumed != nullptr) keepSavedColumns(plan, settings, keys, *resumed);
   ByNode<std::size_t> positions;
   for (const PlanNodePtr& node : plan.nodes) {
     const std::string& fingerprint = plan.fingerprint.at(node.get());
     NodeIdentity identity{node->source ? positionKey(*node) : keys.at(node.get()), fingerprint, titleOf(*node),
                           node->form};
+    if (node->makeOperator && (!node->stateless || node->inputs.size() > 1))
+ identity.columns = columnsText(plan.use.at(node.get()).outputs);
     // A node that only renames has the key of its input, whose state is not for it.
     if (node->makeOperator && onlyRenames(*node)) identity.key += " renamed";
     // A sink of several inputs holds their waiting rows, so like an operator it depends on all that is upstream.

@@ -24,7 +24,8 @@ struct PlannedNode {
 };
 
 struct PlannedNodes {
-  PlannedNodes(const Roots& logical, const PlanningSettings& settings);
+  /// A node keeps the columns that it has in the checkpoint, if those are all that it needs.
+  PlannedNodes(const Roots& logical, const PlanningSettings& settings, const Checkpoint* resumed);
 
   bool inputsContinue(const PlannedNode& node) const;
   /// A table passes only once, so an operator that starts afresh behind one which has passed gets a copy of its own.

@@ -25,6 +25,7 @@ bool Recovery::fits(const SavedNode& saved, const PlannedNode& wanted, Likeness 
   const NodeIdentity& was = saved.identity;
   const NodeIdentity& is = wanted.identity;
   if (!was.key.empty() && was.form != is.form && !wanted.node->earlierForms.contains(was.form)) return false;
+  if (!was.key.empty() && was.columns != is.columns) return false;
   const auto claims = claims_.find(&saved);
   // A source outlives the query that declared it.
   if (likeness == Likeness::SpellingOfOtherGeneration)

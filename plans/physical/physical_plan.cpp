@@ -6,9 +6,13 @@
 
 #include "operators/rows/building_blocks.h"
 #include "plans/optimizer/rules.h"
+#include "plans/physical/fused_forms.h"
+#include "nostos/timing.h"
 
 namespace nostos {
 namespace {
+
+constexpr const char* kPruning = "prune-columns";
 
 void unite(ColumnSet& into, const ColumnSet& from) {
   for (std::size_t i = 0; i < into.size(); ++i) into[i] = into[i] || from[i];
@@ -27,15 +31,18 @@ void deriveInputUse(const PlanNode& node, ColumnUse& use) {
 }
 
 /// From the sinks upstream: a column is used if a used column is made from it.
-ByNode<ColumnUse> columnUse(const std::vector<PlanNodePtr>& nodes, const PlanningSettings& settings) {
+ByNode<ColumnUse> columnUse(const std::vector<PlanNodePtr>& nodes, const PlanningSettings& settings, const std::function<void(const PlanNode&, std::vector<ColumnSet>&)>& widen = {}) {
   ByNode<ColumnUse> uses;
   for (const PlanNodePtr& node : nodes) {
-    const bool all = settings.stableState || (settings.wholeSources && node->source);
+    // The rows that a source holds back are saved with its position, which must outlive any edit.
+    const bool savesRows = settings.stableState && node->timing && node->timing->lag > 0;
+    const bool all = !settings.forms.contains(kPruning) || (node->source && (settings.wholeSources || savesRows));
     ColumnUse& use = uses[node.get()];
     for (const StreamInfo& output : node->outputs) use.outputs.emplace_back(output.schema.size(), all);
   }
   for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
     ColumnUse& use = uses[node->get()];
+    if (widen) widen(**node, use.outputs);
     deriveInputUse(**node, use);
     for (std::size_t i = 0; i < use.inputs.size(); ++i) {
       const Stream& input = (*node)->inputs[i];
@@ -75,7 +82,7 @@ PhysicalPlan makePhysicalPlan(const Roots& logical, PlanningSettings settings) {
   const ByNode<ColumnUse> writtenUse = columnUse(nodesInOrder(written), settings);
 
   PhysicalPlan plan;
-  plan.roots = optimize(written, settings.optimizer, plan.firedRules);
+  plan.roots = optimize(withFusedForms(written, settings.forms, plan.firedRules), settings.optimizer, plan.firedRules);
   plan.roots = withWaitsForEnds(plan.roots, columnUse(nodesInOrder(plan.roots), settings));
   if (settings.optimizer.share) plan.roots = shareEqualSubplans(plan.roots);
   plan.nodes = nodesInOrder(plan.roots);
@@ -85,8 +92,18 @@ PhysicalPlan makePhysicalPlan(const Roots& logical, PlanningSettings settings) {
   for (const PlanNodePtr& node : plan.nodes) {
     if (node->source) plan.use.at(node.get()) = writtenUse.at(node.get());
   }
-  if (prunesAnything(plan)) plan.firedRules.emplace_back("prune-columns");
+  if (prunesAnything(plan)) plan.firedRules.emplace_back(kPruning);
   return plan;
+}
+
+void widenUse(PhysicalPlan& plan, const PlanningSettings& settings, const std::function<void(const PlanNode&, std::vector<ColumnSet>&)>& widen) {
+  plan.use = columnUse(plan.nodes, settings, widen);
+}
+
+std::set<std::string> allForms() {
+  std::set<std::string> forms = fusedForms();
+  forms.insert(kPruning);
+  return forms;
 }
 
 std::vector<std::string> growthWarnings(const Roots& roots) {

@@ -2,15 +2,21 @@
 #pragma once
 
 #include "plans/optimizer/optimizer.h"
+#include <set>
 
 namespace nostos {
+
+/// The choices that change how state is laid out: the fused forms, and the pruning of columns.
+std::set<std::string> allForms();
 
 struct PlanningSettings {
   OptimizerSettings optimizer;
   /// Sources give every column, because a query that comes later may read any.
   bool wholeSources = false;
-  /// Operators stay as written and keep every column, so that their saved state still fits after an edit downstream.
+  /// No filter moves, so that an operator's saved state still fits after an edit downstream.
   bool stableState = false;
+  /// Those that may be used. A run that resumes has only those that its checkpoint had.
+  std::set<std::string> forms = allForms();
 };
 
 struct PhysicalPlan {
@@ -24,6 +30,9 @@ struct PhysicalPlan {
 };
 
 PhysicalPlan makePhysicalPlan(const Roots& logical, PlanningSettings settings);
+
+/// Works out `use` again. `widen` may add to the output columns of each node, which its inputs must then supply.
+void widenUse(PhysicalPlan& plan, const PlanningSettings& settings, const std::function<void(const PlanNode&, std::vector<ColumnSet>&)>& widen);
 
 /// One message for each operator whose state grows for as long as input comes.
 std::vector<std::string> growthWarnings(const Roots& roots);

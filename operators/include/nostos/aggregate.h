@@ -55,7 +55,104 @@ class Accumulator {
                           Column& results) = 0;
   virtual void persist(Archive& archive) = 0;
   virtual bool scatters() const { return false; }
+  /// If it can, the same function over a queue for each group. There Add puts one row at the back of the group's
+  /// queue, Expire takes the oldest out, and Emit gives the result of all that is in it.
+  virtual std::unique_ptr<Accumulator> queued() const { return nullptr; }
 };
+
+namespace detail {
+
+template <class State>
+void addRow(State& state, const Column& x, const Column& y, std::size_t row, std::uint64_t position) {
+  if constexpr (requires { state.add(x, y, row); }) {
+    state.add(x, y, row);
+  } else if constexpr (requires { state.add(x, row, position); }) {
+    state.add(x, row, position + row);
+  } else {
+    state.add(x, row);
+  }
+}
+
+/// Returns the number of overflows.
+template <class State>
+std::size_t finishInto(State& state, Column& results) {
+  if constexpr (std::is_void_v<decltype(state.finish(results))>) {
+    state.finish(results);
+    return 0;
+  } else {
+    return state.finish(results) ? 0 : 1;
+  }
+}
+
+/// Two stacks in one ring. Each of the oldest `inFront` rows holds the merge of itself with the later ones among them,
+/// and `back` is the merge of the rest. With the sums of 1, 2, 4 in front and then 8 and 16, the ring is 7, 6, 4, 8, 16
+/// and `back` is 24, so the total is 7 + 24. When the front runs out, one pass makes all rows the front.
+template <class State>
+class QueueAccumulator final : public Accumulator {
+ public:
+  std::size_t run(const AggregateProgram& program, std::span<const Column* const> arguments, Column& results) override {
+    if (queues_.size() < program.groups) growTo(queues_, program.groups);
+    const Column* x = arguments.front();
+    const Column* y = arguments.back();
+    std::size_t failures = 0;
+    for (const AggregateStep& step : program.steps) {
+      Queue& queue = queues_[step.group];
+      if (step.kind == AggregateStep::Kind::Add) {
+        State state{};
+        if (!x->isNull(step.first) && !y->isNull(step.first)) addRow(state, *x, *y, step.first, program.firstPosition);
+        queue.push(std::move(state));
+      } else if (step.kind == AggregateStep::Kind::Expire) {
+        queue.pop();
+      } else {
+        State total = queue.inFront > 0 ? queue.at(0) : State();
+        total.merge(queue.back);
+        failures += finishInto(total, results);
+      }
+    }
+    return failures;
+  }
+
+  void persist(Archive& archive) override { archive(queues_); }
+
+ private:
+  struct Queue {
+    State& at(std::size_t index) { return ring[(oldest + index) & mask]; }
+    void push(State state) {
+      if (size == ring.size()) widen();
+      back.merge(state);
+      at(size++) = std::move(state);
+    }
+    void pop() {
+      if (inFront == 0) {
+        for (std::size_t index = size; index > 1; --index) at(index - 2).merge(at(index - 1));
+        inFront = size;
+        back = State();
+      }
+      ++oldest;
+      --size;
+      --inFront;
+    }
+    [[gnu::noinline]] void widen() {
+      std::vector<State> wider(std::max<std::size_t>(2 * ring.size(), 2));
+      for (std::size_t index = 0; index < size; ++index) wider[index] = std::move(at(index));
+      ring.swap(wider);
+      mask = ring.size() - 1;
+      oldest = 0;
+    }
+    void persist(Archive& archive) { archive(ring, mask, oldest, size, inFront, back); }
+
+    std::vector<State> ring;
+    std::uint32_t mask = 0;
+    std::uint32_t oldest = 0;
+    std::uint32_t size = 0;
+    std::uint32_t inFront = 0;
+    State back{};
+  };
+
+  std::vector<Queue> queues_;
+};
+
+}  // namespace detail
 
 /// Runs a State, whose default value is the empty one, with these members:
 ///
@@ -97,11 +194,7 @@ class MergingAccumulator final : public Accumulator {
       } else if (step.kind == AggregateStep::Kind::Clear) {
         state = State();
       } else if (step.kind == AggregateStep::Kind::Emit) {
-        if constexpr (std::is_void_v<decltype(state.finish(results))>) {
-          state.finish(results);
-        } else if (!state.finish(results)) {
-          ++failures;
-        }
+        failures += detail::finishInto(state, results);
       }
     }
     return failures;
@@ -109,6 +202,7 @@ class MergingAccumulator final : public Accumulator {
 
   void persist(Archive& archive) override { archive(states_); }
   bool scatters() const override { return true; }
+  std::unique_ptr<Accumulator> queued() const override { return std::make_unique<detail::QueueAccumulator<State>>(); }
 
  private:
   static constexpr std::ptrdiff_t kAhead = 32;
@@ -121,17 +215,7 @@ class MergingAccumulator final : public Accumulator {
     const std::uint64_t position = program.firstPosition;
     for (std::size_t row = step.first, end = step.second; row < end; ++row) {
       if (isLarge && row + kAhead < end) __builtin_prefetch(states + slots[row + kAhead]);
-      if (!anyNull || !(x.isNull(row) || y.isNull(row))) addRow(states[slots[row]], x, y, row, position);
-    }
-  }
-
-  static void addRow(State& state, const Column& x, const Column& y, std::size_t row, std::uint64_t position) {
-    if constexpr (requires { state.add(x, y, row); }) {
-      state.add(x, y, row);
-    } else if constexpr (requires { state.add(x, row, position); }) {
-      state.add(x, row, position + row);
-    } else {
-      state.add(x, row);
+      if (!anyNull || !(x.isNull(row) || y.isNull(row))) detail::addRow(states[slots[row]], x, y, row, position);
     }
   }
 
@@ -140,7 +224,7 @@ class MergingAccumulator final : public Accumulator {
       if (step.second - step.first > 1 && !x.hasNulls()) return state.addAll(x, step.first, step.second);
     }
     for (std::size_t row = step.first; row < step.second; ++row) {
-      if (!x.isNull(row) && !y.isNull(row)) addRow(state, x, y, row, position);
+      if (!x.isNull(row) && !y.isNull(row)) detail::addRow(state, x, y, row, position);
     }
   }
 
