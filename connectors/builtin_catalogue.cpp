@@ -57,6 +57,7 @@ Catalogue Catalogue::builtin() {
   addWindows(catalogue);
   addAggregates(catalogue);
   addCombiningOperators(catalogue);
+  addRelationalOperators(catalogue);
   addPatterns(catalogue);
 
   const auto markNewer = [&](std::string_view kind, const auto& entries, const char* released) {

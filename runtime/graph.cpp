@@ -295,9 +295,18 @@ bool Graph::stopped() const {
 }
 
 bool Graph::awaitEnd(Duration patience) {
-  const auto reading = [](const auto& entry) {
+  // A source is not waited for once all sinks that it feeds have ended.
+  const auto reading = [this](const auto& entry) {
     const auto* source = dynamic_cast<const SourceNode*>(entry.second.get());
-    return source != nullptr && !source->ended();
+    if (source == nullptr || source->ended()) return false;
+    bool feedsAny = false;
+    for (const auto& [id, node] : nodes_) {
+      const auto* sink = dynamic_cast<const SinkNode*>(node.get());
+      if (sink == nullptr || !std::ranges::binary_search(sink->sources(), entry.second.get())) continue;
+      if (!sink->ended()) return true;
+      feedsAny = true;
+    }
+    return !feedsAny;
   };
   std::unique_lock lock(mutex_);
   return changed_.wait_for(lock, waitingTime(patience),

@@ -16,7 +16,7 @@ struct RunState {
   std::atomic<std::size_t> stateBytes = 0;
   /// Any thread: keeps the first error and stops the sources.
   std::function<void(std::exception_ptr)> fail;
-  /// Any thread: a source has ended.
+  /// Any thread: a source or a sink has ended.
   std::function<void()> sourceEnded;
   /// Any thread: this node found the memory limit passed. It throws, unless another node is made to fail instead.
   std::function<void(const Node&)> overLimit;

@@ -32,7 +32,11 @@ bool SinkNode::drain() {
       if (!unflushed_.empty()) sink_->flush();
     });
     delivered();
-    if (ending) closeSink();
+    if (ending) {
+      closeSink();
+      ended_ = true;
+      run_.sourceEnded();
+    }
     flushingSince_ = 0;
     if (!barrier_) return true;
     pass(std::exchange(barrier_, nullptr));

@@ -26,6 +26,8 @@ class SinkNode final : public ReaderNode {
   /// Any thread. A paused sink counts its rows and drops them, so it holds nothing up.
   void setPaused(bool paused) { paused_ = paused; }
 
+  /// Any thread. Its input may end before its sources do, as after a LIMIT.
+  bool ended() const { return ended_; }
   bool activeElsewhere() const override { return onLane_ || ReaderNode::activeElsewhere(); }
   NodeStatistics statistics() const override;
   void persist(Archive& archive) override;
@@ -42,6 +44,7 @@ class SinkNode final : public ReaderNode {
   std::shared_ptr<Sink> sink_;
   Lane& lane_;
   std::atomic<bool> onLane_ = false;
+  std::atomic<bool> ended_ = false;
   bool closed_ = false;
   std::shared_ptr<const Barrier> barrier_;
 

@@ -54,7 +54,8 @@ Query queryOf(const PlanOptions& options, std::vector<ScriptFile> files) {
   return {.outputs = options.outputs,
           .defines = definesOf(options),
           .files = files.empty() ? scriptFiles(options) : std::move(files),
-          .sql = options.sql.has_value()};
+          .sql = options.sql.has_value(),
+          .final = options.final};
 }
 
 }  // namespace nostos

@@ -17,6 +17,7 @@ struct PlanOptions {
   std::vector<std::string> defines;
   std::vector<std::string> outputs;
   bool noOptimize = false;
+  bool final = false;
 
   std::size_t threads = 0;
   std::size_t batchRows = 8192;

@@ -27,6 +27,8 @@ CLI::App* addPlanCommand(CLI::App& app, const std::string& name, const std::stri
   command->add_option("--output", options.outputs, "Write this stream instead of the results; may be repeated")
       ->type_name("NAME")
       ->allow_extra_args(false);
+  command->add_flag("--final", options.final,
+                    "Drop the rows that later input revises, which leaves what a database gives");
   command->add_flag("--no-optimize", options.noOptimize, "Run the plan as written");
   command->add_flag("--intervals", options.style.intervals, "Append valid_from and valid_to to each result");
   return command;

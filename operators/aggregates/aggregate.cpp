@@ -1,37 +1,21 @@
 // The logical AGGREGATE and REGRESSION: reads their parameters and picks a physical form.
-#include <absl/strings/ascii.h>
-#include <absl/strings/numbers.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "nostos/timing.h"
+#include "operators/aggregates/aggregate_call.h"
 #include "operators/aggregates/aggregates.h"
 #include "operators/catalogue/builtins.h"
 #include "operators/catalogue/names.h"
 #include "operators/expressions/expression.h"
 #include "operators/rows/building_blocks.h"
+#include "operators/state/column_times.h"
 #include "operators/state/split_by_key.h"
 #include "operators/windows/window_grid.h"
 
 namespace nostos {
 namespace {
-
-constexpr std::string_view kTimeWeightedMean = "TIMEAVG";
-
-std::optional<double> percentNamed(const std::string& name) {
-  if (sameName(name, "MEDIAN")) return 50;
-  double percent = 0;
-  const bool isPercentile = name.size() > 1 && sameName(name.substr(0, 1), "P") && absl::ascii_isdigit(name[1]) &&
-                            absl::SimpleAtod(name.substr(1), &percent) && percent <= 100;
-  return isPercentile ? std::optional(percent) : std::nullopt;
-}
-
-bool keepsUnit(std::string_view function) {
-  constexpr std::array<std::string_view, 8> kKeeping{"SUM",   "AVG",  "MIN",    "MAX",
-                                                     "FIRST", "LAST", "STDDEV", kTimeWeightedMean};
-  return std::ranges::count(kKeeping, function) > 0;
-}
 
 class AggregateBinder {
  public:
@@ -50,38 +34,27 @@ class AggregateBinder {
       requireTumbling(*fill, "fillEmpty");
       plan_.lingers = call.positiveDuration("fillEmpty");
     }
+    plan_.evenIfEmpty = call.flag("evenIfEmpty", false);
+    if (plan_.evenIfEmpty && !(isTumbling() && call.input().isTable && plan_.groupBy.empty())) {
+      call.get("evenIfEmpty").fail("evenIfEmpty needs no group_by, and as its input a BUCKET without a column");
+    }
   }
 
   void add(const Literal& function, const std::vector<Literal>& columns, const std::string& name) {
-    std::vector<ExpressionPtr> arguments;
-    const bool countsRows =
-        sameName(function.asString(), "COUNT") && columns.size() == 1 && columns[0].asString() == "*";
-    for (const Literal& column : countsRows ? std::vector<Literal>() : columns) arguments.push_back(argument(column));
-    const AggregateSpec& spec = specOf(function);
-    const std::optional<double> percent = spec.bind ? std::nullopt : percentNamed(function.asString());
-    function.means(percent ? fmt::format("p{}", *percent) : lowerCase(spec.name));
-    if (spec.name == kTimeWeightedMean && arguments.size() == 1)
-      arguments.insert(arguments.begin(), eventTime(function));
-    if (!countsRows && arguments.size() != spec.arguments) {
-      function.fail(
-          fmt::format("{} takes {}", spec.name, spec.arguments == 1 ? "one column" : "two columns, as in ['a', 'b']"));
-    }
-    std::vector<Type> types;
-    for (const ExpressionPtr& value : arguments) {
-      if (value->type == Type::String && !spec.takesText)
-        function.fail(fmt::format("{} needs numbers, not a String", function.asString()));
-      types.push_back(value->type);
-    }
-    const BoundAggregate bound = spec.bind ? spec.bind(types) : bindHolistic(function);
-    const Duration unit = percent || keepsUnit(spec.name) ? arguments.back()->unit : 0;
+    const Merging merging = isTumbling()           ? Merging::Tumbling
+                            : leavesInOrder(plan_) ? Merging::InOrder
+                                                   : Merging::AnyOrder;
+    AggregateCall bound = bindAggregateCall(call_, function, columns, merging);
+    if (bound.isTimeWeighted) carryValuesOn(function);
+    keepsValues_ = keepsValues_ || bound.keepsValues;
     std::vector<InputColumn>& lineage = node_.lineage->emplace_back();
-    for (std::size_t i = 0; i < arguments.size(); ++i) {
-      arguments[i] = convertExpression(arguments[i], bound.arguments[i], call_.input().unit);
-      for (const std::size_t column : columnsOf(*arguments[i])) lineage.push_back({0, column});
-      node_.identity += expressionIdentity(*arguments[i]);
+    for (const ExpressionPtr& argument : bound.aggregation.arguments) {
+      for (const std::size_t column : columnsOf(*argument)) lineage.push_back({0, column});
+      node_.identity += expressionIdentity(*argument);
     }
-    plan_.aggregations.push_back({arguments, bound.make});
-    plan_.output.push_back({.name = name, .type = bound.result, .unit = unit});
+    bound.result.name = name;
+    plan_.aggregations.push_back(std::move(bound.aggregation));
+    plan_.output.push_back(std::move(bound.result));
   }
 
   PlanNode finish() {
@@ -92,6 +65,7 @@ class AggregateBinder {
     if (!tumbling) result.ends = {EndShape::Order::Ascending, true};
     for (std::size_t i = 0; i < plan_.groupBy.size(); ++i) {
       if (!tumbling) result.ends.partition.push_back(i);
+      if (tumbling && plan_.lingers == 0) node_.times.push_back(timeOf(call_.inputs[0], plan_.groupBy[i]));
       // A Double key stands for both zeros, and what lingers without limit depends on the other groups' rows.
       const bool commutes = plan_.output[i].type != Type::Double && plan_.lingers != kInfinity;
       node_.filterTargets.push_back(commutes ? std::vector<InputColumn>{{0, plan_.groupBy[i]}}
@@ -109,13 +83,6 @@ class AggregateBinder {
     return node_;
   }
 
-  /// A column's name, whatever characters it has, or else an expression.
-  ExpressionPtr argument(const Literal& text) const {
-    const auto isIt = [&](const Field& field) { return sameName(field.name, text.asString()); };
-    if (text.syntax || std::ranges::none_of(plan_.input, isIt)) return call_.expression(text, plan_.input);
-    return columnOf(plan_.input, findColumn(plan_.input, text));
-  }
-
  private:
   bool isTumbling() const { return plan_.ends.order == EndShape::Order::Tumbling; }
 
@@ -123,37 +90,12 @@ class AggregateBinder {
     if (!isTumbling()) at.fail(fmt::format("{} needs a tumbling window: one whose slide equals its size", what));
   }
 
-  ExpressionPtr eventTime(const Literal& function) const {
-    const auto found = std::ranges::find_if(plan_.input, &Field::isEventTime);
-    if (found == plan_.input.end())
-      function.fail("TIMEAVG needs the time of each reading; name it as in ['ts', 'value']");
-    return columnExpression(found - plan_.input.begin(), Type::Timestamp);
-  }
-
-  const AggregateSpec& specOf(const Literal& function) const {
-    const auto& known = call_.catalogue.aggregates();
-    auto found = known.find(lowerCase(function.asString()));
-    if (found == known.end() && percentNamed(function.asString())) found = known.find("median");
-    if (found != known.end()) return *found->second;
-    std::vector<std::string> names;
-    for (const auto& entry : known) names.push_back(entry.second->name);
-    throw PlanError(function.text.placeAt(0), unknownName("aggregate function", function.asString(), names));
-  }
-
-  /// These depend on more than their arguments' types.
-  BoundAggregate bindHolistic(const Literal& function) {
-    if (const std::optional<double> percent = percentNamed(function.asString())) {
-      keepsValues_ = true;
-      return {{Type::Double}, Type::Double, [percent, tumbling = isTumbling()] {
-                return makePercentile(*percent, tumbling);
-              }};
-    }
+  void carryValuesOn(const Literal& function) {
     requireTumbling(function, kTimeWeightedMean);
     const Window first = plan_.ends.grid->firstEndingAfter(0);
     if (plan_.ends.grid->firstEndingAfter(first.end).start != first.end)
       function.fail("TIMEAVG needs windows without gaps between them");
     if (plan_.lingers == 0) plan_.lingers = kInfinity;
-    return {{Type::Timestamp, Type::Double}, Type::Double, makeTimeWeightedMean};
   }
 
   const Call& call_;
@@ -198,8 +140,8 @@ PlanNode bindRegression(const Call& call) {
     binder.add({Literal::Kind::String, call.place, Text(name, call.place)}, {call.get("x"), call.get("y")}, name);
   }
   PlanNode node = binder.finish();
-  const ExpressionPtr x = binder.argument(call.get("x"));
-  const ExpressionPtr y = binder.argument(call.get("y"));
+  const ExpressionPtr x = aggregateArgument(call, call.get("x"));
+  const ExpressionPtr y = aggregateArgument(call, call.get("y"));
   if (x->kind == Expression::Kind::Column && y->kind == Expression::Kind::Column) {
     node.fit = {x->column, y->column, call.columns("group_by")};
   }
@@ -228,6 +170,9 @@ std::unique_ptr<Operator> AggregateMaker::operator()(const ColumnUse& use) const
 void addAggregates(Catalogue& catalogue) {
   addAggregateFunctions(catalogue);
   addMomentFunctions(catalogue);
+  addSeriesFunctions(catalogue);
+  addCountingFunctions(catalogue);
+  addArgumentFunctions(catalogue);
   catalogue.add(AggregateSpec{"MEDIAN", "The same as P50."});
   catalogue.add(
       AggregateSpec{"P99", "A percentile, by linear interpolation. Any from P0 to P100 works, such as P99.9."});
@@ -257,7 +202,8 @@ void addAggregates(Catalogue& catalogue) {
            groupBy,
            {"fillEmpty", "duration",
             "Over a tumbling window, also report a group's empty windows, with a count of 0: those that begin "
-            "less than this after the end of its last window with rows."}},
+            "less than this after the end of its last window with rows."},
+           {"evenIfEmpty", "Boolean", "Over a BUCKET without a column, give a row even if there is no input."}},
       .bind = bindAggregate});
   catalogue.add(OperatorSpec{
       .name = "REGRESSION",

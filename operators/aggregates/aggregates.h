@@ -8,6 +8,8 @@
 
 namespace nostos {
 
+inline constexpr std::string_view kTimeWeightedMean = "TIMEAVG";
+
 struct Aggregation {
   /// Already converted. None for COUNT(*).
   std::vector<ExpressionPtr> arguments;
@@ -26,6 +28,8 @@ struct AggregatePlan {
   /// For tumbling windows: how long after its last window with rows a group still reports. kInfinity is for as long
   /// as there is input.
   Duration lingers = 0;
+  /// For a table without groups: it gives a row even if it has none.
+  bool evenIfEmpty = false;
 };
 
 /// The `makeOperator` of an AGGREGATE, from which a faster form can be derived.
@@ -43,6 +47,14 @@ std::unique_ptr<Operator> makeSlidingAggregate(const AggregatePlan& plan, const 
 void addAggregateFunctions(Catalogue& catalogue);
 /// VAR, STDDEV, COV, CORR, SLOPE and INTERCEPT.
 void addMomentFunctions(Catalogue& catalogue);
+/// ARG_MAX and ARG_MIN.
+void addArgumentFunctions(Catalogue& catalogue);
+/// Those that depend on the order of their rows, such as INCREASE. The second gives nothing for another name.
+void addSeriesFunctions(Catalogue& catalogue);
+std::optional<BoundAggregate> bindSeriesFunction(std::string_view name);
+/// The same for those that count each distinct value, such as MODE.
+void addCountingFunctions(Catalogue& catalogue);
+std::optional<BoundAggregate> bindCountingFunction(std::string_view name, std::span<const Type> types, bool tumbling);
 
 /// `percent` is from 0 to 100. Takes a Double.
 std::unique_ptr<Accumulator> makePercentile(double percent, bool tumbling);

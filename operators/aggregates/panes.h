@@ -60,9 +60,9 @@ class TwoStacks {
   static bool mayGrow(const Group& group, Slot pane) {
     return group.firstInBack != kNoSlot && pane == group.panes.last;
   }
-  static void grew(Aggregator& /*steps*/, KeyId /*id*/, Group& /*group*/, Slot /*pane*/) {}
+  static void grew(auto& /*steps*/, KeyId /*id*/, Group& /*group*/, Slot /*pane*/) {}
 
-  void insert(Aggregator& steps, KeyId id, Group& group, Slot pane) {
+  void insert(auto& steps, KeyId id, Group& group, Slot pane) {
     if (group.firstInBack == kNoSlot) {
       group.firstInBack = pane;
     } else {
@@ -73,7 +73,7 @@ class TwoStacks {
     links_.append(group.panes, pane);
   }
 
-  void remove(Aggregator& steps, KeyId id, Group& group, Slot pane) {
+  void remove(auto& steps, KeyId id, Group& group, Slot pane) {
     if (pane == group.firstInBack) {
       for (Slot newer = group.panes.last; newer != pane && links_.previous(newer) != pane;
            newer = links_.previous(newer)) {
@@ -86,7 +86,7 @@ class TwoStacks {
   }
 
   /// The slot with the merge of all panes, or none if the group is empty.
-  static Slot total(Aggregator& steps, KeyId id, Group& group) {
+  static Slot total(auto& steps, KeyId id, Group& group) {
     if (group.firstInBack == kNoSlot) return group.panes.first;
     Slot merged = group.panes.last;
     for (const Slot older : {group.sealed, group.panes.first == group.firstInBack ? kNoSlot : group.panes.first}) {

@@ -12,7 +12,7 @@ namespace {
 class alignas(kPartAlignment) TumblingAggregate final : public Operator {
  public:
   TumblingAggregate(const AggregatePlan& plan, const ColumnSet& used)
-      : grid_(plan.ends.grid), lingers_(plan.lingers), aggregator_(plan, used) {}
+      : grid_(plan.ends.grid), lingers_(plan.lingers), evenIfEmpty_(plan.evenIfEmpty), aggregator_(plan, used) {}
 
   void process(const Input& input, Output& output) override {
     const Batch& batch = input.batch();
@@ -26,6 +26,10 @@ class alignas(kPartAlignment) TumblingAggregate final : public Operator {
       const std::span<const KeyId> groups = aggregator_.addToGroups(row, last, members_);
       if (lingers_ == 0) continue;
       for (const KeyId group : groups) entryFor(lastEnds_, group) = window_.end;
+    }
+    if (evenIfEmpty_ && input.finished() && window_.start != kBeginning) {
+      window_ = {kBeginning, kBeginning + 1};
+      members_.push_back(aggregator_.groupOf(0));
     }
     // Groups that linger without limit would otherwise go on for ever at the end of input.
     const Time lastUseful = std::max(input.sourceTime, hasRows_ ? window_.start : kBeginning);
@@ -70,6 +74,7 @@ class alignas(kPartAlignment) TumblingAggregate final : public Operator {
 
   std::shared_ptr<const WindowGrid> grid_;
   Duration lingers_;
+  bool evenIfEmpty_;
   Aggregator aggregator_;
   /// The groups that the current window will report.
   std::vector<KeyId> members_;

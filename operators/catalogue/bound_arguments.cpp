@@ -41,7 +41,7 @@ void awaitMeaning(Literal& value) {
 std::string structureOf(const PlanNode& node) {
   if (node.projection) return "MAP " + node.identity;
   if (node.selection) return "SELECT " + node.identity;
-  if (!node.arguments) return fmt::format("{} {} {}", node.kind, node.detail, node.identity);
+  if (!node.arguments) return node.kind + " " + (node.identity.empty() ? node.detail : node.identity);
   std::string text = node.kind;
   for (const Argument& argument : node.arguments->given) {
     const std::string meaning = sameName(argument.name, "name") ? "" : meaningOf(argument.value, node.inputs);

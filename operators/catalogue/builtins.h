@@ -11,6 +11,7 @@ void addRowOperators(Catalogue& catalogue);
 void addWindows(Catalogue& catalogue);
 void addAggregates(Catalogue& catalogue);
 void addCombiningOperators(Catalogue& catalogue);
+void addRelationalOperators(Catalogue& catalogue);
 void addPatterns(Catalogue& catalogue);
 
 }  // namespace nostos

@@ -2,6 +2,7 @@
 #include "operators/combining/combining.h"
 #include "operators/combining/join_index.h"
 #include "operators/combining/shown_rows.h"
+#include "operators/combining/time_bounds.h"
 #include "operators/rows/building_blocks.h"
 #include "operators/state/lifetimes.h"
 
@@ -10,14 +11,17 @@ namespace {
 
 class Existence final : public Operator {
  public:
-  Existence(const JoinCondition& condition, bool wantsPartner, bool rightIsFixed, const ColumnSet& used)
-      : wantsPartner_(wantsPartner),
+  Existence(const JoinCondition& condition, bool wantsPartner, bool rightIsFixed,
+            const std::optional<TimeBounds>& bounds, const ColumnSet& used)
+      : deadlines_(bounds),
+        wantsPartner_(wantsPartner),
         rightIsFixed_(rightIsFixed),
         index_(condition, {used, ColumnSet(condition.schemas[1].size())}),
         shown_(condition.schemas[0], used) {}
 
   void process(const Input& input, Output& output) override {
     index_.begin(input, output);
+    if (deadlines_) deadlines_->begin(input);
     walk_.run(
         input,
         [&](std::size_t side, std::size_t row, Lifetimes& lifetimes) {
@@ -29,13 +33,14 @@ class Existence final : public Operator {
           } else {
             countRight(slot, 1, output);
           }
-          lifetimes.add(std::uint64_t{slot} << 1U | side, batch.end(row));
+          lifetimes.add(std::uint64_t{slot} << 1U | side, deadlines_ ? deadlines_->of(side, row) : batch.end(row));
           // Nothing can change for this row any more, so its place is free once it has been shown.
           if (side == 0 && rightIsFixed_ && batch.start(row) != kBeginning && batch.end(row) == kInfinity)
             index_.erase(0, slot);
         },
         [&](Lifetimes::Handle handle) {
           const auto slot = static_cast<Slot>(handle >> 1U);
+          if (deadlines_) return index_.erase(handle & 1U, slot);
           if ((handle & 1U) == 0) {
             shown_.show(slot, false);
           } else {
@@ -76,6 +81,8 @@ class Existence final : public Operator {
     return index_.pairs[1 - side];
   }
 
+  /// Set if no row ever ends. Then a row leaves only to be forgotten, and what it has shown or hidden stays so.
+  std::optional<Deadlines> deadlines_;
   bool wantsPartner_;
   bool rightIsFixed_;
   JoinIndex index_;
@@ -98,13 +105,17 @@ PlanNode asExistence(PlanNode node, const ExpressionPtr& predicate, bool wantsPa
   node.endHandling = EndHandling::Consumes;
   node.copiesColumnsOf(0);
   passesFilters(node);
-  node.growsWithoutBound = !right.isTable && (right.ends.endless() || (left.ends.endless() && !left.isTable));
+  const std::optional<TimeBounds> bounds =
+      left.ends.endless() && right.ends.endless() ? std::optional(TimeBounds(predicate, node)) : std::nullopt;
+  const bool isBounded = bounds && !bounds->bySide[0].empty() && !bounds->bySide[1].empty();
+  node.growsWithoutBound =
+      !right.isTable && !isBounded && (right.ends.endless() || (left.ends.endless() && !left.isTable));
   node.growthHint = node.growsWithoutBound
                         ? "it keeps each row until it ends, and an input has no window; put a TIMEWINDOW before it"
                         : "use shorter windows before it";
-  node.makeOperator = [condition = JoinCondition(predicate, node), wantsPartner,
+  node.makeOperator = [condition = JoinCondition(predicate, node), wantsPartner, bounds,
                        rightIsFixed = right.isTable && right.ends.endless()](const ColumnUse& use) {
-    return std::make_unique<Existence>(condition, wantsPartner, rightIsFixed, use.outputs[0]);
+    return std::make_unique<Existence>(condition, wantsPartner, rightIsFixed, bounds, use.outputs[0]);
   };
   return node;
 }

@@ -3,6 +3,7 @@
 #include "nostos/timing.h"
 #include "operators/combining/combining.h"
 #include "operators/combining/join_index.h"
+#include "operators/combining/time_bounds.h"
 #include "operators/expressions/expression.h"
 #include "operators/rows/building_blocks.h"
 #include "operators/state/lifetimes.h"
@@ -18,6 +19,7 @@ struct JoinPlan {
   std::array<bool, 2> isTable;
   std::array<bool, 2> isEndlessTable;
   bool open;
+  TimeBounds bounds;
 };
 
 class alignas(kPartAlignment) Join final : public Operator, public PausingPart {
@@ -27,6 +29,7 @@ class alignas(kPartAlignment) Join final : public Operator, public PausingPart {
         isTable_(plan.isTable),
         isEndlessTable_(plan.isEndlessTable),
         open_(plan.open),
+        deadlines_(plan.bounds),
         index_(plan.condition, splitColumns(used, plan.condition.schemas[0].size())),
         results_(plan.output, used) {}
 
@@ -34,6 +37,7 @@ class alignas(kPartAlignment) Join final : public Operator, public PausingPart {
     const RunPosition from = pausedAt_.value_or(RunPosition{});
     if (!std::exchange(pausedAt_, std::nullopt)) {
       index_.begin(input, output);
+      deadlines_.begin(input);
       lifetimes_.learn(input.closes);
     }
     for (std::size_t side = 0; side < 2; ++side) {
@@ -93,7 +97,7 @@ class alignas(kPartAlignment) Join final : public Operator, public PausingPart {
     const Slot slot = index_.insert(side, row);
     entryFor(intervals_[side], slot) = {batch.start(row), batch.end(row),
                                         asPart_ ? batch.columns.back()->integer(row) : 0};
-    lifetimes_.add(std::uint64_t{slot} << 1U | side, batch.end(row));
+    lifetimes_.add(std::uint64_t{slot} << 1U | side, std::min(batch.end(row), deadlines_.of(side, row)));
     index_.addPairs(side, slot, index_.keyOf(side, slot));
   }
 
@@ -170,6 +174,7 @@ class alignas(kPartAlignment) Join final : public Operator, public PausingPart {
   std::array<bool, 2> isTable_;
   std::array<bool, 2> isEndlessTable_;
   bool open_;
+  Deadlines deadlines_;
   /// For a side whose rows are not stored, its current batch.
   std::array<const Batch*, 2> passing_{};
   JoinIndex index_;
@@ -212,16 +217,20 @@ PlanNode bindJoin(const Call& call) {
   node.copiesColumnsOf(0);
   node.copiesColumnsOf(1);
   node.filterTargets = *node.lineage;
-  node.growsWithoutBound = !left.isTable && !right.isTable && (left.ends.endless() || right.ends.endless());
+  const ExpressionPtr predicate = predicateOf(call);
+  const TimeBounds bounds(predicate, node);
+  node.times = bounds.timesOfSide(0, node);
+  std::ranges::move(bounds.timesOfSide(1, node), std::back_inserter(node.times));
+  const auto stays = [&](std::size_t side) { return call.input(side).ends.endless() && bounds.bySide[side].empty(); };
+  node.growsWithoutBound = !left.isTable && !right.isTable && (stays(0) || stays(1));
   node.growthHint =
       node.growsWithoutBound
-          ? "a join keeps each row until it ends, and an input of this one has no window; put a TIMEWINDOW before it"
+          ? "a join keeps each row until it ends, and an input of this one has no window; put a TIMEWINDOW before it, "
+            "or bound each side's time by the other's in its condition"
           : "use shorter windows before the join";
-  const JoinPlan plan{JoinCondition(predicateOf(call), node),
-                      result.schema,
-                      {left.isTable, right.isTable},
-                      {isEndlessTable(left), isEndlessTable(right)},
-                      left.ends.open || right.ends.open};
+  const JoinPlan plan{JoinCondition(predicate, node),    result.schema,
+                      {left.isTable, right.isTable},     {isEndlessTable(left), isEndlessTable(right)},
+                      left.ends.open || right.ends.open, bounds};
   node.makeOperator = [plan](const ColumnUse& use) {
     KeySplit split{
         .make = [plan, used = use.outputs[0]](bool asPart) { return std::make_unique<Join>(plan, used, asPart); }};
@@ -249,7 +258,8 @@ OperatorSpec joinSpec() {
   return {.name = "JOIN",
           .help =
               "The left columns, then the right, for each pair of rows that meets the predicate, over the "
-              "intersection of their intervals. Equalities between the sides use a hash table.",
+              "intersection of their intervals. Equalities between the sides use a hash table, and a comparison of "
+              "their times lets it forget rows.",
           .example =
               "a = TIMEWINDOW({size=[5, 'SECONDS']}, plant)\nb = TIMEWINDOW({size=[1, 'SECONDS']}, plant)\n"
               "jumps = JOIN({predicate='a.machine = b.machine AND b.temp > a.temp + 5'}, a, b)",

@@ -1,4 +1,7 @@
+#include <algorithm>
 #include "operators/combining/combining.h"
+#include "operators/expressions/expression.h"
+#include "operators/state/column_times.h"
 
 namespace nostos {
 namespace {
@@ -17,6 +20,20 @@ class Union final : public Operator {
   BatchBuilder rows_;
 };
 
+ColumnTimes timesOfUnion(const std::vector<Stream>& inputs) {
+  ColumnTimes times = timesOf(inputs[0]);
+  const auto clockOf = [](const ColumnTime& time) { return time.clock ? expressionIdentity(*time.clock) : ""; };
+  for (const Stream& input : inputs) {
+    for (std::size_t i = 0; i < times.size(); ++i) {
+      const std::optional<ColumnTime> other = timeOf(input, i);
+      if (!other) times[i].reset();
+      if (times[i] && (!other->clock || clockOf(*other) != clockOf(*times[i])))
+        times[i] = ColumnTime{std::max(times[i]->lag, other->lag)};
+    }
+  }
+  return times;
+}
+
 }  // namespace
 
 PlanNode asUnion(PlanNode node) {
@@ -29,6 +46,7 @@ PlanNode asUnion(PlanNode node) {
     if (input > 0 && !endAlike(result.ends, ends)) result.ends = {EndShape::Order::Any, result.ends.open || ends.open};
     for (std::size_t i = 0; i < result.schema.size(); ++i) (*node.lineage)[i].push_back({input, i});
   }
+  node.times = timesOfUnion(node.inputs);
   node.filterTargets = *node.lineage;
   for (std::size_t i = 0; i < result.schema.size(); ++i) node.keys.push_back({std::vector(node.inputs.size(), i), {i}});
   node.makeOperator = [schema = result.schema](const ColumnUse& use) {

@@ -36,12 +36,6 @@ const std::array<CalendarField, 10> kFields{{
     {"second", "The second, 0 to 59.", [](absl::CivilSecond time) { return time.second(); }},
 }};
 
-Literal constantArgument(const FunctionCall& call, std::size_t index) {
-  const std::optional<std::string> text = call.constantText(index);
-  if (!text) call.fail(index, fmt::format("'{}' needs a constant string here", call.name));
-  return {.place = call.places[index], .text = Text(*text, call.places[index])};
-}
-
 /// The optional last argument, which follows `others` others.
 absl::TimeZone zoneOf(const FunctionCall& call, std::size_t others) {
   call.expectArguments(others, others + 1);
@@ -49,10 +43,10 @@ absl::TimeZone zoneOf(const FunctionCall& call, std::size_t others) {
 }
 
 /// The constant arguments stay in the expression for its text and identity. The kernel reads only the time.
-ExpressionPtr applyToTime(const FunctionCall& call, const TypedKernel& kernel) {
+ExpressionPtr applyToTime(const FunctionCall& call, const TypedKernel& kernel, std::optional<TimeStep> step = {}) {
   std::vector<ExpressionPtr> operands = call.arguments;
   operands[0] = call.argument(0, Type::Timestamp);
-  return call.result({.run = kernel.run}, kernel.result, std::move(operands));
+  return call.result({.run = kernel.run, .timeStep = step}, kernel.result, std::move(operands));
 }
 
 absl::CivilSecond startOf(absl::CivilSecond time, std::size_t period) {
@@ -71,6 +65,7 @@ ExpressionPtr bindStartOf(const FunctionCall& call) {
   const absl::TimeZone zone = zoneOf(call, 2);
   const std::size_t period =
       constantArgument(call, 1).asChoice({"year", "month", "week", "day", "hour", "minute", "second"});
+  constexpr std::array kLongest{367 * kDay, 32 * kDay, 8 * kDay, 2 * kDay, 2 * kHour, kMinute, kSecond};
   return applyToTime(call, kernelFor([zone, period](Time time) {
                        const absl::Time instant = absl::FromUnixNanos(time);
                        const absl::TimeZone::TimeInfo start = zone.At(startOf(zone.At(instant).cs, period));
@@ -81,7 +76,8 @@ ExpressionPtr bindStartOf(const FunctionCall& call) {
                        return Timestamp{std::max(kMinTime, absl::ToUnixNanos(skipped      ? start.trans
                                                                              : secondTime ? start.post
                                                                                           : start.pre))};
-                     }));
+                     }),
+                     TimeStep{-kLongest[period], 0});
 }
 
 ExpressionPtr bindFormatTime(const FunctionCall& call) {

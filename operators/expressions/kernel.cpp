@@ -126,6 +126,12 @@ void addFunction(Catalogue& catalogue, const std::string& signature, std::string
   });
 }
 
+Literal constantArgument(const FunctionCall& call, std::size_t index) {
+  const std::optional<std::string> text = call.constantText(index);
+  if (!text) call.fail(index, fmt::format("'{}' needs a constant string here", call.name));
+  return {.place = call.places[index], .text = Text(*text, call.places[index])};
+}
+
 void addAlias(Catalogue& catalogue, const std::string& alias, const std::string& name) {
   const FunctionSpec& original = catalogue.findFunction(name, {});
   addFunction(catalogue, alias + original.signature.substr(name.size()), fmt::format("The same as {}.", name),
@@ -138,6 +144,9 @@ void addFunctions(Catalogue& catalogue) {
   addTextFunctions(catalogue);
   addRegexFunctions(catalogue);
   addCalendarFunctions(catalogue);
+  addBucketFunction(catalogue);
+  addSqlTimeFunctions(catalogue);
+  addSqlTextFunctions(catalogue);
 }
 
 }  // namespace nostos

@@ -14,6 +14,12 @@ using detail::kernelFor;
 using detail::KernelRun;
 using detail::TypedKernel;
 
+/// The result lies between `argument + least` and `argument + most`.
+struct TimeStep {
+  Duration least;
+  Duration most;
+};
+
 struct Kernel {
   enum class Notation : std::uint8_t { Function, Operator, Hidden };
 
@@ -26,6 +32,8 @@ struct Kernel {
   std::string name{};
   /// A conversion that typing put in is hidden.
   Notation notation = Notation::Function;
+  /// Set if the result is a time that never falls as its one variable argument, a time, rises.
+  std::optional<TimeStep> timeStep{};
 };
 
 ExpressionPtr callExpression(Kernel kernel, Type type, std::vector<ExpressionPtr> arguments);
@@ -82,6 +90,12 @@ void addMathFunctions(Catalogue& catalogue);
 void addTextFunctions(Catalogue& catalogue);
 void addRegexFunctions(Catalogue& catalogue);
 void addCalendarFunctions(Catalogue& catalogue);
+void addBucketFunction(Catalogue& catalogue);
+void addSqlTimeFunctions(Catalogue& catalogue);
+void addSqlTextFunctions(Catalogue& catalogue);
+
+/// An argument that must be the same string for every row.
+Literal constantArgument(const FunctionCall& call, std::size_t index);
 
 /// A function whose result would be longer gives null, so that no expression can double a string without end.
 inline constexpr std::size_t kLongestText = std::size_t{1} << 20U;

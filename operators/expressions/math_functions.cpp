@@ -66,6 +66,7 @@ void addMathFunctions(Catalogue& catalogue) {
   // Adding zero turns -0 into 0.
   add("floor(x)", "x rounded down.", {whole, kernelFor([](double x) { return std::floor(x) + 0.0; })});
   add("ceil(x)", "x rounded up.", {whole, kernelFor([](double x) { return std::ceil(x) + 0.0; })});
+  add("trunc(x)", "x rounded towards zero.", {whole, kernelFor([](double x) { return std::trunc(x) + 0.0; })});
   add("round(x, digits?)", "x rounded to that many decimal places, or to none. Halves round away from zero.",
       {whole, kernelFor([](double x) { return std::round(x) + 0.0; }), kernelFor(roundTo)});
   add("div(a, b)", "The exact quotient of two integers, rounded down.", {kernelFor(floorQuotient)});

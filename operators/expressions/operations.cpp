@@ -7,6 +7,7 @@
 
 #include "operators/expressions/kernel.h"
 #include "operators/expressions/syntax.h"
+#include "operators/expressions/units.h"
 #include "operators/expressions/vector_loops.h"
 
 namespace nostos {
@@ -67,7 +68,12 @@ ExpressionPtr moveTime(const FunctionCall& call, std::size_t timeSide) {
     const __int128_t time = timeSide == 0 ? left + __int128_t{right} * step : right + __int128_t{left} * step;
     return time >= kMinTime && time <= kMaxTime ? std::optional(Timestamp{static_cast<Time>(time)}) : std::nullopt;
   };
-  return call.result({.run = kernelFor(moved).run, .unit = call.unit}, Type::Timestamp, call.arguments);
+  Kernel kernel{.run = kernelFor(moved).run, .unit = call.unit};
+  if (const std::optional<Duration> length = constantDuration(call.arguments[1 - timeSide], call.unit)) {
+    const Duration shift = step < 0 ? -*length : *length;
+    kernel.timeStep = {shift, shift};
+  }
+  return call.result(std::move(kernel), Type::Timestamp, call.arguments);
 }
 
 TypedKernel integerArithmetic(const std::string& name) {

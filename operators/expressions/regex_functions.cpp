@@ -74,7 +74,7 @@ View extracted(const RE2& regex, View text) {
 }
 
 /// RE2::GlobalReplace cannot stop at a limit on the result's length.
-std::optional<View> rewritten(const RE2& regex, View text, View rewrite) {
+std::optional<View> rewritten(const RE2& regex, View text, View rewrite, bool everyMatch = true) {
   std::array<re2::StringPiece, 10> groups;
   const int count = RE2::MaxSubmatch(piece(rewrite)) + 1;
   if (count > regex.NumberOfCapturingGroups() + 1) return std::nullopt;
@@ -87,14 +87,43 @@ std::optional<View> rewritten(const RE2& regex, View text, View rewrite) {
     out += text.substr(copied, begin - copied);
     if (!regex.Rewrite(&out, piece(rewrite), groups.data(), count)) return std::nullopt;
     copied = begin + groups[0].size();
+    if (!everyMatch) break;
     from = groups[0].empty() ? copied + characterLength(text.substr(copied)) : copied;
   }
   return limitedText(out += text.substr(copied));
 }
 
+ExpressionPtr bindGroup(FunctionCall call) {
+  call.expectArguments(2, 3);
+  if (call.arguments.size() == 2) call.arguments.push_back(constantExpression(std::int64_t{0}, Type::Long));
+  return call.result(kernelFor([pattern = Pattern(call, false)](View text, View patternText, std::int64_t group) {
+    return pattern.with<View>(patternText, [&](const RE2& regex) -> std::optional<View> {
+      std::array<re2::StringPiece, 10> groups;
+      if (group < 0 || group >= std::ssize(groups)) return std::nullopt;
+      if (!regex.Match(piece(text), 0, text.size(), RE2::UNANCHORED, groups.data(), static_cast<int>(group) + 1))
+        return View();
+      return View(groups[group].data(), groups[group].size());
+    });
+  }));
+}
+
+ExpressionPtr bindReplaceFirst(FunctionCall call) {
+  call.expectArguments(3, 4);
+  const bool everyMatch = call.arguments.size() == 4 && constantArgument(call, 3).asChoice({"g"}) == 0;
+  if (!everyMatch) call.arguments.push_back(constantExpression("", Type::String));
+  return call.result(kernelFor([pattern = Pattern(call, false), everyMatch](View text, View regexText, View rewrite,
+                                                                            View /*options*/) {
+    return pattern.with<View>(regexText, [&](const RE2& regex) { return rewritten(regex, text, rewrite, everyMatch); });
+  }));
+}
+
 }  // namespace
 
 void addRegexFunctions(Catalogue& catalogue) {
+  addFunction(catalogue, "regexp_extract(text, regex, group?)",
+              "That group of the first match, from 1 to 9, or all of it. Empty if nothing matches.", bindGroup);
+  addFunction(catalogue, "regexp_replace(text, regex, replacement, 'g'?)",
+              "As regexReplace, but without 'g' only for the first match.", bindReplaceFirst);
   addFunction(catalogue, "like(text, pattern)",
               "Whether the text fits a pattern in which % is any text and _ any character. Also text LIKE pattern.",
               [](const FunctionCall& call) { return bindMatch(call, true, RE2::ANCHOR_BOTH); });

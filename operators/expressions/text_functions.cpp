@@ -6,6 +6,7 @@
 
 #include "operators/expressions/kernel.h"
 #include "operators/expressions/syntax.h"
+#include "operators/state/sortable_word.h"
 
 namespace nostos {
 namespace {
@@ -52,6 +53,47 @@ View splitPart(View text, View separator, std::int64_t index) {
     text.remove_prefix(at + separator.size());
   }
   return text.substr(0, search(text, separator));
+}
+
+std::int64_t pieceCount(View text, View separator) {
+  if (separator.empty()) return characterCount(text);
+  std::int64_t count = 1;
+  for (std::size_t at = 0; (at = search(text, separator)) != View::npos; ++count)
+    text.remove_prefix(at + separator.size());
+  return count;
+}
+
+std::optional<View> padded(View text, std::int64_t length, View filling, bool atStart) {
+  const std::int64_t missing = std::max<std::int64_t>(length, 0) - characterCount(text);
+  if (missing <= 0) return text.substr(0, offsetOf(text, length));
+  if (filling.empty()) return std::nullopt;
+  std::string& out = scratchText();
+  const std::int64_t each = std::max<std::int64_t>(characterCount(filling), 1);
+  for (std::int64_t left = missing; left > 0 && out.size() <= kLongestText; left -= each)
+    out += filling.substr(0, offsetOf(filling, left));
+  return limitedText(out.insert(atStart ? out.size() : 0, text));
+}
+
+/// Each half of a byte is a letter. A text ends in a character that is below them all, or for descending order above.
+void writeSortKeys(KernelRun& run) {
+  const Column& values = *run.arguments[0];
+  for (std::size_t row = 0; row < run.rows; ++row) {
+    const bool descending = run.arguments[1]->words[row] != 0;
+    std::string& out = scratchText();
+    const auto appendByte = [&](unsigned byte) {
+      for (const unsigned half : {byte >> 4U & 15U, byte & 15U})
+        out += static_cast<char>(descending ? 'p' - half : 'a' + half);
+    };
+    out += !values.isNull(row) ? '1' : run.arguments[2]->words[row] != 0 ? '0' : '2';
+    if (!values.isNull(row) && values.type == Type::String) {
+      for (const char byte : ArgumentReader<View>(run, 0)[row]) appendByte(static_cast<unsigned char>(byte));
+      out += descending ? '~' : '.';
+    } else if (!values.isNull(row)) {
+      for (int shift = 56; shift >= 0; shift -= 8)
+        appendByte(static_cast<unsigned>(sortableWord(values, row) >> shift));
+    }
+    run.result.words[row] = detail::wordFor(limitedText(out), run, row);
+  }
 }
 
 void concatenateAll(KernelRun& run) {
@@ -131,6 +173,42 @@ void addTextFunctions(Catalogue& catalogue) {
   });
   addAlias(catalogue, "strlen", "length");
   addAlias(catalogue, "strcontains", "contains");
+}
+
+void addSqlTextFunctions(Catalogue& catalogue) {
+  const auto add = [&](const char* signature, const char* help, const auto&... callables) {
+    addFunction(catalogue, signature, help, std::vector{kernelFor(callables)...});
+  };
+  add("split_part(text, separator, number)", "The piece with that number, from 1 or back from -1, or the empty string.",
+      [](View text, View separator, std::int64_t number) -> View {
+        const std::int64_t index = number < 0 ? pieceCount(text, separator) + number : number - 1;
+        if (!separator.empty() || index < 0) return splitPart(text, separator, index);
+        text.remove_prefix(offsetOf(text, index));
+        return text.substr(0, offsetOf(text, 1));
+      });
+  add("countParts(text, separator)", "The number of pieces.", &pieceCount);
+  add("left(text, count)", "That many characters from the start, or if negative all but so many.",
+      [](View text, std::int64_t count) {
+        return text.substr(0, offsetOf(text, count < 0 ? characterCount(text) + count : count));
+      });
+  add("right(text, count)", "The same from the end.", [](View text, std::int64_t count) {
+    return text.substr(offsetOf(text, count < 0 ? -std::max(count, -kMaxTime) : characterCount(text) - count));
+  });
+  add("lpad(text, length, filling)", "The text cut to that length, or filled up to it at the start.",
+      [](View text, std::int64_t length, View filling) { return padded(text, length, filling, true); });
+  add("rpad(text, length, filling)", "The same, filled at the end.",
+      [](View text, std::int64_t length, View filling) { return padded(text, length, filling, false); });
+  add("ltrim(text)", "The text without spaces at its start.",
+      [](View text) { return text.substr(std::min(text.find_first_not_of(' '), text.size())); });
+  add("rtrim(text)", "The text without spaces at its end.",
+      [](View text) { return text.substr(0, text.find_last_not_of(' ') + 1); });
+  addFunction(catalogue, "sortKey(x, descending, nullsFirst)",
+              "A text that sorts as x does, also when more is joined to it.", [](const FunctionCall& call) {
+                call.expectArguments(3, 3);
+                return call.result(
+                    {.run = writeSortKeys, .readsNulls = true}, Type::String,
+                    {call.arguments[0], call.argument(1, Type::Boolean), call.argument(2, Type::Boolean)});
+              });
 }
 
 }  // namespace nostos

@@ -123,6 +123,19 @@ void addValueFunctions(Catalogue& catalogue) {
                 return durationExpression(*length, call.unit);
               });
 
+  addFunction(
+      catalogue, "atMostOneRow(count)",
+      "True, but a count above 1 stops the run, as a subquery that stands for a value must.",
+      [](const FunctionCall& call) {
+        call.expectArguments(1, 1);
+        if (columnsOf(*call.arguments[0]).empty()) call.fail(0, "expected a count of rows, not a constant");
+        return call.result(kernelFor([place = call.place.toString()](std::int64_t count) {
+          if (count > 1)
+            throw DataError(fmt::format("{}: this subquery stands for one value, but gives {} rows", place, count));
+          return true;
+        }));
+      });
+
   addConversion(catalogue, Type::Boolean, "Whether a number is not zero, or the truth value that a string spells.");
   addConversion(catalogue, Type::Long, "A number without its fraction, or a Timestamp in base units.");
   addConversion(catalogue, Type::Double, "x as a Double; a Timestamp counts base units.");

@@ -8,6 +8,7 @@
 #include "operators/expressions/expression.h"
 #include "operators/rows/building_blocks.h"
 #include "operators/rows/row_operators.h"
+#include "operators/state/column_times.h"
 
 namespace nostos {
 namespace {
@@ -130,6 +131,8 @@ PlanNode asProjection(PlanNode node, const std::vector<ExpressionPtr>& expressio
   node.detail = fmt::format("{}", fmt::join(shown, ", "));
   node.outputs[0].schema = std::move(schema);
   node.outputs[0].ends = projectedShape(input.ends, expressions);
+  node.times.clear();
+  for (const ExpressionPtr& expression : expressions) node.times.push_back(timeOf(expression, node.inputs[0]));
   node.projection = expressions;
   node.stateless = true;
   node.makeOperator = [expressions](const ColumnUse& use) {

@@ -2,6 +2,7 @@
 #include "operators/rows/adaptive_filter.h"
 #include "operators/rows/building_blocks.h"
 #include "operators/rows/row_operators.h"
+#include "operators/state/column_times.h"
 
 namespace nostos {
 namespace {
@@ -27,6 +28,7 @@ PlanNode asSelection(PlanNode node, const ExpressionPtr& predicate) {
   node.identity = expressionIdentity(*predicate);
   node.selection = predicate;
   node.stateless = true;
+  node.times = timesOf(node.inputs[0]);
   node.copiesColumnsOf(0);
   node.readsColumns(0, columnsOf(*predicate));
   node.makeOperator = [predicate](const ColumnUse& use) { return std::make_unique<Select>(predicate, use.outputs[0]); };

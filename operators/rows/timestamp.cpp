@@ -5,6 +5,7 @@
 #include "nostos/timing.h"
 #include "operators/rows/building_blocks.h"
 #include "operators/rows/row_operators.h"
+#include "operators/state/column_times.h"
 #include "operators/state/result_rows.h"
 #include "operators/state/row_store.h"
 
@@ -25,6 +26,7 @@ class Restamp final : public Operator {
       : how_(how), kept_(kept), rows_(schema, kept), results_(schema, kept) {}
 
   void process(const Input& input, Output& output) override {
+    if (how_.clearsEnd && !how_.start) return output.emit({input.batch().columns, input.batch().starts, nullptr});
     const Time settled = heartbeat(input.heartbeat);
     const Batch batch = input.batch().empty() ? Batch() : restamped(input.batch(), output);
     if (!batch.empty() && waiting_.empty() && batch.starts->words.back() <= settled &&
@@ -129,6 +131,8 @@ PlanNode bindTimestamp(const Call& call) {
     }
   }
   if (how.start) node.timing = share(Timing{.waits = Timing::Waits::ForStart, .lag = how.lateness});
+  node.times = how.start ? ColumnTimes(result.schema.size()) : timesOf(call.inputs[0]);
+  if (how.start && result.schema[*how.start].isEventTime) node.times[*how.start] = startItself();
   node.copiesColumnsOf(0);
   node.growthHint = "rows wait here until their new start comes, so use less lateness or an earlier column";
   node.makeOperator = [how, schema = result.schema](const ColumnUse& use) {

@@ -1,4 +1,5 @@
 #include "operators/rows/row_operators.h"
+#include "operators/state/column_times.h"
 
 namespace nostos {
 namespace {
@@ -40,6 +41,9 @@ PlanNode bindTimestampToPayload(const Call& call) {
     node.outputs[0].schema.push_back({name, Type::Timestamp});
     node.lineage->emplace_back();
   }
+  node.times = timesOf(call.inputs[0]);
+  node.times.emplace_back(startItself());
+  if (call.input().ends.order == EndShape::Order::Tumbling) node.times.emplace_back(ColumnTime{});
   node.endHandling = EndHandling::Reads;
   node.endColumn = node.lineage->size() - 1;
   node.stateless = true;

@@ -7,6 +7,7 @@
 
 #include "nostos/timing.h"
 #include "operators/rows/building_blocks.h"
+#include "operators/state/column_times.h"
 #include "operators/state/result_rows.h"
 #include "operators/state/row_store.h"
 #include "operators/windows/window_grid.h"
@@ -158,6 +159,10 @@ PlanNode bindEachHop(const Call& call) {
       node.outputs[0].schema.push_back({name.asName(), Type::Timestamp});
       node.lineage->emplace_back();
     }
+    const Duration before = windows.overlaps() ? call.positiveDuration("size") - slide : 0;
+    node.times.resize(call.input().schema.size());
+    node.times.emplace_back(before == 0 ? startItself() : ColumnTime{before});
+    node.times.emplace_back(ColumnTime{windows.overlaps() ? -slide : 0});
   }
   for (const std::size_t column : everyColumn(call.input().schema)) node.keys.push_back({{column}, {column}});
   node.readsSourceTime = true;

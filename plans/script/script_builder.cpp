@@ -25,6 +25,15 @@ Stream portOf(const PlanNodePtr& node, std::size_t port, const Place& place) {
   return Stream::of(node, port);
 }
 
+/// Whether its rows end only because later input revises them, and not because a window or a deadline says so.
+bool revises(const PlanNode& node, const OperatorSpec& spec, const std::vector<Stream>& inputs) {
+  const auto isRevised = [](const Stream& input) { return input.info.isRevised; };
+  if (!std::ranges::all_of(inputs, [&](const Stream& input) { return isRevised(input) || input.info.ends.endless(); }))
+    return false;
+  if (spec.family == "Aggregates" || spec.family == "Joins and bags") return true;
+  return std::ranges::any_of(inputs, isRevised) && node.endHandling != EndHandling::Consumes;
+}
+
 }  // namespace
 
 ScriptBuilder::ScriptBuilder(const ScriptOptions& options, const Catalogue& catalogue)
@@ -73,6 +82,13 @@ Stream ScriptBuilder::bind(Call call, std::size_t port) {
   if (depth > kLongestChain) call.fail(fmt::format("a chain may have at most {} operators", kLongestChain));
   call.final = final_;
   PlanNode bound = catalogue_.bind(call);
+  if (final_ && bound.sink &&
+      std::ranges::any_of(call.inputs, [](const Stream& input) { return input.info.isRevised; })) {
+    for (Stream& input : call.inputs) input = finalRowsOf(input, place, call.statementName);
+    bound = catalogue_.bind(call);
+  }
+  const bool revised = revises(bound, catalogue_.findOperator(call.kind, place), call.inputs);
+  for (StreamInfo& output : bound.outputs) output.isRevised = revised && !output.ends.endless();
   bound.written =
       std::make_shared<const WrittenCall>(WrittenCall{call.kind, std::move(call.arguments), std::move(call.inputs)});
   const auto node = std::make_shared<const PlanNode>(std::move(bound));
@@ -80,6 +96,20 @@ Stream ScriptBuilder::bind(Call call, std::size_t port) {
   std::ranges::move(doubtfulColumnsOf(*node), std::back_inserter(doubtfulColumns_));
   for (std::size_t each = 0; each < node->outputs.size(); ++each) countColumns(Stream::of(node, each), place);
   return portOf(node, port, place);
+}
+
+Stream ScriptBuilder::finalRowsOf(const Stream& stream, const Place& place, const std::string& statement) {
+  return stream.info.isRevised ? bind({catalogue_, "FINAL", place, statement, {}, {stream}}, 0) : stream;
+}
+
+Script ScriptBuilder::finish() {
+  for (std::size_t i = 0; final_ && i < script_.declarations.size(); ++i) {
+    Stream& stream = script_.declarations[i].stream;
+    if (!script_.declarations[i].isResult() || !stream.info.isRevised) continue;
+    script_.definitions[i] = finalRowsOf(script_.definitions[i], stream.node->place, stream.name);
+    stream = script_.definitions[i].named(stream.name);
+  }
+  return std::move(script_);
 }
 
 void ScriptBuilder::declare(const std::string& name, const Place& place, const Stream& stream, bool isView) {

@@ -33,6 +33,8 @@ class ScriptBuilder {
   /// A named stream, or one of the other ports of its operator.
   Stream read(const std::string& name, std::size_t port, const Place& place);
   Stream bind(Call call, std::size_t port);
+  /// Without the rows that later input revises.
+  Stream finalRowsOf(const Stream& stream, const Place& place, const std::string& statement);
   void declare(const std::string& name, const Place& place, const Stream& stream, bool isView);
   /// These two count against the limits what does not pass through `read` and `bind`, or not at once.
   void countTerms(std::size_t terms, const Place& place);
@@ -40,7 +42,7 @@ class ScriptBuilder {
   void warn(const Place& place, const std::string& text);
 
   const std::vector<DoubtfulColumn>& doubtfulColumns() const { return doubtfulColumns_; }
-  Script finish() { return std::move(script_); }
+  Script finish();
 
  private:
   struct Name {

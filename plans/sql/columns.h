@@ -10,6 +10,9 @@ namespace nostos::sql {
 inline constexpr std::string_view kWindowStart = "window_start";
 inline constexpr std::string_view kWindowEnd = "window_end";
 
+/// A millisecond before the end of one of Flink's windows.
+inline constexpr std::string_view kWindowTime = "window_time";
+
 struct SqlColumn {
   enum class Role : std::uint8_t {
     Ordinary,

@@ -9,13 +9,7 @@
 namespace nostos::sql {
 namespace {
 
-/// Of the items of one clause. Each becomes a column or an operator.
-constexpr std::size_t kLongestList = 10'000;
-constexpr std::size_t kMostJoined = 100;
-
-void checkLength(std::size_t length, std::size_t most, std::string_view clause, const SqlTokens& tokens) {
-  if (length == most) throw PlanError(tokens.place(), fmt::format("{} may have at most {} items", clause, most));
-}
+constexpr std::size_t kMostWindows = 100;
 
 SelectItem parseItem(Parser& parser, Select& select) {
   SqlTokens& tokens = parser.tokens;
@@ -32,70 +26,18 @@ SelectItem parseItem(Parser& parser, Select& select) {
   return item;
 }
 
-bool endsLikeDataFile(const std::string& name) {
-  const std::string key = lowerCase(name);
-  return key.ends_with(".csv") || key.ends_with(".tsv") || key.ends_with(".json") || key.ends_with(".jsonl");
-}
-
-FromItem parseFromItem(Parser& parser) {
+/// `TUMBLE(time, size)`, and the like.
+void parseGroupWindow(Parser& parser, Select& select) {
   SqlTokens& tokens = parser.tokens;
-  FromItem item{.name = {.place = tokens.place()}};
-  if (tokens.atText()) {
-    item.isFile = true;
-    item.name.text = tokens.takeText("").asString();
-  } else if (tokens.at("(")) {
-    const Tokens::Nesting nesting(tokens);
-    tokens.take();
-    if (tokens.at("VALUES")) refuse(tokens.place(), "VALUES", "put the rows in a file");
-    if (!atQuery(tokens) && !tokens.at("(")) {
-      refuse(item.name.place, "a join in brackets", "make it a subquery, as in (SELECT ... FROM a JOIN b ON ...)");
-    }
-    item.subquery = parseQuery(parser);
-    if (!tokens.accept(")")) tokens.failAtClause("')'");
-  } else {
-    item.name = tokens.takeStreamName();
-    item.isFile = endsLikeDataFile(item.name.text) && !parser.builder.knows(item.name.text);
-    if (tokens.at("(")) {
-      refuse(item.name.place, fmt::format("{}(...) in FROM", item.name.text),
-             "write a stream's name or a 'file', and after it a window such as [RANGE 1 HOUR SLIDE 1 HOUR]");
-    }
-  }
-  for (bool hasWindow = false;;) {
-    if (item.isFile && item.fileOptions.empty() && tokens.at("WITH") && tokens.followedBy("(")) {
-      tokens.take();
-      item.fileOptions = parseOptions(tokens);
-    } else if (tokens.at("[") && !std::exchange(hasWindow, true)) {
-      item.window = parseWindow(tokens);
-    } else {
-      if (!item.alias.empty()) return item;
-      item.alias = tokens.takeAlias();
-      if (item.alias.empty()) return item;
-    }
-  }
-}
-
-void parseFrom(Parser& parser, Select& select) {
-  SqlTokens& tokens = parser.tokens;
-  select.from.push_back(parseFromItem(parser));
-  while (true) {
-    const Place place = tokens.place();
-    const bool pairsAll = tokens.accept(",") || tokens.acceptBoth("CROSS", "JOIN");
-    const bool isLeft = !pairsAll && tokens.accept("LEFT");
-    if (isLeft) tokens.accept("OUTER");
-    if (!pairsAll && !isLeft && !tokens.accept("INNER") && !tokens.at("JOIN")) return;
-    if (!pairsAll) tokens.expect("JOIN");
-    checkLength(select.from.size(), kMostJoined, "FROM", tokens);
-    FromItem item = parseFromItem(parser);
-    item.joinPlace = place;
-    item.isLeftJoin = isLeft;
-    if (!pairsAll && tokens.accept("USING")) {
-      item.sharedColumns = tokens.takeNameList();
-    } else if (!pairsAll) {
-      if (!tokens.accept("ON")) tokens.failAtClause("ON or USING");
-      item.on = parseValue(parser, select);
-    }
-    select.from.push_back(std::move(item));
-  }
+  if (select.groupWindow) throw PlanError(tokens.place(), "GROUP BY may have only one window");
+  TableWindow window{*tableWindowNamed(tokens.spelling(tokens.next())), tokens.place()};
+  tokens.take();
+  tokens.expect("(");
+  window.time = parseColumn(tokens);
+  while (tokens.accept(",")) window.lengths.push_back(lengthOf(parseIntervalValue(tokens)));
+  tokens.expect(")");
+  select.groupWindow = std::move(window);
+  parser.wantsFinal = true;
 }
 
 void parseGroupBy(Parser& parser, Select& select) {
@@ -113,7 +55,24 @@ void parseGroupBy(Parser& parser, Select& select) {
              "write one SELECT for each grouping, with UNION ALL between them");
     }
     checkLength(select.groupBy.size(), kLongestList, "GROUP BY", tokens);
-    select.groupBy.push_back(parseValue(parser, select));
+    const std::string word = lowerCase(tokens.spelling(tokens.next()));
+    if (tableWindowNamed(word) && tokens.followedBy("(") && !parser.builder.catalogue().functions().contains(word)) {
+      parseGroupWindow(parser, select);
+    } else {
+      select.groupBy.push_back(parseValue(parser, select));
+    }
+  } while (tokens.accept(","));
+}
+
+void parseWindows(Parser& parser, Select& select) {
+  SqlTokens& tokens = parser.tokens;
+  if (!tokens.accept("WINDOW")) return;
+  do {
+    checkLength(select.windows.size(), kMostWindows, "WINDOW", tokens);
+    Name name = tokens.takeName("a window's name");
+    tokens.expect("AS");
+    OverClause window = parseOver(parser, select);
+    select.windows.emplace_back(std::move(name), std::move(window));
   } while (tokens.accept(","));
 }
 
@@ -123,9 +82,10 @@ Select parseSelect(Parser& parser) {
   if (!tokens.accept("SELECT")) tokens.failAtClause("SELECT");
   select.isDistinct = tokens.accept("DISTINCT");
   if (!select.isDistinct) tokens.accept("ALL");
-  if (tokens.at("ON")) refuse(tokens.place(), "DISTINCT ON", "[PARTITION BY key ROWS 1] keeps each key's latest row");
+  if (tokens.at("ON"))
+    refuse(tokens.place(), "DISTINCT ON", "write QUALIFY row_number() OVER (PARTITION BY key ORDER BY ...) = 1");
   if (tokens.at("TOP") && tokens.afterNext().kind == Token::Kind::Number) {
-    refuse(tokens.place(), "SELECT TOP", "PQL's TOPK gives each snapshot's best rows");
+    refuse(tokens.place(), "SELECT TOP", "write LIMIT at the end");
   }
   do {
     checkLength(select.items.size(), kLongestList, "SELECT", tokens);
@@ -136,7 +96,62 @@ Select parseSelect(Parser& parser) {
   if (tokens.accept("WHERE")) select.where = parseValue(parser, select);
   if (tokens.accept("GROUP")) parseGroupBy(parser, select);
   if (tokens.accept("HAVING")) select.having = parseValue(parser, select);
+  parseWindows(parser, select);
+  if (tokens.accept("QUALIFY")) {
+    select.qualify = parseValue(parser, select);
+    parser.wantsFinal = true;
+  }
+  parseWindows(parser, select);
+  for (SelectItem& item : select.items) item.expression = withWindowParts(item.expression, select, parser.builder);
+  if (select.qualify) select.qualify = withWindowParts(*select.qualify, select, parser.builder);
   return select;
+}
+
+Literal parseRowCount(SqlTokens& tokens) {
+  if (!tokens.at(Token::Kind::Number)) tokens.failExpecting("a number of rows");
+  const Place place = tokens.place();
+  return numberLiteral(tokens.spelling(tokens.take()), place);
+}
+
+void parseLimit(SqlTokens& tokens, Select& select) {
+  const auto skipRowWord = [&] { return tokens.accept("ROWS") || tokens.accept("ROW"); };
+  while (true) {
+    if (!select.limit && tokens.accept("LIMIT")) {
+      if (!tokens.accept("ALL")) select.limit = parseRowCount(tokens);
+    } else if (!select.offset && tokens.accept("OFFSET")) {
+      select.offset = parseRowCount(tokens);
+      skipRowWord();
+    } else if (!select.limit && (tokens.acceptBoth("FETCH", "FIRST") || tokens.acceptBoth("FETCH", "NEXT"))) {
+      select.limit = tokens.at(Token::Kind::Number) ? parseRowCount(tokens) : numberLiteral("1", tokens.place());
+      if (!skipRowWord()) tokens.failExpecting("ROWS");
+      tokens.expect("ONLY");
+    } else {
+      return;
+    }
+  }
+}
+
+/// ORDER BY and LIMIT become clauses of the query's SELECT, or else of one that is put around it.
+QueryPtr withOrderAndLimit(Parser& parser, QueryPtr query) {
+  SqlTokens& tokens = parser.tokens;
+  if (!tokens.at("ORDER") && !tokens.at("LIMIT") && !tokens.at("OFFSET") && !tokens.at("FETCH")) return query;
+  parser.wantsFinal = true;
+  const Place place = tokens.place();
+  Select select{.place = place};
+  if (query->select && query->select->orderBy.empty() && !query->select->limit && !query->select->offset) {
+    select = *query->select;
+  } else {
+    select.items.push_back({.expression = nameAt(place, ""), .isStar = true});
+    select.from.push_back({.name = {"", place}, .subquery = std::move(query)});
+  }
+  if (tokens.accept("ORDER")) {
+    tokens.expect("BY");
+    select.ordersByAll = tokens.at("ALL");
+    select.orderBy = parseOrder(parser, select);
+    for (OrderItem& item : select.orderBy) item.value = withWindowParts(item.value, select, parser.builder);
+  }
+  parseLimit(tokens, select);
+  return std::make_shared<const Query>(Query{.select = std::move(select)});
 }
 
 QueryPtr parseOperand(Parser& parser) {
@@ -173,6 +188,10 @@ std::vector<Operand> parseChain(Parser& parser, bool ofIntersections) {
 
 }  // namespace
 
+void checkLength(std::size_t length, std::size_t most, std::string_view clause, const SqlTokens& tokens) {
+  if (length == most) throw PlanError(tokens.place(), fmt::format("{} may have at most {} items", clause, most));
+}
+
 bool atQuery(SqlTokens tokens) {
   for (std::size_t depth = 0; depth < kDeepestNesting && tokens.at("("); ++depth) tokens.take();
   return tokens.at("SELECT") || tokens.at("WITH");
@@ -180,7 +199,7 @@ bool atQuery(SqlTokens tokens) {
 
 QueryPtr parseQuery(Parser& parser) {
   SqlTokens& tokens = parser.tokens;
-  if (!tokens.accept("WITH")) return queryOf(parseChain(parser, false));
+  if (!tokens.accept("WITH")) return withOrderAndLimit(parser, queryOf(parseChain(parser, false)));
   if (tokens.at("RECURSIVE")) refuse(tokens.place(), "WITH RECURSIVE", "a plan has no cycles");
   Query query;
   do {
@@ -192,7 +211,8 @@ QueryPtr parseQuery(Parser& parser) {
     named.query = parseOperand(parser);
     query.with.push_back(std::move(named));
   } while (tokens.accept(","));
-  query.operands = parseChain(parser, false);
+  const Place place = tokens.place();
+  query.operands = {{.place = place, .query = withOrderAndLimit(parser, queryOf(parseChain(parser, false)))}};
   return std::make_shared<const Query>(std::move(query));
 }
 

@@ -4,7 +4,9 @@
 #include <array>
 
 #include "operators/catalogue/names.h"
+#include "operators/text/interval_text.h"
 #include "operators/text/time_text.h"
+#include "plans/sql/function_names.h"
 #include "plans/sql/parser.h"
 #include "plans/sql/shorthands.h"
 
@@ -64,7 +66,7 @@ class ValueParser {
       if (found->precedence == kPower) nesting.emplace(tokens_);
       Syntax right = above(nesting ? kPower - 1 : found->precedence);
       left = found->name == "concat" ? concatenated(place, std::move(left), std::move(right))
-                                     : binary(std::string(found->name), place, std::move(left), std::move(right));
+                                     : operation(std::string(found->name), place, std::move(left), std::move(right));
     }
   }
 
@@ -162,6 +164,14 @@ class ValueParser {
     if (tokens_.accept("FALSE")) return constantAt(place, false);
     if (tokens_.accept("NULL")) return constantAt(place, {});
     if (std::optional<Syntax> time = timeConstant(place)) return std::move(*time);
+
+    if (parser_.inPattern && (tokens_.at("FINAL") || tokens_.at("RUNNING")) &&
+        tokens_.afterNext().kind == Token::Kind::Word && !tokens_.followedBy("AS")) {
+      const Tokens::Nesting nesting(tokens_);
+      const bool isFinal = tokens_.at("FINAL");
+      tokens_.take();
+      return isFinal ? functionCall("final", place, primary()) : primary();
+    }
     if (tokens_.atName() && !tokens_.followedBy("(")) return parseColumn(tokens_);
 
     const Tokens::Nesting nesting(tokens_);
@@ -174,7 +184,10 @@ class ValueParser {
     if (tokens_.acceptBoth("EXISTS", "(")) return withSubquery({.kind = Syntax::Kind::Exists, .place = place});
     if (tokens_.atName()) return call();
     if (!tokens_.accept("(")) tokens_.takeName("a value");
-    if (atQuery(tokens_)) refuse(place, "a scalar subquery", "put the subquery in FROM and join with it");
+    if (atQuery(tokens_)) {
+      parser_.wantsFinal = true;
+      return withSubquery({.kind = Syntax::Kind::ScalarSubquery, .place = place});
+    }
     Syntax inner = value();
     if (tokens_.at(",")) refuse(place, "a list of values in brackets", "compare them one by one");
     if (!tokens_.accept(")")) tokens_.failAtClause("')'");
@@ -187,11 +200,10 @@ class ValueParser {
     }
     const bool beforeText = tokens_.isText(tokens_.afterNext());
     if (tokens_.at("INTERVAL") && (beforeText || tokens_.afterNext().kind == Token::Kind::Number)) {
-      const Literal length = tokens_.takeDuration();
-      if (length.asDuration(1) != length.asDuration(2)) length.fail("give a unit, as in INTERVAL '5' MINUTES");
-      return Syntax{.kind = Syntax::Kind::Interval, .place = place, .constant = length.asDuration(1)};
+      return parseIntervalValue(tokens_);
     }
-    if (!beforeText || !(tokens_.accept("TIMESTAMP") || tokens_.accept("DATE"))) return std::nullopt;
+    if (!beforeText || !(tokens_.accept("TIMESTAMP") || tokens_.accept("TIMESTAMPTZ") || tokens_.accept("DATE")))
+      return std::nullopt;
     const Literal text = tokens_.takeText("");
     if (!parseIsoTime(text.asString())) text.fail("expected a time such as '2024-05-01 12:00:00'");
     return functionCall("toTimestamp", place, constantAt(place, text.asString()));
@@ -230,57 +242,17 @@ class ValueParser {
   }
 
   Syntax call() {
-    const Name name = tokens_.takeName("a function");
-    tokens_.expect("(");
-    if (sameName(name.text, "CAST") || sameName(name.text, "TRY_CAST")) {
+    const Place place = tokens_.place();
+    if (tokens_.acceptBoth("CAST", "(") || tokens_.acceptBoth("TRY_CAST", "(")) {
       Syntax subject = value();
       tokens_.expect("AS");
       return closed(converted(std::move(subject)));
     }
-    if (sameName(name.text, "EXTRACT")) {
-      const Literal part = textLiteral(tokens_.takeWord("a part of a time, such as HOUR"), name.place);
-      part.asChoice({"YEAR", "MONTH", "WEEK", "DAY", "HOUR", "MINUTE", "SECOND"});
-      tokens_.expect("FROM");
-      return closed(functionCall(lowerCase(part.asString()), name.place, value()));
-    }
-    const bool isDistinct = tokens_.accept("DISTINCT");
-    const bool countsRows = !isDistinct && sameName(name.text, "COUNT") && tokens_.accept("*");
-    std::vector<Syntax> given = countsRows || tokens_.at(")") ? std::vector<Syntax>() : arguments(name);
-    if (!tokens_.accept(")")) tokens_.failAtClause("',' or ')'");
-    if (tokens_.at("WITHIN") && tokens_.followedBy("GROUP")) {
-      refuse(tokens_.place(), "WITHIN GROUP", "write percentile(x, 0.99) or median(x)");
-    }
-    if (tokens_.at("OVER")) {
-      refuse(tokens_.place(), "a window function with OVER",
-             "put a window after the stream's name, as in [ROWS 20]; PQL's STATEMAP reads earlier rows");
-    }
-    Syntax result = namedCall(name, std::move(given), parser_.builder);
-    if (isDistinct && !isAggregate(result)) throw PlanError(name.place, "only an aggregate function takes DISTINCT");
-    if (isDistinct) result.kind = Syntax::Kind::DistinctAggregate;
-    return isAggregate(result) && tokens_.acceptBoth("FILTER", "(") ? closed(filtered(std::move(result))) : result;
-  }
-
-  std::vector<Syntax> arguments(const Name& function) {
-    const bool takesWords = sameName(function.text, "SUBSTRING");
-    std::vector<Syntax> all;
-    std::size_t terms = 0;
-    do {
-      terms += all.emplace_back(value()).terms;
-      if (terms > kMostExpressionTerms) {
-        throw PlanError(function.place, fmt::format("an expression may have at most {} terms", kMostExpressionTerms));
-      }
-    } while (tokens_.accept(",") || (takesWords && (tokens_.accept("FROM") || tokens_.accept("FOR"))));
-    return all;
-  }
-
-  /// Aggregates skip nulls, so FILTER makes the other rows' values null.
-  Syntax filtered(Syntax aggregate) {
-    const Place place = tokens_.place();
-    tokens_.expect("WHERE");
-    if (aggregate.arguments.empty()) aggregate.arguments.push_back(constantAt(place, 1));
-    Syntax& last = aggregate.arguments.back();
-    last = functionCall("eif", place, value(), std::move(last), constantAt(place, {}));
-    return applied(aggregate.kind, aggregate.name, aggregate.place, std::move(aggregate.arguments));
+    if (!tokens_.acceptBoth("EXTRACT", "(")) return parseCall(parser_, select_);
+    const Literal part = tokens_.atText() ? tokens_.takeText("")
+                                          : textLiteral(tokens_.takeWord("a part of a time, such as HOUR"), place);
+    tokens_.expect("FROM");
+    return closed(partOfTime(part, value(), place));
   }
 
   Syntax closed(Syntax syntax) {
@@ -296,6 +268,40 @@ class ValueParser {
 }  // namespace
 
 Syntax parseValue(Parser& parser, Select& select) { return ValueParser(parser, select).above(0); }
+
+Syntax parseIntervalValue(SqlTokens& tokens) {
+  const Place place = tokens.place();
+  SqlTokens ahead = tokens;
+  ahead.accept("INTERVAL");
+  std::optional<Interval> interval;
+  bool takesWord = false;
+  if (ahead.atText() || ahead.at(Token::Kind::Number)) {
+    const std::string amount =
+        ahead.atText() ? ahead.takeText("").asString() : std::string(ahead.spelling(ahead.take()));
+    interval = parseInterval(amount);
+    takesWord = !interval && ahead.at(Token::Kind::Word);
+    if (takesWord) interval = parseInterval(fmt::format("{} {}", amount, ahead.spelling(ahead.next())));
+  }
+  if (!interval) {
+    // That says what is wrong with it, unless it is a bare number.
+    const Literal length = tokens.takeDuration();
+    length.asDuration(1);
+    length.fail("give a unit, as in INTERVAL '5' MINUTES");
+  }
+  tokens.accept("INTERVAL");
+  tokens.take();
+  if (takesWord) tokens.take();
+  if (interval->months == 0) return intervalAt(place, interval->length);
+  if (interval->length != 0)
+    refuse(place, "an interval of both months and days or less", "add the two one after the other");
+  return {.kind = Syntax::Kind::Months, .place = place, .constant = interval->months};
+}
+
+Duration lengthOf(const Syntax& interval) {
+  if (interval.kind != Syntax::Kind::Interval)
+    throw PlanError(interval.place, "expected a fixed length, such as INTERVAL '30' DAYS");
+  return std::get<std::int64_t>(interval.constant);
+}
 
 Syntax parseColumn(SqlTokens& tokens) {
   const bool isQuoted = tokens.at(Token::Kind::String);

@@ -16,9 +16,7 @@ void parsePartition(SqlTokens& tokens, WindowClause& window) {
 Literal parseCount(SqlTokens& tokens) {
   if (!tokens.at(Token::Kind::Number)) tokens.failExpecting("a number of rows");
   const Place place = tokens.place();
-  Literal count = textLiteral(tokens.spelling(tokens.take()), place);
-  count.kind = Literal::Kind::Number;
-  return count;
+  return numberLiteral(tokens.spelling(tokens.take()), place);
 }
 
 Literal parseOffset(SqlTokens& tokens) {

@@ -9,6 +9,10 @@ namespace nostos::sql {
 struct Parser {
   SqlTokens tokens;
   ScriptBuilder& builder;
+  /// Whether the statement has syntax that asks for a database's answer, and so for final results.
+  bool wantsFinal = false;
+  /// Within MATCH_RECOGNIZE, where PREV, FIRST and the aggregates read the match.
+  bool inPattern = false;
 };
 
 /// Whether SELECT or WITH comes next, after any opening brackets.
@@ -18,6 +22,25 @@ QueryPtr parseQuery(Parser& parser);
 Syntax parseValue(Parser& parser, Select& select);
 /// A column's name, with what stands before its dots.
 Syntax parseColumn(SqlTokens& tokens);
+/// A function's call, from its name to the end of any FILTER and OVER.
+Syntax parseCall(Parser& parser, Select& select);
+/// From INTERVAL to its unit.
+Syntax parseIntervalValue(SqlTokens& tokens);
+/// The length of an interval that has no months.
+Duration lengthOf(const Syntax& interval);
+/// The items after ORDER BY.
+std::vector<OrderItem> parseOrder(Parser& parser, Select& select);
+/// A window's name, or its definition in brackets.
+OverClause parseOver(Parser& parser, Select& select);
+/// Once the named windows are known: makes each OVER's partition and order parts of its call.
+Syntax withWindowParts(const Syntax& syntax, Select& select, ScriptBuilder& builder);
+void parseFrom(Parser& parser, Select& select);
+/// What follows MATCH_RECOGNIZE.
+RowPattern parseRowPattern(Parser& parser);
+/// Throws a PlanError if a clause that has `length` items may have no more.
+void checkLength(std::size_t length, std::size_t most, std::string_view clause, const SqlTokens& tokens);
+/// Of the items of one clause. Each becomes a column or an operator.
+inline constexpr std::size_t kLongestList = 10'000;
 /// From `[` to `]`. Nothing for [UNBOUNDED].
 std::optional<WindowClause> parseWindow(SqlTokens& tokens);
 /// `(name = value, ...)`.

@@ -1,4 +1,4 @@
-// SQL's operators and function names, in terms of the expressions that both languages share.
+// Builds, searches and rewrites SQL's expressions.
 #pragma once
 
 #include <algorithm>
@@ -19,6 +19,9 @@ Syntax functionCall(std::string_view name, const Place& place, Arguments... argu
   return applied(Syntax::Kind::Function, std::string(name), place, std::move(all));
 }
 inline Syntax constantAt(const Place& place, Value value) { return {.place = place, .constant = std::move(value)}; }
+inline Syntax intervalAt(const Place& place, Duration length) {
+  return {.kind = Syntax::Kind::Interval, .place = place, .constant = length};
+}
 inline Syntax nameAt(const Place& place, std::string name) {
   return {.kind = Syntax::Kind::Name, .place = place, .name = std::move(name)};
 }
@@ -37,13 +40,20 @@ bool anyPart(const Syntax& syntax, const Test& test) {
 
 /// Puts `replacement(part)` in the place of each outermost part for which it gives one.
 Syntax replaceParts(const Syntax& syntax, const std::function<std::optional<Syntax>(const Syntax&)>& replacement);
+inline std::vector<Syntax*> pointersTo(std::vector<Syntax>& values) {
+  std::vector<Syntax*> pointers;
+  pointers.reserve(values.size());
+  for (Syntax& value : values) pointers.push_back(&value);
+  return pointers;
+}
 /// Places apart.
 bool sameSyntax(const Syntax& a, const Syntax& b);
 
 /// A copy that counts against the script's limit.
 Syntax repeated(const Syntax& syntax, ScriptBuilder& builder);
 
-/// A call of a scalar or aggregate function by any of its names.
-Syntax namedCall(const Name& name, std::vector<Syntax> arguments, ScriptBuilder& builder);
+/// An operator of two operands, either of which may be an interval of months.
+Syntax operation(std::string name, const Place& place, Syntax left, Syntax right);
+std::optional<TableWindow::Kind> tableWindowNamed(std::string_view name);
 
 }  // namespace nostos::sql

@@ -20,7 +20,9 @@ constexpr std::array<std::string_view, 19> kReserved{
     "SELECT", "FROM", "WHERE", "GROUP", "HAVING", "UNION", "INTERSECT", "EXCEPT", "JOIN",    "ON",
     "AS",     "AND",  "OR",    "NOT",   "CASE",   "WHEN",  "THEN",      "ELSE",   "DISTINCT"};
 /// These may name a column, but an alias only after AS.
-constexpr std::array<std::string_view, 7> kContinuations{"INNER", "LEFT", "CROSS", "USING", "WITH", "CREATE", "END"};
+constexpr std::array<std::string_view, 18> kContinuations{
+    "INNER", "LEFT",  "RIGHT",  "FULL",  "ASOF",   "CROSS",   "USING",           "WITH", "CREATE", "END",
+    "ORDER", "LIMIT", "OFFSET", "FETCH", "WINDOW", "QUALIFY", "MATCH_RECOGNIZE", "EMIT"};
 
 struct Refusal {
   std::string_view keyword;
@@ -28,23 +30,12 @@ struct Refusal {
   std::string_view advice;
 };
 
-constexpr std::string_view kNoEnd = "a stream has no last row to stop at; PQL's TOPK gives each snapshot's best rows";
-constexpr std::array<Refusal, 19> kRefusals{{
-    {"ORDER", "ORDER BY", "results come in order of time, and PQL's TOPK gives each snapshot's best rows"},
-    {"LIMIT", "LIMIT", kNoEnd},
-    {"OFFSET", "OFFSET", kNoEnd},
-    {"FETCH", "FETCH", kNoEnd},
-    {"RIGHT", "RIGHT JOIN", "swap the two sides and write LEFT JOIN"},
-    {"FULL", "FULL OUTER JOIN", "add the right rows that lack a partner with UNION ALL and NOT EXISTS"},
-    {"OUTER", "FULL OUTER JOIN", "write LEFT OUTER JOIN"},
+constexpr std::array<Refusal, 8> kRefusals{{
+    {"OUTER", "OUTER JOIN without a side", "write LEFT, RIGHT or FULL before it"},
     {"NATURAL", "NATURAL JOIN", "name the columns with USING (a, b)"},
-    {"ASOF", "ASOF JOIN", "join with [PARTITION BY key ROWS 1], or use PQL's ENRICH"},
-    {"WINDOW", "the WINDOW clause", "put a window after the stream's name, as in FROM s [RANGE 1 MINUTE]"},
-    {"QUALIFY", "QUALIFY", "PQL's TOPK gives each snapshot's best rows"},
-    {"MATCH_RECOGNIZE", "MATCH_RECOGNIZE", "PQL's SASE finds patterns"},
     {"TABLESAMPLE", "TABLESAMPLE", "PQL's SAMPLE keeps every n-th row"},
     {"INTO", "SELECT INTO", "write CREATE SINK name WITH (options) AS SELECT"},
-    {"EMIT", "EMIT", "every result leaves as soon as the input determines it"},
+
     {"COLLATE", "COLLATE", "strings compare by their bytes; use lower() to ignore case"},
     {"ESCAPE", "LIKE with ESCAPE", "use matches(text, regex) or contains(text, part)"},
     {"SIMILAR", "SIMILAR TO", "use matches(text, regex)"},
@@ -80,6 +71,10 @@ Literal textLiteral(std::string_view text, const Place& place) {
   Literal literal{.place = place};
   literal.text.appendReplacement(text, place);
   return literal;
+}
+
+Literal numberLiteral(std::string_view digits, const Place& place) {
+  return {.kind = Literal::Kind::Number, .place = place, .text = textLiteral(digits, place).text};
 }
 
 Literal trueLiteral(const Place& place) {

@@ -9,6 +9,7 @@ namespace nostos::sql {
 [[noreturn]] void refuse(const Place& place, std::string_view what, std::string_view advice);
 
 Literal textLiteral(std::string_view text, const Place& place);
+Literal numberLiteral(std::string_view digits, const Place& place);
 Literal trueLiteral(const Place& place);
 Literal listLiteral(std::vector<Literal> items, const Place& place);
 

@@ -67,9 +67,14 @@ class StatementReader {
   }
 
   Stream readQuery(const Steps& steps) {
+    parser_.wantsFinal = builder_.wantsFinal();
     const QueryPtr query = parseQuery(parser_);
+    if (tokens_.accept("EMIT")) {
+      if (!tokens_.accept("FINAL")) tokens_.failExpecting("FINAL");
+      parser_.wantsFinal = true;
+    }
     expectEnd();
-    Translation translation{steps, files_};
+    Translation translation{steps, files_, parser_.wantsFinal};
     return cutIntoHops(steps, translateQuery(translation, *query));
   }
 

@@ -1,5 +1,7 @@
 #include "plans/sql/steps.h"
 
+#include "operators/expressions/syntax_text.h"
+#include "operators/state/column_times.h"
 #include "plans/sql/expression_literal.h"
 #include "plans/sql/shorthands.h"
 #include "plans/sql/sql_tokens.h"
@@ -47,6 +49,61 @@ Stream Steps::map(const Stream& input, const std::vector<Computed>& columns, boo
 Stream Steps::rename(const Stream& input, const std::vector<std::string>& names, const Place& place) const {
   if (std::ranges::equal(names, input.info.schema, {}, {}, &Field::name)) return input;
   return apply("RENAME", place, {{"aliases", namesLiteral(names, place)}}, {input});
+}
+
+Stream Steps::withoutEnds(const Stream& input, const Place& place) const {
+  return input.info.ends.endless() ? input : apply("TIMESTAMP", place, {{"clearEnd", trueLiteral(place)}}, {input});
+}
+
+Stream Steps::withColumnsFor(const Stream& input, const std::vector<Syntax*>& values, FieldNames& fields) const {
+  std::vector<Computed> added;
+  for (Syntax* value : values) {
+    if (isName(*value)) continue;
+    const std::string name = fields.claim("key");
+    added.push_back({std::exchange(*value, nameAt(value->place, name)), name});
+  }
+  return map(input, added, true);
+}
+
+Literal columnsLiteral(std::span<const Syntax> columns, const Place& place) {
+  std::vector<Literal> items;
+  items.reserve(columns.size());
+  for (const Syntax& column : columns) items.push_back(textLiteral(column.name, column.place));
+  return listLiteral(std::move(items), place);
+}
+
+Literal orderLiteral(const std::vector<OrderItem>& order, const Place& place) {
+  std::vector<Literal> keys;
+  for (const OrderItem& item : order) {
+    std::vector<Literal> words{textLiteral(item.value.name, item.value.place)};
+    if (item.descending) words.push_back(textLiteral("desc", place));
+    if (item.nullsFirst) words.push_back(textLiteral("nulls_first", place));
+    keys.push_back(words.size() == 1 ? words[0] : listLiteral(words, place));
+  }
+  return listLiteral(std::move(keys), place);
+}
+
+Literal argumentsLiteral(const std::string& function, std::span<const Syntax> arguments, const Stream& input,
+                         const Place& place) {
+  std::vector<Literal> values;
+  for (const Syntax& argument : arguments) {
+    values.push_back(shownApartFromNames(expressionLiteral(argument, input.info.unit), input.info.schema));
+  }
+  if (values.empty() && function == "COUNT") return textLiteral("*", place);
+  return values.size() == 1 ? values[0] : listLiteral(values, place);
+}
+
+std::vector<Computed> columnsOf(const Stream& stream, const Place& place) {
+  std::vector<Computed> columns;
+  columns.reserve(stream.info.schema.size());
+  for (const Field& field : stream.info.schema) columns.push_back({nameAt(place, field.name), field.name});
+  return columns;
+}
+
+std::optional<ColumnTime> timeOf(const Stream& stream, const std::string& field) {
+  const Schema& schema = stream.info.schema;
+  const auto found = std::ranges::find(schema, field, &Field::name);
+  return found == schema.end() ? std::nullopt : nostos::timeOf(stream, found - schema.begin());
 }
 
 Literal namesLiteral(const std::vector<std::string>& names, const Place& place) {

@@ -27,17 +27,31 @@ Stream fileOf(Translation& translation, const FromItem& item) {
   return translation.files[key] = sourceFrom(translation.steps, std::move(options), item.name.place);
 }
 
-Relation relationOf(Translation& translation, const FromItem& item) {
-  if (item.subquery) return translateQuery(translation, *item.subquery);
+/// A query of WITH that ranks its rows is translated again, in its own scope, for what this reader wants of it.
+Relation rankedFor(Translation& translation, std::size_t position, std::span<const Syntax> wanted) {
+  const NamedRelation& named = translation.named[position];
+  if (wanted.empty() || !named.query || !named.query->select) return named.relation;
+  const auto ranks = [](const SelectItem& item) { return isOver(item.expression) && isRanking(item.expression); };
+  if (std::ranges::none_of(named.query->select->items, ranks)) return named.relation;
+  Translation earlier{translation.steps,
+                      translation.files,
+                      translation.isFinal,
+                      {translation.named.begin(), translation.named.begin() + static_cast<std::ptrdiff_t>(position)}};
+  return translateQuery(earlier, *named.query, wanted);
+}
+
+Relation relationOf(Translation& translation, const FromItem& item, std::span<const Syntax> wanted) {
+  if (item.subquery) return translateQuery(translation, *item.subquery, wanted);
   if (item.isFile) return {fileOf(translation, item)};
   const auto& [name, place] = item.name;
   const auto found = std::find_if(translation.named.rbegin(), translation.named.rend(),
-                                  [&](const auto& entry) { return sameName(entry.first, item.name.text); });
-  if (found != translation.named.rend()) return found->second;
+                                  [&](const auto& entry) { return sameName(entry.name, item.name.text); });
+  if (found != translation.named.rend()) return rankedFor(translation, translation.named.rend() - found - 1, wanted);
+
   ScriptBuilder& builder = translation.steps.builder();
   if (builder.knows(name)) return {builder.read(name, 0, place)};
   std::vector<std::string> valid = builder.streamNames();
-  for (const auto& entry : translation.named) valid.push_back(entry.first);
+  for (const auto& entry : translation.named) valid.push_back(entry.name);
   const bool looksLikeFile = valid.empty() || name.find_first_of("./") != std::string::npos;
   throw PlanError(place,
                   unknownName("stream", name, valid) + (looksLikeFile ? " (a file's name takes single quotes)" : ""));
@@ -65,13 +79,16 @@ bool readsBoundsEarly(const Select& select) {
 }
 
 bool readsBounds(const Select& select) {
-  return readsBoundsEarly(select) || (select.having && mentionsBounds(*select.having)) ||
+  const auto inWindow = [](const OrderItem& item) { return mentionsBounds(item.value); };
+  return readsBoundsEarly(select) || (select.qualify && mentionsBounds(*select.qualify)) ||
+         std::ranges::any_of(select.orderBy, inWindow) || (select.having && mentionsBounds(*select.having)) ||
          std::ranges::any_of(select.groupBy, mentionsBounds) ||
          std::ranges::any_of(select.items, mentionsBounds, &SelectItem::expression);
 }
 
-std::optional<Hops> joinedHops(const Relation& left, const Relation& right, bool isLeftJoin) {
-  return left.hops || isLeftJoin ? hopsOf(left, right) : hopsOf(right, left);
+std::optional<Hops> joinedHops(const Relation& left, const Relation& right, JoinKind kind) {
+  if (kind == JoinKind::Full && !hopsOf(right, left)) return std::nullopt;
+  return kind == JoinKind::Right || (kind == JoinKind::Inner && !left.hops) ? hopsOf(right, left) : hopsOf(left, right);
 }
 
 class FromTranslator {
@@ -88,7 +105,10 @@ class FromTranslator {
     static_cast<Relation&>(rows_) = tables_[0].relation;
     for (std::size_t i = 1; i < tables_.size(); ++i) join(tables_[i], select_.from[i]);
     rows_.stream = steps_.filter(rows_.stream, std::move(filters_));
-    for (const Syntax& term : withSubqueries) filterBySubquery(translation_, select_, term, fields_, rows_);
+    for (const Syntax& term : withSubqueries) {
+      filterBySubquery(translation_, select_, withScalarSubqueries(translation_, select_, term, fields_, rows_),
+                       fields_, rows_);
+    }
     return std::move(rows_);
   }
 
@@ -99,10 +119,15 @@ class FromTranslator {
     Columns columns{};
     /// What must hold to join it with those before it.
     std::vector<Syntax> conditions{};
+    /// For USING where the left side may be missing: the columns that hold whichever side is there.
+    std::vector<Computed> merged{};
   };
 
   void addTable(const FromItem& item) {
-    Table table{relationOf(translation_, item), item.isFile ? stemOf(item.name.text) : item.name.text};
+    const bool isReadDirectly =
+        select_.from.size() == 1 && select_.where && !item.window && !item.tableWindow && !item.pattern;
+    Table table{relationOf(translation_, item, isReadDirectly ? conjunctsOf(*select_.where) : std::vector<Syntax>()),
+                item.isFile ? stemOf(item.name.text) : item.name.text};
     if (!item.alias.empty()) table.name = item.alias;
     if (!table.name.empty() &&
         std::ranges::any_of(tables_, [&](const Table& other) { return sameName(other.name, table.name); })) {
@@ -113,6 +138,8 @@ class FromTranslator {
       throw PlanError(item.name.place, fmt::format("{} is a sink and gives no rows", item.name.text));
     }
     steps_.builder().countColumns(stream, item.name.place);
+    if (translation_.isFinal) stream = steps_.finalRowsOf(stream, item.name.place);
+    if (item.pattern) table.relation = {matchesOf(steps_, table.relation, *item.pattern)};
     std::vector<std::string> names = columnHeaders(stream.info.schema);
     for (std::string& name : names) {
       table.columns.push_back({table.name, name, fields_.claim(name, table.name)});
@@ -120,6 +147,11 @@ class FromTranslator {
       name = table.columns.back().field;
     }
     stream = steps_.rename(stream, names, item.name.place);
+    if (std::optional<TableWindow> window = item.tableWindow) {
+      window->time = translation_.resolve(window->time, table.columns);
+      for (Syntax& column : window->partition) column = translation_.resolve(column, table.columns);
+      table.relation = {withTableWindow(steps_, fields_, table.relation, *window, table.columns)};
+    }
     if (item.window) applyWindow(*item.window, table);
     tables_.push_back(std::move(table));
   }
@@ -129,6 +161,12 @@ class FromTranslator {
       throw PlanError(window.place,
                       "a window needs a time column, and these rows have none; name it with WITH (time = 'column'), "
                       "and add dateFormat = 'dd/MM/yyyy HH:mm:ss' or the like unless it is in ISO 8601");
+    }
+    const bool groupsByKey =
+        std::ranges::any_of(select_.groupBy, [](const Syntax& key) { return isName(key) && !mentionsBounds(key); });
+    if (window.kind == WindowClause::Kind::Session && window.partition.empty() && groupsByKey) {
+      steps_.builder().warn(
+          window.place, "GROUP BY alone does not give each key its own sessions; write [PARTITION BY key SESSION ...]");
     }
     std::vector<std::string> partition;
     partition.reserve(window.partition.size());
@@ -143,14 +181,17 @@ class FromTranslator {
   /// They can wait if all rows of a snapshot have the same ones.
   bool boundsCanWait() const {
     if (readsBoundsEarly(select_) || !select_.subqueries.empty() || !outer_.empty()) return false;
+    if (std::ranges::any_of(select_.from,
+                            [](const FromItem& item) { return item.isAsOf || item.join > JoinKind::Left; }))
+      return false;
     Relation joined = tables_[0].relation;
     for (std::size_t i = 1; i < tables_.size(); ++i) {
-      joined.hops = joinedHops(joined, tables_[i].relation, select_.from[i].isLeftJoin);
+      joined.hops = joinedHops(joined, tables_[i].relation, select_.from[i].join);
       joined.stream.info.isTable = joined.stream.info.isTable && tables_[i].relation.stream.info.isTable;
     }
     for (std::size_t i = 0; joined.hops && i < tables_.size(); ++i) {
       if (!hasOwnBounds(i)) continue;
-      if (select_.from[i].isLeftJoin || tables_[i].relation.hops->size != joined.hops->size) return false;
+      if (select_.from[i].join == JoinKind::Left || tables_[i].relation.hops->size != joined.hops->size) return false;
     }
     return joined.hops.has_value();
   }
@@ -182,8 +223,15 @@ class FromTranslator {
       Syntax right = translation_.resolve(name, table.columns);
       SqlColumn& column = *std::ranges::find(table.columns, right.name, &SqlColumn::field);
       if (column.role == SqlColumn::Role::Ordinary) column.role = SqlColumn::Role::Repeated;
-      table.conditions.push_back(
-          binary("=", shared.place, translation_.resolve(name, rows_.columns), std::move(right)));
+      const Syntax left = translation_.resolve(name, rows_.columns);
+      const bool isTime = item.isAsOf && &shared == &item.sharedColumns.back();
+      table.conditions.push_back(binary(isTime ? ">=" : "=", shared.place, left, right));
+      if (item.join <= JoinKind::Left) continue;
+      const auto own = std::ranges::find(rows_.columns, left.name, &SqlColumn::field);
+      own->role = SqlColumn::Role::Repeated;
+      table.merged.push_back(
+          {functionCall("coalesce", shared.place, left, std::move(right)), fields_.claim(own->name)});
+      rows_.columns.insert(own, SqlColumn{"", own->name, table.merged.back().name});
     }
     rows_.columns.insert(rows_.columns.end(), table.columns.begin(), table.columns.end());
     if (item.on) table.conditions.push_back(translation_.resolve(*item.on, rows_.columns));
@@ -194,29 +242,40 @@ class FromTranslator {
   std::vector<Syntax> distributeWhere() {
     std::vector<Syntax> withSubqueries;
     if (!select_.where) return withSubqueries;
-    for (Syntax& term : conjunctsOf(translation_.resolve(*select_.where, rows_.columns, outer_))) {
+    for (Syntax& term :
+         conjunctsOf(translation_.resolveWithAliases(*select_.where, select_.items, rows_.columns, outer_))) {
       std::vector<std::size_t> read;
       for (std::size_t i = 0; i < tables_.size(); ++i) {
         if (mentionsAny(term, tables_[i].columns)) read.push_back(i);
       }
-      const bool joins = read.size() > 1 && !select_.from[read.back()].isLeftJoin;
-      std::vector<Syntax>& terms = mentionsAny(term, outer_)   ? rows_.correlated
-                                   : anyPart(term, isSubquery) ? withSubqueries
-                                   : joins                     ? tables_[read.back()].conditions
-                                                               : filters_;
+      const bool joins = read.size() > 1 && takesFilters(read.back());
+      std::vector<Syntax>& terms = mentionsAny(term, outer_)                                      ? rows_.correlated
+                                   : anyPart(term, isSubquery) || anyPart(term, isScalarSubquery) ? withSubqueries
+                                   : joins ? tables_[read.back()].conditions
+                                           : filters_;
       terms.push_back(std::move(term));
     }
     return withSubqueries;
   }
 
+  /// Whether a term of WHERE means the same in the condition of this table's join.
+  bool takesFilters(std::size_t table) const {
+    const auto padsLeft = [](const FromItem& item) { return item.join > JoinKind::Left; };
+    return select_.from[table].join == JoinKind::Inner && !select_.from[table].isAsOf &&
+           std::ranges::none_of(std::span(select_.from).subspan(table), padsLeft);
+  }
+
   void join(Table& right, const FromItem& item) {
-    Parameters parameters;
-    if (!right.conditions.empty()) {
-      parameters.emplace_back("predicate", predicateLiteral(std::move(right.conditions), rows_.stream.info.unit));
+    const Place& place = item.joinPlace;
+    if (item.isAsOf) {
+      rows_.stream = joinedAsOf(steps_, fields_, item, asEvents(steps_, rows_, place),
+                                asEvents(steps_, right.relation, place), std::move(right.conditions));
+      return rows_.hops.reset();
     }
-    rows_.hops = joinedHops(rows_, right.relation, item.isLeftJoin);
-    rows_.stream = steps_.apply(item.isLeftJoin ? "LEFTJOIN" : "JOIN", item.joinPlace, std::move(parameters),
-                                {rows_.stream, right.relation.stream});
+    rows_.hops = joinedHops(rows_, right.relation, item.join);
+    rows_.stream =
+        joined(translation_, item.join, rows_.stream, right.relation.stream, std::move(right.conditions), place);
+    rows_.stream = steps_.map(rows_.stream, right.merged, true);
   }
 
   Translation& translation_;

@@ -2,8 +2,7 @@
 #include <fmt/format.h>
 
 #include "operators/catalogue/names.h"
-#include "operators/expressions/syntax_text.h"
-#include "plans/sql/expression_literal.h"
+#include "plans/sql/function_names.h"
 #include "plans/sql/shorthands.h"
 #include "plans/sql/sql_tokens.h"
 #include "plans/sql/translation.h"
@@ -11,7 +10,6 @@
 namespace nostos::sql {
 namespace {
 
-constexpr std::size_t kMostDistinct = 100;
 /// Of keys, and of aggregates. Each is compared with every part of every output.
 constexpr std::size_t kMostGroupTerms = 1000;
 
@@ -23,31 +21,38 @@ void append(std::vector<Computed>& list, Computed entry) {
   list.push_back(std::move(entry));
 }
 
-bool isName(const Syntax& syntax) { return syntax.kind == Syntax::Kind::Name; }
-
 class GroupTranslator {
  public:
-  GroupTranslator(const Translation& translation, FieldNames& fields, Rows& rows, std::vector<Computed>& outputs)
+  GroupTranslator(Translation& translation, FieldNames& fields, Rows& rows, std::vector<Computed>& outputs)
       : translation_(translation), steps_(translation.steps), fields_(fields), rows_(rows), outputs_(outputs) {}
 
-  void run(const Select& select, std::optional<Syntax>& having) {
-    for (const Syntax& key : select.groupBy) addKey(keyOf(key));
+  void run(const Select& select, std::optional<Syntax>& having, const std::vector<Syntax*>& later) {
+    for (const Syntax& key : select.groupBy) addKey(keyOf(key, select));
+    if (select.groupWindow) {
+      for (const SqlColumn& bound : std::span(rows_.columns).last(3)) addKey(nameAt(select.place, bound.field));
+    }
     for (const Computed& output : outputs_) {
       const Syntax& value = output.expression;
-      if (select.groupsByAll && anyPart(value, isName) && !anyPart(value, isAggregate)) addKey(value);
+      if (select.groupsByAll && anyPart(value, isName) && !anyPart(value, isAggregate) && !anyPart(value, isOver))
+        addKey(value);
     }
     if (select.having) having = grouped(resolveHaving(*select.having), "");
     for (Computed& output : outputs_) output.expression = grouped(output.expression, output.name);
+    for (Syntax* value : later) *value = grouped(*value, "");
     if (keys_.empty() && aggregates_.empty()) {
       grouped(applied(Syntax::Kind::Aggregate, "COUNT", select.place, {}), "");
     }
     const StreamInfo& input = rows_.stream.info;
-    if (select.from[0].isFile && input.ends.endless() && !input.isTable) {
+    if (!translation_.isFinal && select.from[0].isFile && input.ends.endless() && !input.isTable) {
       steps_.builder().warn(select.from[0].name.place,
-                            "without a window the aggregates give a running result at each time; for one result, "
-                            "put WITH (time = NULL) after the file's name");
+                            "without a window the aggregates give a running result at each time; for the last alone, "
+                            "give --final or end the query in EMIT FINAL");
     }
-    aggregate(select.place);
+    for (Computed& each : aggregates_)
+      each.expression = withScalarSubqueries(translation_, select, each.expression, fields_, rows_);
+    if (select.gapFilling) noteGapKeys(*select.gapFilling, select);
+    rows_.stream =
+        aggregated(translation_, fields_, rows_.stream, {std::move(keys_), std::move(aggregates_)}, select.place);
   }
 
  private:
@@ -57,8 +62,19 @@ class GroupTranslator {
     return isName(name) && found != outputs_.end() ? &*found : nullptr;
   }
 
+  void noteGapKeys(const GapFilling& filling, const Select& select) {
+    const Computed* bucket = equalTo(
+        keys_,
+        translation_.resolveWithAliases(timeBucketCall(filling.place, filling.arguments), select.items, rows_.columns));
+    if (bucket == nullptr) throw PlanError(filling.place, "time_bucket_gapfill must be one of the groups");
+    rows_.groupFields = {bucket->name};
+    for (const Computed& key : keys_) {
+      if (&key != bucket) rows_.groupFields.push_back(key.name);
+    }
+  }
+
   /// An expression, or the position or alias of an output.
-  Syntax keyOf(const Syntax& written) const {
+  Syntax keyOf(const Syntax& written, const Select& select) const {
     const Computed* output =
         isName(written) && columnNamed(rows_.columns, written) == nullptr ? outputNamed(written) : nullptr;
     const auto* position = std::get_if<std::int64_t>(&written.constant);
@@ -69,7 +85,7 @@ class GroupTranslator {
       output = &outputs_[*position - 1];
     }
     return output != nullptr ? repeated(output->expression, steps_.builder())
-                             : translation_.resolve(written, rows_.columns);
+                             : translation_.resolveWithAliases(written, select.items, rows_.columns);
   }
 
   /// Outside aggregates a name means a group column, or else an output.
@@ -121,78 +137,7 @@ class GroupTranslator {
     });
   }
 
-  /// Each aggregate with DISTINCT gets rows of its own, in which the other aggregates' arguments are null.
-  Stream withDistinctRows(const Stream& input, const Place& place) {
-    std::vector<Computed> keys;
-    keys.reserve(keys_.size());
-    for (const Computed& key : keys_) keys.push_back({nameAt(place, key.name), key.name});
-    std::vector<Computed> arguments;
-    std::vector<const Computed*> owners;
-    std::vector<const Computed*> branches;
-    for (Computed& each : aggregates_) {
-      const Computed* owner = each.expression.kind == Syntax::Kind::DistinctAggregate ? &each : nullptr;
-      if (std::ranges::count(branches, owner) == 0) branches.push_back(owner);
-      if (branches.size() > kMostDistinct) {
-        throw PlanError(each.expression.place,
-                        fmt::format("a SELECT may have at most {} aggregates with DISTINCT", kMostDistinct));
-      }
-      if (each.expression.arguments.empty()) each.expression.arguments.push_back(constantAt(place, 1));
-      for (Syntax& argument : each.expression.arguments) {
-        const std::string name = fields_.claim("argument");
-        arguments.push_back({std::exchange(argument, nameAt(argument.place, name)), name});
-        owners.push_back(owner);
-      }
-    }
-    const Stream values = steps_.map(input, arguments, true);
-    std::vector<Stream> parts;
-    for (const Computed* branch : branches) {
-      std::vector<Computed> columns = keys;
-      for (std::size_t i = 0; i < arguments.size(); ++i) {
-        const Syntax value = nameAt(place, arguments[i].name);
-        const Syntax nothing = functionCall("eif", place, constantAt(place, false), value, constantAt(place, {}));
-        columns.push_back({owners[i] == branch ? value : nothing, arguments[i].name});
-      }
-      parts.push_back(steps_.map(values, columns, false));
-      if (branch != nullptr) parts.back() = steps_.apply("DISTINCT", branch->expression.place, {}, {parts.back()});
-    }
-    return parts.size() == 1 ? parts[0] : steps_.apply("UNION", place, {}, std::move(parts));
-  }
-
-  static Literal entryOf(const Computed& aggregate, const Stream& input) {
-    const Syntax& call = aggregate.expression;
-    std::vector<Literal> columns;
-    for (const Syntax& argument : call.arguments) {
-      columns.push_back(shownApartFromNames(expressionLiteral(argument, input.info.unit), input.info.schema));
-    }
-    const std::string& function = call.name;
-    if (columns.empty() && function == "COUNT") columns.push_back(textLiteral("*", call.place));
-    return listLiteral(
-        {textLiteral(function, call.place), columns.size() == 1 ? columns[0] : listLiteral(columns, call.place),
-         textLiteral(aggregate.name, call.place)},
-        call.place);
-  }
-
-  void aggregate(const Place& place) {
-    std::vector<Computed> computedKeys;
-    std::vector<std::string> keyNames;
-    for (const Computed& key : keys_) {
-      if (!isName(key.expression)) computedKeys.push_back(key);
-      keyNames.push_back(key.name);
-    }
-    Stream input = steps_.map(rows_.stream, computedKeys, true);
-    const auto isDistinct = [](const Computed& each) {
-      return each.expression.kind == Syntax::Kind::DistinctAggregate;
-    };
-    if (std::ranges::any_of(aggregates_, isDistinct)) input = withDistinctRows(input, place);
-    std::vector<Literal> entries;
-    entries.reserve(aggregates_.size());
-    for (const Computed& each : aggregates_) entries.push_back(entryOf(each, input));
-    Parameters parameters{{"aggregations", listLiteral(std::move(entries), place)}};
-    if (!keyNames.empty()) parameters.emplace_back("group_by", namesLiteral(keyNames, place));
-    rows_.stream = steps_.apply("AGGREGATE", place, std::move(parameters), {input});
-  }
-
-  const Translation& translation_;
+  Translation& translation_;
   const Steps& steps_;
   FieldNames& fields_;
   Rows& rows_;
@@ -204,14 +149,16 @@ class GroupTranslator {
 }  // namespace
 
 bool isGrouped(const Select& select) {
-  return select.groupsByAll || !select.groupBy.empty() || select.having ||
+  return select.groupsByAll || !select.groupBy.empty() || select.groupWindow || select.having ||
+         (select.qualify && anyPart(*select.qualify, isAggregate)) ||
+         std::ranges::any_of(select.orderBy, [](const OrderItem& item) { return anyPart(item.value, isAggregate); }) ||
          std::ranges::any_of(select.items,
                              [](const SelectItem& item) { return anyPart(item.expression, isAggregate); });
 }
 
-void translateGroups(const Translation& translation, const Select& select, FieldNames& fields, Rows& rows,
-                     std::vector<Computed>& outputs, std::optional<Syntax>& having) {
-  GroupTranslator(translation, fields, rows, outputs).run(select, having);
+void translateGroups(Translation& translation, const Select& select, FieldNames& fields, Rows& rows,
+                     std::vector<Computed>& outputs, std::optional<Syntax>& having, const std::vector<Syntax*>& later) {
+  GroupTranslator(translation, fields, rows, outputs).run(select, having, later);
 }
 
 }  // namespace nostos::sql

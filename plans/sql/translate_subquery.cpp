@@ -16,6 +16,12 @@ struct Partners : Relation {
   std::optional<Syntax> value{};
 };
 
+bool onlyFilters(const Select& select) {
+  return !isGrouped(select) && select.overs.empty() && !select.qualify && !select.limit && !select.offset &&
+         std::ranges::none_of(select.items,
+                              [](const SelectItem& item) { return anyPart(item.expression, isScalarSubquery); });
+}
+
 class SubqueryFilter {
  public:
   SubqueryFilter(Translation& translation, const Select& select, FieldNames& fields, Rows& rows)
@@ -41,7 +47,8 @@ class SubqueryFilter {
   Partners partnersOf(const Syntax& use) {
     const Query& query = *select_.subqueries[std::get<std::int64_t>(use.constant)];
     translation_.enclosing.push_back(&rows_.columns);
-    Partners partners = query.select && !isGrouped(*query.select) ? correlated(*query.select) : independent(query, use);
+    Partners partners =
+        query.select && onlyFilters(*query.select) ? correlated(*query.select) : independent(query, use);
     translation_.enclosing.pop_back();
     rows_.hops = hopsOf(rows_, partners);
     return partners;
@@ -69,11 +76,7 @@ class SubqueryFilter {
 
   Stream existence(const Partners& partners, bool isWanted, std::vector<Syntax> terms, const Place& place) const {
     terms.insert(terms.end(), partners.correlated.begin(), partners.correlated.end());
-    if (terms.empty()) terms.push_back(constantAt(place, true));
-    return steps_.apply("EXISTENCE", place,
-                        {{"type", textLiteral(isWanted ? "EXISTS" : "NOT_EXISTS", place)},
-                         {"predicate", predicateLiteral(std::move(terms), rows_.stream.info.unit)}},
-                        {rows_.stream, partners.stream});
+    return withPartner(translation_, isWanted, rows_.stream, partners.stream, std::move(terms), place);
   }
 
   void filterByValues(const Syntax& test, bool isWanted) {

@@ -69,6 +69,10 @@ Stream cutIntoHops(const Steps& steps, const Relation& input) {
   return steps.apply("EACHHOP", input.hops->place, parametersOf(*input.hops), {input.stream});
 }
 
+Stream asEvents(const Steps& steps, const Relation& input, const Place& place) {
+  return steps.withoutEnds(cutIntoHops(steps, input), place);
+}
+
 std::optional<Hops> hopsOf(const Relation& kept, const Relation& other) {
   const bool staysOnEdges =
       other.stream.info.isTable || (kept.hops && other.hops && haveSameEdges(*kept.hops, *other.hops));

@@ -30,6 +30,9 @@ Stream withBounds(const Steps& steps, const Relation& input, const std::vector<s
 /// With one row for each hop in which it is valid.
 Stream cutIntoHops(const Steps& steps, const Relation& input);
 
+/// The same, without ends.
+Stream asEvents(const Steps& steps, const Relation& input, const Place& place);
+
 /// The hops of a result in which each row is valid only while a row of `kept` is, and changes when `other` does.
 std::optional<Hops> hopsOf(const Relation& kept, const Relation& other);
 
