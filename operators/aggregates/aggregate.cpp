@@ -154,18 +154,18 @@ std::unique_ptr<Operator> AggregateMaker::operator()(const ColumnUse& use) const
   // A row of a tumbling window costs less than decoding it, so the first few threads have better things to do.
   constexpr std::size_t kThreadsForCheapRows = 3;
   const bool tumbling = plan.ends.order == EndShape::Order::Tumbling;
-      const auto make = [plan = plan, tumbling, outputs = use.outputs[0]](bool asPart) {
-        ColumnSet used = outputs;
-        if (asPart) std::fill_n(used.begin(), plan.groupBy.size(), true);
-        return tumbling ? makeTumblingAggregate(plan, used) : makeSlidingAggregate(plan, used);
-      };
-      if (plan.lingers == kInfinity) return make(false);
-      // A part gives all its rows at once, and one gap in the input can make any number of empty windows.
-      return splitByKey({.keys = {columnKeys(plan.input, plan.groupBy)},
-                         .orderColumns = plan.groupBy.size(),
-                         .fewestThreads = plan.lingers == 0 ? (tumbling ? kThreadsForCheapRows : 2) : KeySplit::kNever,
-                         .make = make});
-    }
+  const auto make = [plan = plan, tumbling, outputs = use.outputs[0]](bool asPart) {
+    ColumnSet used = outputs;
+    if (asPart) std::fill_n(used.begin(), plan.groupBy.size(), true);
+    return tumbling ? makeTumblingAggregate(plan, used) : makeSlidingAggregate(plan, used);
+  };
+  if (plan.lingers == kInfinity) return make(false);
+  // A part gives all its rows at once, and one gap in the input can make any number of empty windows.
+  return splitByKey({.keys = {columnKeys(plan.input, plan.groupBy)},
+                     .orderColumns = plan.groupBy.size(),
+                     .fewestThreads = plan.lingers == 0 ? (tumbling ? kThreadsForCheapRows : 2) : KeySplit::kNever,
+                     .make = make});
+}
 
 void addAggregates(Catalogue& catalogue) {
   addAggregateFunctions(catalogue);

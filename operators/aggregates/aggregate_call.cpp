@@ -116,6 +116,7 @@ AggregateCall bindAggregateCall(const Call& call, const Literal& function, const
   for (std::size_t i = 0; i < arguments.size(); ++i)
     arguments[i] = convertExpression(arguments[i], bound.arguments[i], call.input().unit);
   result.aggregation.make = bound.make;
+  result.aggregation.function = lowerCase(function.asString());
   return result;
 }
 

@@ -106,8 +106,11 @@ void Aggregator::appendResultOfSlot(KeyId key, std::uint32_t slot) {
 
 void Aggregator::runSteps() {
   if (stepCount_ == 0) return;
-  const AggregateProgram program{
-      {steps_.data(), std::exchange(stepCount_, 0)}, slots_, std::max(groups.idLimit(), slots_), position_, rowGroups_.data()};
+  const AggregateProgram program{{steps_.data(), std::exchange(stepCount_, 0)},
+                                 slots_,
+                                 std::max(groups.idLimit(), slots_),
+                                 position_,
+                                 rowGroups_.data()};
   for (Function& function : functions_) {
     output_->countFailures(function.accumulator->run(program, function.arguments, results.column(function.column)));
   }

@@ -50,7 +50,8 @@ class DistinctAggregate final : public Operator {
   DistinctAggregate(const AggregatePlan& plan, const std::vector<DistinctColumns>& sets, bool seesAllRows,
                     const ColumnSet& used)
       : groupBy_(plan.groupBy), seesAllRows_(seesAllRows), aggregator_(plan, used) {
-    for (const DistinctColumns& columns : sets) sets_.push_back({columns, {plan.input, columns}, {plan.input, columns}});
+    for (const DistinctColumns& columns : sets)
+      sets_.push_back({columns, {plan.input, columns}, {plan.input, columns}});
   }
 
   void process(const Input& input, Output& output) override {

@@ -1,5 +1,5 @@
-// Aggregates that do their window's work too, and so keep only what the answer needs. Each gives the rows of the general
-// operators that it stands for, in their order.
+// Aggregates that do their window's work too, and so keep only what the answer needs. Each gives the rows of the
+// general operators that it stands for, in their order.
 #pragma once
 
 #include "operators/aggregates/aggregates.h"
@@ -11,7 +11,8 @@ namespace nostos {
 std::unique_ptr<Operator> makeQueueAggregate(AggregatePlan plan, std::size_t rows, const ColumnSet& used);
 
 /// The groups are the partitions. After the aggregates the output has each session's start and end.
-std::unique_ptr<Operator> makeSessionAggregate(const AggregatePlan& plan, const SessionRule& rule, const ColumnSet& used);
+std::unique_ptr<Operator> makeSessionAggregate(const AggregatePlan& plan, const SessionRule& rule,
+                                               const ColumnSet& used);
 
 /// Input columns whose values count only the first time that they come together, in each group and window.
 using DistinctColumns = std::vector<std::size_t>;

@@ -1,5 +1,5 @@
-// Where a group's rows leave in the order they came, the window is a queue. A row is then three steps for each function:
-// the oldest leaves, the new one comes, and the total is read.
+// Where a group's rows leave in the order they came, the window is a queue. A row is then three steps for each
+// function: the oldest leaves, the new one comes, and the total is read.
 #include <deque>
 
 #include "operators/aggregates/aggregator.h"
@@ -109,7 +109,8 @@ std::unique_ptr<Operator> makeQueueAggregate(AggregatePlan plan, std::size_t row
     if (asPart) std::fill_n(given.begin(), plan.groupBy.size(), true);
     return std::make_unique<QueueAggregate>(plan, rows, given);
   };
-  return splitByKey({.keys = {columnKeys(plan.input, plan.groupBy)}, .orderColumns = plan.groupBy.size(), .make = make});
+  return splitByKey(
+      {.keys = {columnKeys(plan.input, plan.groupBy)}, .orderColumns = plan.groupBy.size(), .make = make});
 }
 
 }  // namespace nostos

@@ -133,7 +133,8 @@ class SessionAggregate final : public Operator {
 
 }  // namespace
 
-std::unique_ptr<Operator> makeSessionAggregate(const AggregatePlan& plan, const SessionRule& rule, const ColumnSet& used) {
+std::unique_ptr<Operator> makeSessionAggregate(const AggregatePlan& plan, const SessionRule& rule,
+                                               const ColumnSet& used) {
   return std::make_unique<SessionAggregate>(plan, rule, used);
 }
 

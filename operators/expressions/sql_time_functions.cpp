@@ -1,4 +1,5 @@
 // Functions of times under the names, and with the meanings, that DuckDB and Flink give them.
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
 #include <absl/time/time.h>
 #include <fmt/format.h>
@@ -7,7 +8,6 @@
 #include "nostos/text.h"
 #include "operators/expressions/units.h"
 #include "operators/text/time_text.h"
-#include <absl/strings/ascii.h>
 
 namespace nostos {
 namespace {
@@ -119,9 +119,10 @@ std::string formatOfLetters(char letter, std::size_t count, const Literal& patte
     case 'Z': return "%Ez";
     case 'T': return "T";
     default:
-      pattern.fail(fmt::format(
-          "a pattern has no letter '{}'; use yyyy, MM, dd, HH, mm, ss, SSS, hh with a, EEE and XXX, and quote other text",
-          letter));
+      pattern.fail(
+          fmt::format("a pattern has no letter '{}'; use yyyy, MM, dd, HH, mm, ss, SSS, hh with a, EEE and XXX, and "
+                      "quote other text",
+                      letter));
   }
 }
 

@@ -6,8 +6,8 @@
 #include <cstring>
 #include <numeric>
 
-#include "operators/state/sortable_word.h"
 #include <absl/hash/hash.h>
+#include "operators/state/sortable_word.h"
 
 namespace nostos {
 namespace {
@@ -173,11 +173,11 @@ void Keys::assign(std::span<const Column* const> columns, std::size_t rows) {
   } else if (oneNumber_) {
     for (std::size_t row = 0; row < rows; ++row) codes_[row] = isWord(row) ? sortableWord(*columns[0], row) : 0;
   } else if (oneText_) {
- assignTexts(*columns[0], rows);
- } else {
- bytes_.truncate(0);
- bytes_.nulls.clear();
- for (std::size_t row = 0; row < rows; ++row) {
+    assignTexts(*columns[0], rows);
+  } else {
+    bytes_.truncate(0);
+    bytes_.nulls.clear();
+    for (std::size_t row = 0; row < rows; ++row) {
       for (const Column* column : columns) encodePart(*column, row, bytes_.chars);
       bytes_.appendText({});
       codes_[row] = hashOf(bytes_.text(row));
@@ -194,7 +194,9 @@ void Keys::assign(const Batch& batch, std::span<const std::size_t> columns) {
 }
 
 KeyTable::KeyTable(std::vector<Type> types)
-    : types_(std::move(types)), oneNumber_(types_.empty() || isOneNumber(types_.size(), types_[0])), oneText_(!oneNumber_ && types_.size() == 1) {
+    : types_(std::move(types)),
+      oneNumber_(types_.empty() || isOneNumber(types_.size(), types_[0])),
+      oneText_(!oneNumber_ && types_.size() == 1) {
   rebuild(kFewestSlots);
 }
 

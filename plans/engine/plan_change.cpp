@@ -21,7 +21,8 @@ void checkClockFits(const PlanNode& heartbeat, const std::string& source, const 
 
 }  // namespace
 
-PlannedNodes PlanChange::plan(const std::vector<QueryPlan>& queries, std::uint64_t generation, const Recovery* recovery) {
+PlannedNodes PlanChange::plan(const std::vector<QueryPlan>& queries, std::uint64_t generation,
+                              const Recovery* recovery) {
   PlanningSettings planning = planning_;
   Roots roots;
   for (const QueryPlan& query : queries) {

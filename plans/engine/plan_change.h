@@ -39,7 +39,8 @@ class PlanChange {
   RunningPlan apply(Graph& graph);
 
  private:
-  PlannedNodes plan(const std::vector<QueryPlan>& queries, std::uint64_t generation, const Recovery* recovery = nullptr);
+  PlannedNodes plan(const std::vector<QueryPlan>& queries, std::uint64_t generation,
+                    const Recovery* recovery = nullptr);
   /// Opens what is needed and does not run yet. Returns the id of each node that the queries need.
   std::vector<std::optional<NodeId>> place(PlannedNodes& plan, const std::vector<QueryPlan>& queries,
                                            const Recovery* from);

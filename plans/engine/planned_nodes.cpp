@@ -42,9 +42,8 @@ void keepSavedColumns(PhysicalPlan& plan, const PlanningSettings& settings, cons
     const std::string wanted = columnsText(ports);
     const auto [first, last] = saved.equal_range(keys.at(&node));
     const auto isExact = [&](const auto& entry) { return entry.second == wanted; };
-    const auto wider = std::find_if(first, last, [&](const auto& entry) {
-      return std::ranges::equal(entry.second, wanted, std::greater_equal());
-    });
+    const auto wider = std::find_if(
+        first, last, [&](const auto& entry) { return std::ranges::equal(entry.second, wanted, std::greater_equal()); });
     if (wider == last || std::any_of(first, last, isExact)) return;
     std::size_t at = 0;
     for (ColumnSet& port : ports) {
@@ -77,7 +76,7 @@ PlannedNodes::PlannedNodes(const Roots& logical, const PlanningSettings& setting
     NodeIdentity identity{node->source ? positionKey(*node) : keys.at(node.get()), fingerprint, titleOf(*node),
                           node->form};
     if (node->makeOperator && (!node->stateless || node->inputs.size() > 1))
- identity.columns = columnsText(plan.use.at(node.get()).outputs);
+      identity.columns = columnsText(plan.use.at(node.get()).outputs);
     // A node that only renames has the key of its input, whose state is not for it.
     if (node->makeOperator && onlyRenames(*node)) identity.key += " renamed";
     // A sink of several inputs holds their waiting rows, so like an operator it depends on all that is upstream.

@@ -26,13 +26,16 @@ bool haveSameMembers(const Columns& a, const Columns& b) {
 }
 
 bool canQueue(const AggregatePlan& plan) {
-  return std::ranges::all_of(plan.aggregations, [](const Aggregation& each) { return each.make()->queued() != nullptr; });
+  return std::ranges::all_of(plan.aggregations,
+                             [](const Aggregation& each) { return each.make()->queued() != nullptr; });
 }
 
 /// The same aggregate over the stream that its input is projected from, if its groups are plain columns there.
-std::optional<std::pair<AggregatePlan, Stream>> tracedPlan(AggregatePlan plan, const Stream& input, bool throughBounds) {
+std::optional<std::pair<AggregatePlan, Stream>> tracedPlan(AggregatePlan plan, const Stream& input,
+                                                           bool throughBounds) {
   std::vector<ExpressionPtr> values = columnKeys(plan.input, plan.groupBy);
-  for (const Aggregation& each : plan.aggregations) values.insert(values.end(), each.arguments.begin(), each.arguments.end());
+  for (const Aggregation& each : plan.aggregations)
+    values.insert(values.end(), each.arguments.begin(), each.arguments.end());
   const TracedValues traced = TracedValues::of(values, input, throughBounds);
   auto value = traced.values.begin();
   for (std::size_t& column : plan.groupBy) {
@@ -69,7 +72,8 @@ PlanNode onOtherInput(PlanNode node, const AggregatePlan& plan, const Stream& in
   for (std::size_t i = 0; i < plan.aggregations.size(); ++i) {
     for (const ExpressionPtr& argument : plan.aggregations[i].arguments) {
       node.identity += expressionIdentity(*argument);
-      for (const std::size_t column : columnsOf(*argument)) (*node.lineage)[plan.groupBy.size() + i].push_back({0, column});
+      for (const std::size_t column : columnsOf(*argument))
+        (*node.lineage)[plan.groupBy.size() + i].push_back({0, column});
     }
   }
   return node;
@@ -96,7 +100,9 @@ std::optional<PlanNode> overLastRows(const PlanNode& aggregate, const AggregateP
 std::optional<PlanNode> overSlidingTime(const PlanNode& aggregate, const AggregatePlan& plan) {
   const PlanNode* window = aggregate.inputs[0].node.get();
   while (window->projection || window->selection) window = window->inputs[0].node.get();
-  const auto isStep = [](const Argument& given) { return sameName(given.name, "slide") || sameName(given.name, "advance"); };
+  const auto isStep = [](const Argument& given) {
+    return sameName(given.name, "slide") || sameName(given.name, "advance");
+  };
   if (window->kind != "TIMEWINDOW" || !window->arguments || std::ranges::any_of(window->arguments->given, isStep) ||
       plan.ends.order != EndShape::Order::Ascending || !canQueue(plan)) {
     return std::nullopt;
@@ -129,7 +135,8 @@ std::optional<PlanNode> overSessions(const PlanNode& aggregate, const AggregateP
   const std::size_t bounds = plan.output.size();
   plan.output.insert(plan.output.end(), {{"start", Type::Timestamp}, {"end", Type::Timestamp}});
 
-  PlanNode node = onOtherInput(aggregate, plan, traced->second.node->inputs[0], "over sessions of " + traced->second.node->detail);
+  PlanNode node =
+      onOtherInput(aggregate, plan, traced->second.node->inputs[0], "over sessions of " + traced->second.node->detail);
   node.identity += fmt::format(" sessions {} {}", rule.threshold, rule.maxDuration);
   node.form = "sessions";
   node.outputs[0].ends = {EndShape::Order::Any, true};
@@ -140,7 +147,8 @@ std::optional<PlanNode> overSessions(const PlanNode& aggregate, const AggregateP
   std::vector<ExpressionPtr> columns;
   for (std::size_t i = 0, next = 0; i < written.output.size(); ++i) {
     const bool isBound = i < groups.size() && groups[i] >= TracedValues::kStart;
-    columns.push_back(columnExpression(isBound ? bounds + (groups[i] - TracedValues::kStart) : next++, written.output[i].type));
+    columns.push_back(
+        columnExpression(isBound ? bounds + (groups[i] - TracedValues::kStart) : next++, written.output[i].type));
   }
   return asProjection(partOf(aggregate, "MAP", Stream::of(std::move(node))), columns, written.output);
 }
@@ -149,7 +157,8 @@ bool isAlwaysNull(const Expression& value) {
   if (value.kind == Expression::Kind::Constant) return value.constant == Value();
   if (value.function == "eif") {
     const Expression& condition = *value.arguments[0];
-    return condition.kind == Expression::Kind::Constant && condition.constant == Value(false) && isAlwaysNull(*value.arguments[2]);
+    return condition.kind == Expression::Kind::Constant && condition.constant == Value(false) &&
+           isAlwaysNull(*value.arguments[2]);
   }
   return value.function.starts_with("to") && value.arguments.size() == 1 && isAlwaysNull(*value.arguments[0]);
 }
@@ -174,7 +183,8 @@ struct Branches {
       if (!found.add(TracedValues::of(allColumns(rows.info.schema), rows), isDistinct, groupBy)) return std::nullopt;
     }
     const bool isWhole = !found.sets.empty() && std::ranges::count(found.columns, nullptr) == 0;
-    if (!isWhole || found.base.info.ends.order != EndShape::Order::Tumbling || found.base.info.ends.open) return std::nullopt;
+    if (!isWhole || found.base.info.ends.order != EndShape::Order::Tumbling || found.base.info.ends.open)
+      return std::nullopt;
     return found;
   }
 
@@ -216,7 +226,8 @@ std::optional<PlanNode> overDistinctValues(const PlanNode& aggregate, const Aggr
       if (branches->owners[*column] == Branches::Owner::Set && !kOrderless.contains(each.function)) return std::nullopt;
     }
   }
-  const Stream values = Stream::of(asProjection(partOf(aggregate, "MAP", branches->base), branches->columns, plan.input));
+  const Stream values =
+      Stream::of(asProjection(partOf(aggregate, "MAP", branches->base), branches->columns, plan.input));
   PlanNode node = onOtherInput(aggregate, plan, values, "over sets of values");
   node.form = "value-sets";
   for (const DistinctColumns& set : branches->sets) {

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "nostos/timing.h"
 #include "operators/rows/building_blocks.h"
 #include "plans/optimizer/rules.h"
 #include "plans/physical/fused_forms.h"
-#include "nostos/timing.h"
 
 namespace nostos {
 namespace {
@@ -31,7 +31,8 @@ void deriveInputUse(const PlanNode& node, ColumnUse& use) {
 }
 
 /// From the sinks upstream: a column is used if a used column is made from it.
-ByNode<ColumnUse> columnUse(const std::vector<PlanNodePtr>& nodes, const PlanningSettings& settings, const std::function<void(const PlanNode&, std::vector<ColumnSet>&)>& widen = {}) {
+ByNode<ColumnUse> columnUse(const std::vector<PlanNodePtr>& nodes, const PlanningSettings& settings,
+                            const std::function<void(const PlanNode&, std::vector<ColumnSet>&)>& widen = {}) {
   ByNode<ColumnUse> uses;
   for (const PlanNodePtr& node : nodes) {
     // The rows that a source holds back are saved with its position, which must outlive any edit.
@@ -96,7 +97,8 @@ PhysicalPlan makePhysicalPlan(const Roots& logical, PlanningSettings settings) {
   return plan;
 }
 
-void widenUse(PhysicalPlan& plan, const PlanningSettings& settings, const std::function<void(const PlanNode&, std::vector<ColumnSet>&)>& widen) {
+void widenUse(PhysicalPlan& plan, const PlanningSettings& settings,
+              const std::function<void(const PlanNode&, std::vector<ColumnSet>&)>& widen) {
   plan.use = columnUse(plan.nodes, settings, widen);
 }
 

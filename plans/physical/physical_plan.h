@@ -1,8 +1,8 @@
 // The plan as it will run: optimized, with waits for ends where they are read, and with unused columns pruned.
 #pragma once
 
-#include "plans/optimizer/optimizer.h"
 #include <set>
+#include "plans/optimizer/optimizer.h"
 
 namespace nostos {
 
@@ -32,7 +32,8 @@ struct PhysicalPlan {
 PhysicalPlan makePhysicalPlan(const Roots& logical, PlanningSettings settings);
 
 /// Works out `use` again. `widen` may add to the output columns of each node, which its inputs must then supply.
-void widenUse(PhysicalPlan& plan, const PlanningSettings& settings, const std::function<void(const PlanNode&, std::vector<ColumnSet>&)>& widen);
+void widenUse(PhysicalPlan& plan, const PlanningSettings& settings,
+              const std::function<void(const PlanNode&, std::vector<ColumnSet>&)>& widen);
 
 /// One message for each operator whose state grows for as long as input comes.
 std::vector<std::string> growthWarnings(const Roots& roots);
