@@ -204,7 +204,7 @@ std::vector<std::string> CsvSettings::columnNames(std::span<const std::string_vi
   for (const std::string_view field : fields) names.emplace_back(trimmed(unquoted(field, scratch)));
   // A header may itself be a comment.
   if (comment && names[0].starts_with(*comment)) {
-    if (names[0].size() > 1) {
+    if (names[0].size() > 1 && names[0] != kFieldsMark) {
       names[0] = std::string(trimmed(std::string_view(names[0]).substr(1)));
     } else if (names.size() > 1 && isRunOfSpaces(delimiter.value_or(','))) {
       names.erase(names.begin());

@@ -5,6 +5,9 @@
 
 namespace nostos {
 
+/// Stands before the names in the W3C's format of logs.
+inline constexpr std::string_view kFieldsMark = "#Fields:";
+
 struct CsvSettings {
   /// Where rows have one field more than the header has names.
   enum class Unnamed : std::uint8_t { None, First, Last };

@@ -49,6 +49,8 @@ CsvSample::CsvSample(const Sample& sample, Options& options)
   const bool guessesDelimiter = isOpen("delimiter");
   const bool guessesComments = isOpen("comment");
   if (guessesComments) csv_.comment = '#';
+  if (guessesDelimiter && text_.starts_with('#') && text_.substr(0, 1000).find(kFieldsMark) != std::string_view::npos)
+    csv_.delimiter = kSpaces;
   csv_.values.decimalComma = true;
 
   const std::array given{csv_.delimiter.value_or(',')};
@@ -196,8 +198,12 @@ void CsvSample::findHeaderRow() {
   }
   // The last comment above rows of values may hold their names.
   if (first_ == 0 || !rows_[first_ - 1].isComment || holdsNames(rows_[first_])) return;
-  const Row& above = rows_[first_ - 1];
-  if (width_ > 1 && holdsNames(above) && csv_.columnNames(above.fields, false).size() == width_) --first_;
+  const auto names = [&](const Row& row) {
+    return row.isComment && holdsNames(row) && csv_.columnNames(row.fields, false).size() == width_;
+  };
+  if (width_ == 1 || !names(rows_[first_ - 1])) return;
+  // Of two such comments at the very top the second holds units.
+  first_ -= first_ == 2 && names(rows_[0]) && text_[1] != ' ' && text_[rows_[1].place + 1] != ' ' ? 2 : 1;
 }
 
 void CsvSample::findUnnamedColumn() {
@@ -265,7 +271,8 @@ void CsvSample::findComments() {
   const bool hasAny = text_.starts_with('#') ||
                       (text_.find("\n#", rows_.back().place) != std::string_view::npos && holdsValues(0, dataRow())) ||
                       std::ranges::any_of(rows_, &Row::isComment);
-  if (areValues || !hasAny) csv_.comment.reset();
+  static const RE2 kSpreadsheetError(R"(\n#(N/A|NA|NV|[A-Z/0]+[!?])[,;\t|\r\n])", RE2::Latin1);
+  if (areValues || !hasAny || matches(text_, kSpreadsheetError)) csv_.comment.reset();
 }
 
 void CsvSample::findPadding() {

@@ -94,10 +94,11 @@ Course courseOfTexts(const std::vector<Stretch>& stretches, const TimeCandidate&
   return course;
 }
 
-bool isClock(const std::string& text) {
+bool isClock(const std::string& text, const std::string& name) {
+  static const RE2 kWithoutColons(R"(\d\d?[.-]\d\d[.-]\d\d)", RE2::Latin1);
   static const RE2 kClock(R"((?i)\d\d?:\d\d(:\d\d([.,]\d+)?)?([^a-z0-9]{0,3}[ap]m)? ?(z|utc|[+-]\d\d:?\d\d)?)",
                           RE2::Latin1);
-  return RE2::FullMatch(text, kClock);
+  return RE2::FullMatch(text, kClock) || (timeNameOf(name) == TimeName::Exact && RE2::FullMatch(text, kWithoutColons));
 }
 
 /// Digits such as 20240315100000 with a year that a log may have.
@@ -162,7 +163,7 @@ class Trials {
     static const RE2 kLength("(?i)durat|elaps|length|lap|pace|uptime|total|dauer", RE2::Latin1);
     const std::vector<std::string> clocks = examples(clock);
     const std::string& name = search_.schema[clock].name;
-    if (clocks.empty() || !isClock(clocks.back()) || RE2::PartialMatch(name, kLength)) return std::nullopt;
+    if (clocks.empty() || !isClock(clocks.back(), name) || RE2::PartialMatch(name, kLength)) return std::nullopt;
     const auto holdsDates = [&](std::size_t column) {
       const std::vector<std::string> texts =
           column < search_.schema.size() ? examples(column) : std::vector<std::string>();

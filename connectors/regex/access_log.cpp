@@ -43,7 +43,12 @@ bool takeQuoted(std::string_view& rest, std::string_view& field) {
 bool splitAccessLine(std::string_view rest, std::vector<std::string_view>& fields) {
   std::string_view request;
   fields[0] = takeWord(rest);
-  takeWord(rest);
+  // A server of several sites may put the site first.
+  if (const std::string_view second = takeWord(rest);
+      second != "-" && rest.starts_with("- ") && !rest.starts_with("- [")) {
+    fields[0] = second;
+    takeWord(rest);
+  }
   if (!takeUntil(rest, " [", fields[1]) || !takeUntil(rest, "] ", fields[2]) || !takeQuoted(rest, request))
     return false;
   // What a scanner sends need not be a request.

@@ -123,6 +123,8 @@ std::optional<Time> TimeReader::fromText(std::string_view text, Mismatch& mismat
   if (const std::optional<WallTime> wall = parseIsoWallTime(text))
     return (calendar_ ? *calendar_ : kUtc).fromWallTime(*wall, mismatch);
   mismatch = {"a number or an ISO 8601 time", "set dateFormat for another spelling, such as 'dd/MM/yyyy HH:mm:ss'"};
+  if (text.find_first_of("0123456789") == std::string_view::npos)
+    mismatch.hint = "no dateFormat can read that, and onError='skip' drops such rows";
   return std::nullopt;
 }
 

@@ -160,7 +160,7 @@ class FromTranslator {
     if (table.relation.stream.info.isTable) {
       throw PlanError(window.place,
                       "a window needs a time column, and these rows have none; name it with WITH (time = 'column'), "
-                      "and add dateFormat = 'dd/MM/yyyy HH:mm:ss' or the like unless it is in ISO 8601");
+                      "and add dateFormat if its spelling is not found");
     }
     const bool groupsByKey =
         std::ranges::any_of(select_.groupBy, [](const Syntax& key) { return isName(key) && !mentionsBounds(key); });

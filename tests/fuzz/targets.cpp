@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <array>
 #include <cmath>
 
 #include "nostos/plan_builder.h"
@@ -116,11 +117,40 @@ void csv(std::string_view bytes) {
   readAll(*sourceOf(bytes, "protocol='CSV', header=true"));
 }
 
+/// Any format, compressed or not, with every rule of inference.
+void inferred(std::string_view bytes) { readAll(*sourceOf(bytes, "infer=true")); }
+
+void json(std::string_view bytes) {
+  readAll(*sourceOf(bytes, "protocol='JSON', schema=[['ts', 'StartTimestamp'], ['r.0.v', 'Double'], ['R', 'String']]"));
+  readAll(*sourceOf(bytes, "protocol='JSON', infer=true, unnest='r'"));
+}
+
+void influx(std::string_view bytes) { readAll(*sourceOf(bytes, "protocol='Influx', infer=true")); }
+
+void accessLog(std::string_view bytes) { readAll(*sourceOf(bytes, "protocol='AccessLog', infer=true")); }
+
+/// The first line is a setting, and the others are read with it.
+void readWithSetting(std::string_view bytes, const std::string& parameters) {
+  const std::string_view setting = bytes.substr(0, bytes.find('\n'));
+  readAll(*sourceOf(bytes.substr(setting.size()), parameters + Setting(setting).pql()));
+}
+
+void regex(std::string_view bytes) { readWithSetting(bytes, "protocol='Regex', infer=true, regex="); }
+
+void dateFormat(std::string_view bytes) {
+  const bool hasYear = bytes.substr(0, bytes.find('\n')).find_first_of("yY") != std::string_view::npos;
+  readWithSetting(bytes, std::string(hasYear ? "" : "year=2024, ") +
+                             "protocol='Lines', schema=[['ts', 'StartTimestamp']], timezone='Europe/Berlin', "
+                             "repeatedTime='inOrder', dateFormat=");
+}
+
 void protobuf(std::string_view bytes) {
-  static const PlanNodePtr node =
-      sourceOf("", "protocol='Protobuf', type='Reading', proto='" NOSTOS_SOURCE_DIR "/tests/fuzz/reading.proto'");
+  static const std::string kType =
+      "protocol='Protobuf', type='Reading', proto='" NOSTOS_SOURCE_DIR "/tests/fuzz/reading.proto'";
+  static const std::array nodes{sourceOf("", kType), sourceOf("", kType + ", unnest='visits'"),
+                                sourceOf("", kType + ", unnest='samples'")};
   asFile(bytes);
-  readAll(*node);
+  for (const PlanNodePtr& node : nodes) readAll(*node);
 }
 
 /// The bytes get a right checksum, or the fuzzer would never pass it.
@@ -146,10 +176,19 @@ bool accepts(std::string_view bytes) {
 }  // namespace
 
 const std::map<std::string, bool (*)(std::string_view)>& fuzzTargets() {
-  static const std::map<std::string, bool (*)(std::string_view)> targets{
-      {"script", accepts<script>},        {"sql", accepts<sql>}, {"expression", accepts<expression>},
-      {"pattern", accepts<pattern>},      {"csv", accepts<csv>}, {"protobuf", accepts<protobuf>},
-      {"checkpoint", accepts<checkpoint>}};
+  static const std::map<std::string, bool (*)(std::string_view)> targets{{"script", accepts<script>},
+                                                                         {"sql", accepts<sql>},
+                                                                         {"expression", accepts<expression>},
+                                                                         {"pattern", accepts<pattern>},
+                                                                         {"csv", accepts<csv>},
+                                                                         {"protobuf", accepts<protobuf>},
+                                                                         {"checkpoint", accepts<checkpoint>},
+                                                                         {"inferred", accepts<inferred>},
+                                                                         {"json", accepts<json>},
+                                                                         {"influx", accepts<influx>},
+                                                                         {"access_log", accepts<accessLog>},
+                                                                         {"regex", accepts<regex>},
+                                                                         {"date_format", accepts<dateFormat>}};
   return targets;
 }
 
