@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <random>
 
+#include <array>
 #include "nostos/text.h"
 
 namespace nostos {
@@ -128,6 +129,37 @@ std::string responseTimes(std::uint64_t seed) {
   return log.text("service,ms");
 }
 
+/// Of each 50 events one is a new person, three are auctions and the rest are bids, mostly on the newest auctions.
+std::string nexmark(std::uint64_t seed) {
+  constexpr std::array kStates{"AZ", "CA", "ID", "OR", "WA", "WY"};
+  constexpr std::array kChannels{"apple", "google", "facebook", "baidu", "partner"};
+  Log log(seed);
+  int people = 0;
+  int auctions = 0;
+  const auto recent = [&](int count) { return std::max(1, count - log.wholeBetween(0, log.wholeBetween(0, 20))); };
+  for (int event = 0; event < 12'000; ++event) {
+    const double second = event * 0.01;
+    const int price = log.wholeBetween(1, 9) * (100 << log.wholeBetween(0, 14));
+    std::string fields;
+    if (event % 50 == 0) {
+      const int city = log.wholeBetween(0, 5);
+      fields = fmt::format("person,{0},,,person{0},city{1},{2},,,,", ++people, city, kStates[city]);
+    } else if (event % 50 <= 3) {
+      const Time expires = kOrigin + (event / 100 + log.wholeBetween(2, 12)) * kSecond;
+      const int seller = recent(people);
+      fields = fmt::format("auction,{0},{1},{2},item{0},,,{3},{4},,", ++auctions, seller, price,
+                           log.wholeBetween(10, 14), isoTimeText(expires));
+    } else {
+      const int channel = log.wholeBetween(0, 4);
+      const int auction = recent(auctions);
+      fields = fmt::format("bid,{0},{1},{2},,,,,,{3},https://shop.example/a{4}/b{0}/c{1}/item?channel_id={5}", auction,
+                           recent(people), price, kChannels[channel], auction % 7, 100 + event % 9);
+    }
+    log.add(second, std::move(fields));
+  }
+  return log.text("kind,id,person,price,name,city,state,category,expires,channel,url");
+}
+
 }  // namespace
 
 std::vector<ExampleData> exampleData() {
@@ -135,7 +167,8 @@ std::vector<ExampleData> exampleData() {
           {"port_scan", "three minutes of TCP packets with a half-open scan among them", portScan},
           {"silent_host", "ten minutes of reports from 20 hosts, of which two fall silent", silentHost},
           {"temperature_drift", "an hour of readings from three machines, of which one warms up", temperatureDrift},
-          {"response_times", "five minutes of requests to three services, of which one stalls", responseTimes}};
+          {"response_times", "five minutes of requests to three services, of which one stalls", responseTimes},
+          {"nexmark", "two minutes of an auction site: people, auctions and bids", nexmark}};
 }
 
 }  // namespace nostos

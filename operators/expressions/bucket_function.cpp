@@ -4,51 +4,31 @@
 #include "operators/text/interval_text.h"
 #include "operators/text/time_text.h"
 #include "operators/text/time_zone.h"
+#include "operators/windows/window_grid.h"
 
 namespace nostos {
 namespace {
 
-struct Buckets {
-  Interval size;
-  Time origin;
-  absl::TimeZone zone;
+/// Months always follow the calendar, and days do where the clock can change.
+bool followsCalendar(const Interval& size, const absl::TimeZone& zone) {
+  return size.months != 0 || (size.length % kDay == 0 && zone != absl::UTCTimeZone());
+}
 
-  /// Months always follow the calendar, and days do where the clock can change.
-  bool followsCalendar() const { return size.months != 0 || (size.length % kDay == 0 && zone != absl::UTCTimeZone()); }
+WindowGrid gridOfBuckets(const Interval& size, Time origin, const absl::TimeZone& zone) {
+  if (!followsCalendar(size, zone)) return {size.length, size.length, origin % size.length};
+  const absl::CivilSecond first = absl::ToCivilSecond(absl::FromUnixNanos(origin), zone);
+  if (size.months != 0) return {kDay, size.months, 0, zone, absl::CivilMonth(first) - absl::CivilMonth(1970)};
+  return {size.length, 0, (first - absl::CivilSecond(1970)) * kSecond % size.length, zone};
+}
 
-  __int128_t startOf(Time time) const {
-    if (!followsCalendar()) {
-      const __int128_t past = (__int128_t{time} - origin) % size.length;
-      return time - (past < 0 ? past + size.length : past);
-    }
-    const absl::CivilSecond first = absl::ToCivilSecond(absl::FromUnixNanos(origin), zone);
-    const absl::CivilSecond local = absl::ToCivilSecond(absl::FromUnixNanos(time), zone);
-    const auto instantOf = [&](absl::CivilSecond start) {
-      return __int128_t{absl::ToUnixSeconds(absl::FromCivil(start, zone))} * kSecond;
-    };
-    if (size.months != 0) {
-      return instantOf(absl::CivilMonth(first) +
-                       floorDivide(absl::CivilMonth(local) - absl::CivilMonth(first), size.months) * size.months);
-    }
-    const std::int64_t seconds = size.length / kSecond;
-    const absl::CivilSecond start = first + floorDivide(local - first, seconds) * seconds;
-    // Where the clock is set back across a bucket's start, the repeated minutes belong to the new bucket.
-    return instantOf(start + seconds) <= time ? instantOf(start + seconds) : instantOf(start);
-  }
-};
-
-void fillBuckets(const Buckets& buckets, KernelRun& run) {
+void fillBuckets(const WindowGrid& grid, KernelRun& run) {
   const Column& times = *run.arguments[0];
-  // Neighbouring rows mostly share a bucket, and all of [start, known] is known to lie in this one.
-  Time start = 1;
-  Time known = 0;
+  // Neighbouring rows mostly share a bucket.
+  Window bucket{0, 0};
   for (std::size_t row = 0; row < run.rows; ++row) {
     const Time time = times.words[row];
-    if ((time < start || time > known) && !times.isNull(row)) {
-      start = static_cast<Time>(std::max<__int128_t>(buckets.startOf(time), kMinTime));
-      known = buckets.followsCalendar() || start == kMinTime ? time : shifted(start, buckets.size.length - 1);
-    }
-    run.result.words[row] = start;
+    if ((time < bucket.start || time >= bucket.end) && !times.isNull(row)) bucket = grid.firstEndingAfter(time);
+    run.result.words[row] = bucket.start;
   }
 }
 
@@ -65,11 +45,12 @@ Interval sizeOfBuckets(const FunctionCall& call) {
 
 ExpressionPtr bindTimeBucket(const FunctionCall& call) {
   call.expectArguments(2, 4);
-  Buckets buckets{sizeOfBuckets(call), 0, absl::UTCTimeZone()};
+  const Interval size = sizeOfBuckets(call);
+  absl::TimeZone zone = absl::UTCTimeZone();
   std::optional<Time> origin;
   for (std::size_t i = 2; i < call.arguments.size(); ++i) {
     if (call.type(i) == Type::String && !parseIsoTime(constantArgument(call, i).asString())) {
-      buckets.zone = zoneNamed(constantArgument(call, i));
+      zone = zoneNamed(constantArgument(call, i));
       continue;
     }
     const ExpressionPtr given = foldConstants(call.argument(i, Type::Timestamp));
@@ -78,14 +59,13 @@ ExpressionPtr bindTimeBucket(const FunctionCall& call) {
     origin = std::get<Timestamp>(given->constant).nanoseconds;
   }
   // The third of January 2000 was a Monday.
-  const absl::CivilDay usual(2000, 1, buckets.size.months != 0 ? 1 : 3);
-  buckets.origin = origin.value_or(absl::ToUnixNanos(absl::FromCivil(usual, buckets.zone)));
-  const Duration longest =
-      shifted(buckets.size.months * 31 * kDay + buckets.size.length, buckets.followsCalendar() ? kDay : -1);
+  const absl::CivilDay usual(2000, 1, size.months != 0 ? 1 : 3);
+  const WindowGrid grid = gridOfBuckets(size, origin.value_or(absl::ToUnixNanos(absl::FromCivil(usual, zone))), zone);
+  const Duration longest = shifted(size.months * 31 * kDay + size.length, followsCalendar(size, zone) ? kDay : -1);
   std::vector<ExpressionPtr> operands = call.arguments;
   operands[0] = call.argument(0, Type::Timestamp);
-  return call.result({.run = [buckets](KernelRun& run) { fillBuckets(buckets, run); },
-                      .unit = buckets.size.length,
+  return call.result({.run = [grid](KernelRun& run) { fillBuckets(grid, run); },
+                      .unit = size.length,
                       .timeStep = TimeStep{-longest, 0}},
                      Type::Timestamp, std::move(operands));
 }

@@ -69,6 +69,12 @@ void addMathFunctions(Catalogue& catalogue) {
   add("trunc(x)", "x rounded towards zero.", {whole, kernelFor([](double x) { return std::trunc(x) + 0.0; })});
   add("round(x, digits?)", "x rounded to that many decimal places, or to none. Halves round away from zero.",
       {whole, kernelFor([](double x) { return std::round(x) + 0.0; }), kernelFor(roundTo)});
+  addFunction(catalogue, "nearestWhole(x)", "A Double rounded with halves to the even side. Any other value stays.",
+              [](const FunctionCall& call) {
+                call.expectArguments(1, 1);
+                if (call.type(0) != Type::Double) return call.arguments[0];
+                return call.result(kernelFor([](double x) { return std::nearbyint(x) + 0.0; }));
+              });
   add("div(a, b)", "The exact quotient of two integers, rounded down.", {kernelFor(floorQuotient)});
   add("sqrt(x)", "The square root.", {kernelFor([](double x) { return std::sqrt(x); })});
   add("pow(x, y)", "x ^ y.", {kernelFor([](double x, double y) { return std::pow(x, y); })});

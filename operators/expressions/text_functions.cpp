@@ -74,6 +74,27 @@ std::optional<View> padded(View text, std::int64_t length, View filling, bool at
   return limitedText(out.insert(atStart ? out.size() : 0, text));
 }
 
+View withoutAtEnds(View text, View characters) {
+  std::size_t begin = text.size();
+  std::size_t end = text.size();
+  for (std::size_t at = 0, length = 0; at < text.size(); at += length) {
+    length = characterLength(text.substr(at));
+    if (search(characters, text.substr(at, length)) != View::npos) continue;
+    begin = std::min(begin, at);
+    end = at + length;
+  }
+  return text.substr(begin, end - begin);
+}
+
+View reversed(View text) {
+  std::string& out = scratchText().append(text);
+  for (std::size_t length = 0; !text.empty(); text.remove_prefix(length)) {
+    length = characterLength(text);
+    text.copy(out.data() + text.size() - length, length);
+  }
+  return out;
+}
+
 /// Each half of a byte is a letter. A text ends in a character that is below them all, or for descending order above.
 void writeSortKeys(KernelRun& run) {
   const Column& values = *run.arguments[0];
@@ -198,6 +219,13 @@ void addSqlTextFunctions(Catalogue& catalogue) {
       [](View text, std::int64_t length, View filling) { return padded(text, length, filling, true); });
   add("rpad(text, length, filling)", "The same, filled at the end.",
       [](View text, std::int64_t length, View filling) { return padded(text, length, filling, false); });
+  add("trimChars(text, characters)", "The text without any of these characters at either end.", &withoutAtEnds);
+  add("reverse(text)", "The characters in reverse order.", &reversed);
+  add("repeat(text, count)", "The text that many times.", [](View text, std::int64_t count) {
+    std::string& out = scratchText();
+    for (; count > 0 && !text.empty() && out.size() <= kLongestText; --count) out += text;
+    return limitedText(out);
+  });
   add("ltrim(text)", "The text without spaces at its start.",
       [](View text) { return text.substr(std::min(text.find_first_not_of(' '), text.size())); });
   add("rtrim(text)", "The text without spaces at its end.",

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include "nostos/text.h"
+#include "nostos/timing.h"
 #include "operators/expressions/kernel.h"
 #include "operators/expressions/typing.h"
 #include "operators/patterns/recognizer.h"
@@ -34,6 +35,7 @@ class RecognizerBinder {
     for (std::size_t i = 0; i < plan_.partition.size(); ++i) node.keys.push_back({{plan_.partition[i]}, {i}});
     node.times.resize(node.lineage->size());
     noteMeanings();
+    node.timing = share(Timing{.ports = {{.least = shortestMatch()}}});
     node.growsWithoutBound = !plan_.within && repeatsWithoutLimit() && !call_.input().isTable;
     node.growthHint = plan_.within ? "shorten WITHIN or narrow the conditions"
                                    : "it keeps the rows of a match for as long as that can go on; add WITHIN";
@@ -54,6 +56,22 @@ class RecognizerBinder {
       if (!order.empty()) input = inTimeOrder(call_.node(), input, order[0].column);
     }
     return order.empty() ? input : sortedBy(call_.node(), input, order);
+  }
+
+  /// In rows. The states are visited breadth first.
+  std::int64_t shortestMatch() const {
+    const std::vector<RowRegex::State>& states = plan_.regex.states;
+    std::vector<std::int64_t> rows(states.size());
+    std::vector<std::uint32_t> reached{0};
+    std::size_t visited = 0;
+    for (; !states[reached[visited]].mayEnd(); ++visited) {
+      for (const std::uint32_t next : states[reached[visited]].next) {
+        if (rows[next] != 0) continue;
+        rows[next] = rows[reached[visited]] + 1;
+        reached.push_back(next);
+      }
+    }
+    return rows[reached[visited]];
   }
 
   bool repeatsWithoutLimit() const {

@@ -49,6 +49,7 @@ struct Hops {
   WindowGrid windows;
   /// The last part of each window, which no later window's last part overlaps.
   WindowGrid steps;
+  bool allRowsEnd;
 };
 
 class EachHop final : public Operator {
@@ -77,7 +78,8 @@ class EachHop final : public Operator {
       waiting_.push_back({batch.start(row), slot});
     }
     // A row without an end would give hops for ever, so it lasts only as long as the sources' time.
-    reached_ = input.finished() ? kInfinity : std::min(input.heartbeat, input.sourceTime);
+    reached_ =
+        input.finished() ? kInfinity : std::min(input.heartbeat, hops_.allRowsEnd ? kInfinity : input.sourceTime);
     while (!valid_.empty() || !waiting_.empty()) {
       const Time from = valid_.empty() ? std::max(doneUntil_, waiting_.front().start) : doneUntil_;
       const Window step = hops_.steps.firstEndingAfter(from);
@@ -149,7 +151,8 @@ PlanNode bindHopWindow(const Call& call) {
 PlanNode bindEachHop(const Call& call) {
   const WindowGrid windows = gridOf(call);
   const Duration slide = lengthOf(call, "slide").duration;
-  const Hops hops{windows, windows.overlaps() ? WindowGrid(slide, slide, windows.offset()) : windows};
+  const Hops hops{windows, windows.overlaps() ? WindowGrid(slide, slide, windows.offset()) : windows,
+                  call.inputs[0].node->kind == "HOPWINDOW"};
   PlanNode node =
       windowNode(call, {.order = EndShape::Order::Tumbling, .grid = std::make_shared<const WindowGrid>(hops.steps)});
   passesFilters(node);

@@ -46,7 +46,7 @@ Window WindowGrid::onClocks(Time time) const {
   absl::int128 number = floorOf(wall, size_);
   if (months_ > 0) {
     const absl::CivilMonth month(absl::CivilSecond(1970) + static_cast<std::int64_t>(floorOf(wall, kSecond)));
-    number = floorDivide(month - absl::CivilMonth(1970), months_);
+    number = floorDivide(month - absl::CivilMonth(1970) - firstMonth_, months_);
   } else {
     // Where the clocks move by whole windows, as for hours, the repeated ones stay windows of their own.
     const absl::int128 start = number * size_ + offset_ - utcOffset;
@@ -56,7 +56,7 @@ Window WindowGrid::onClocks(Time time) const {
   }
   const auto edge = [&](absl::int128 which) {
     if (months_ == 0) return firstInstantOf(which * size_ + offset_, *zone_);
-    const absl::CivilSecond first(absl::CivilMonth(1970) + static_cast<std::int64_t>(which) * months_);
+    const absl::CivilSecond first(absl::CivilMonth(1970) + firstMonth_ + static_cast<std::int64_t>(which) * months_);
     return firstInstantOf(absl::int128(first - absl::CivilSecond(1970)) * kSecond + offset_, *zone_);
   };
   // Where the clocks are set back across an edge, the repeated minutes belong to the new window.

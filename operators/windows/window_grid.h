@@ -18,9 +18,10 @@ class WindowGrid {
  public:
   /// Each window ends at `offset` after a multiple of `slide`.
   WindowGrid(Duration size, Duration slide, Duration offset = 0) : size_(size), slide_(slide), offset_(offset) {}
-  /// Tumbling windows on the clocks of a time zone: of `months` if that is not zero, and otherwise of `size`.
-  WindowGrid(Duration size, std::int64_t months, Duration offset, absl::TimeZone zone)
-      : size_(size), slide_(size), offset_(offset), months_(months), zone_(zone) {}
+  /// Tumbling windows on the clocks of a time zone: of `months` if that is not zero, and otherwise of `size`. Months
+  /// count from the one that is `firstMonth` after January 1970.
+  WindowGrid(Duration size, std::int64_t months, Duration offset, absl::TimeZone zone, std::int64_t firstMonth = 0)
+      : size_(size), slide_(size), offset_(offset), months_(months), firstMonth_(firstMonth), zone_(zone) {}
 
   /// The first window that ends after `time`. It starts later than `time` if that lies in a gap.
   Window firstEndingAfter(Time time) const;
@@ -36,6 +37,7 @@ class WindowGrid {
   Duration slide_;
   Duration offset_;
   std::int64_t months_ = 0;
+  std::int64_t firstMonth_ = 0;
   std::optional<absl::TimeZone> zone_;
 };
 

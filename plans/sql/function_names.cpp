@@ -152,6 +152,47 @@ Syntax truncatedTime(Use use) {
                   : use.call("startOf", std::move(use.arguments[1]), use[0]);
 }
 
+Syntax textOrNothing(const Use& use, Syntax value) {
+  return use.call("coalesce", use.call("concat", std::move(value)), use.value(""));
+}
+
+Syntax joinedBySeparator(Use use) {
+  std::vector<Syntax> parts;
+  for (std::size_t i = 1; i < use.arguments.size(); ++i)
+    parts.push_back(textOrNothing(use, use.call("concat", use[0], use[i])));
+  return use.call("substring", applied(Syntax::Kind::Function, "concat", use.place, std::move(parts)),
+                  use.call("length", use[0]));
+}
+
+template <Duration Unit>
+Syntax multipleOf(Use use) {
+  return use.apply("*", intervalAt(use.place, Unit), std::move(use.arguments[0]));
+}
+
+/// A null stands for the first value that is not null, and so changes nothing.
+Syntax extremeOfKnown(const char* function, const Use& use) {
+  const Syntax known = applied(Syntax::Kind::Function, "coalesce", use.place, use.arguments);
+  std::vector<Syntax> parts;
+  parts.reserve(use.arguments.size());
+  for (const Syntax& each : use.arguments) parts.push_back(use.call("coalesce", each, repeated(known, use.builder)));
+  return applied(Syntax::Kind::Function, function, use.place, std::move(parts));
+}
+
+Syntax edgeEvenIfNull(const char* function, const Use& use) {
+  return use.call("eif", use.aggregate(function, {use.call("isNull", use[0])}), use.value({}),
+                  use.aggregate(function, {use[0]}));
+}
+
+Syntax substringFromEitherEnd(Use use) {
+  use.arguments[1] = use.call("eif", use.apply("<", use[1], use.value(0)),
+                              use.apply("+", use.apply("+", use.call("length", use[0]), use[1]), use.value(1)), use[1]);
+  return substring(use.place, std::move(use.arguments), use.builder);
+}
+
+Syntax dayFromSunday(Use use) {
+  return partOfTime(textLiteral("dow", use.place), std::move(use.arguments[0]), use.place);
+}
+
 struct Rewriting {
   std::string_view name;
   std::size_t fewest;
@@ -174,6 +215,22 @@ constexpr auto kRewritings = std::to_array<Rewriting>({
     {"date_add", 2, 2, [](Use use) { return operation("+", use.place, use[0], use[1]); }},
     {"strpos", 2, 2, [](Use use) { return use.apply("+", use.call("indexOf", use[0], use[1]), use.value(1)); }},
     {"split_index", 3, 3, pieceFromZero},
+    {"concat_ws", 2, 100, joinedBySeparator},
+    {"isinf", 1, 1,
+     [](Use use) { return use.apply("=", use.call("abs", use[0]), use.apply("/", use.value(1), use.value(0))); }},
+    {"dayname", 1, 1, [](Use use) { return use.call("formatTime", use[0], use.value("%A")); }},
+    {"monthname", 1, 1, [](Use use) { return use.call("formatTime", use[0], use.value("%B")); }},
+    {"last_day", 1, 1,
+     [](Use use) {
+       return use.apply("-", use.call("addMonths", use.call("startOf", use[0], use.value("month")), use.value(1)),
+                        intervalAt(use.place, kDay));
+     }},
+    {"to_days", 1, 1, multipleOf<kDay>},
+    {"to_hours", 1, 1, multipleOf<kHour>},
+    {"to_minutes", 1, 1, multipleOf<kMinute>},
+    {"to_seconds", 1, 1, multipleOf<kSecond>},
+    {"to_milliseconds", 1, 1, multipleOf<kMillisecond>},
+    {"to_microseconds", 1, 1, multipleOf<kMicrosecond>},
     {"bool_or", 1, 1, [](Use use) { return use.aggregate("MAX", {use.call("toBoolean", use[0])}); }},
     {"bool_and", 1, 1, [](Use use) { return use.aggregate("MIN", {use.call("toBoolean", use[0])}); }},
     {"count_if", 1, 1,
@@ -187,6 +244,46 @@ constexpr auto kRewritings = std::to_array<Rewriting>({
     {"regr_slope", 2, 2, [](Use use) { return use.aggregate("SLOPE", {use[1], use[0]}); }},
     {"regr_intercept", 2, 2, [](Use use) { return use.aggregate("INTERCEPT", {use[1], use[0]}); }},
 });
+
+constexpr auto kDuckdbMeanings = std::to_array<Rewriting>({
+    {"log", 1, 1,
+     [](Use use) {
+       use.builder.warn(use.place, "in a final query log has the base 10, as in DuckDB; write ln or log10");
+       return use.call("log10", use[0]);
+     }},
+    {"greatest", 2, 50, [](Use use) { return extremeOfKnown("max", use); }},
+    {"least", 2, 50, [](Use use) { return extremeOfKnown("min", use); }},
+    {"concat", 1, kMostExpressionTerms,
+     [](Use use) {
+       for (Syntax& each : use.arguments) each = textOrNothing(use, std::move(each));
+       return applied(Syntax::Kind::Function, "concat", use.place, std::move(use.arguments));
+     }},
+    {"substr", 2, 3, substringFromEitherEnd},
+    {"substring", 2, 3, substringFromEitherEnd},
+    {"trim", 1, 1, [](Use use) { return use.call("trimChars", use[0], use.value(" ")); }},
+    {"dayofweek", 1, 1, dayFromSunday},
+    {"weekday", 1, 1, dayFromSunday},
+    {"millisecond", 1, 1,
+     [](Use use) {
+       return use.apply("+", use.call("millisecond", use[0]),
+                        use.apply("*", use.call("second", use[0]), use.value(1000)));
+     }},
+    {"first", 1, 1, [](Use use) { return edgeEvenIfNull("FIRST", use); }},
+    {"last", 1, 1, [](Use use) { return edgeEvenIfNull("LAST", use); }},
+});
+
+/// Further arguments for functions that PQL has with one.
+constexpr auto kLongerForms = std::to_array<Rewriting>({
+    {"log", 2, 2, [](Use use) { return use.apply("/", use.call("log10", use[1]), use.call("log10", use[0])); }},
+    {"trim", 2, 2, [](Use use) { return use.call("trimChars", use[0], use[1]); }},
+    {"first", 2, 2, [](Use use) { return use.aggregate("ARG_MIN", std::move(use.arguments)); }},
+    {"last", 2, 2, [](Use use) { return use.aggregate("ARG_MAX", std::move(use.arguments)); }},
+});
+
+const Rewriting* formAmong(std::span<const Rewriting> forms, std::string_view key, std::size_t arguments) {
+  const auto found = std::ranges::find(forms, key, &Rewriting::name);
+  return found != forms.end() && arguments >= found->fewest && arguments <= found->most ? &*found : nullptr;
+}
 
 /// TUMBLE_START(...) and its like are the bounds of the window in GROUP BY.
 std::optional<Syntax> boundNamed(std::string_view key, const Place& place) {
@@ -255,6 +352,15 @@ bool isListed(const std::string& name, const Catalogue& catalogue) {
   return catalogue.functions().contains(lowerCase(name)) || catalogue.aggregates().contains(lowerCase(name));
 }
 
+bool hasTwoMeanings(std::string_view key, std::size_t arguments) {
+  return formAmong(kDuckdbMeanings, key, arguments) != nullptr;
+}
+
+Syntax duckdbCall(const Name& name, std::vector<Syntax> arguments, ScriptBuilder& builder) {
+  const Rewriting* form = formAmong(kDuckdbMeanings, lowerCase(name.text), arguments.size());
+  return form->rewrite({name.place, std::move(arguments), builder});
+}
+
 Syntax namedCall(const Name& name, std::vector<Syntax> arguments, ScriptBuilder& builder) {
   const Catalogue& catalogue = builder.catalogue();
   std::string key = lowerCase(name.text);
@@ -271,6 +377,9 @@ Syntax namedCall(const Name& name, std::vector<Syntax> arguments, ScriptBuilder&
                                               arguments.size() < found->fewest ? "few" : "many", name.text));
     }
   }
+  if (const Rewriting* form = formAmong(kLongerForms, key, arguments.size());
+      form != nullptr && (key == "log" || key == "trim" || !catalogue.functions().contains(key)))
+    return form->rewrite({name.place, std::move(arguments), builder});
   if (key == "substring" && arguments.size() > 1) return substring(name.place, std::move(arguments), builder);
 
   const auto function = catalogue.functions().find(key);

@@ -15,4 +15,8 @@ Syntax aggregateCall(const std::string& function, const Place& place, std::vecto
 Syntax timeBucketCall(const Place& place, std::vector<Syntax> arguments);
 Syntax partOfTime(const Literal& part, Syntax time, const Place& place);
 
+/// Whether a call means something else in DuckDB than in PQL. `duckdbCall` takes only those.
+bool hasTwoMeanings(std::string_view key, std::size_t arguments);
+Syntax duckdbCall(const Name& name, std::vector<Syntax> arguments, ScriptBuilder& builder);
+
 }  // namespace nostos::sql

@@ -46,6 +46,12 @@ class CallParser {
     return binary(name, name_.place, std::move(left), std::move(right));
   }
 
+  /// Nostos has no function under these names, so a host has added it.
+  bool isHostsName() const {
+    return is({"greatest", "least", "substr", "first", "last"}) &&
+           parser_.builder.catalogue().functions().contains(key_);
+  }
+
   void readNullTreatment() {
     if (!tokens_.acceptBoth("RESPECT", "NULLS") && tokens_.acceptBoth("IGNORE", "NULLS")) skipsNulls_ = true;
   }
@@ -108,10 +114,11 @@ class CallParser {
   }
 
   Syntax withClausesOfAggregate() {
-    const Syntax plain = namedCall(name_, std::move(arguments_), parser_.builder);
+    const bool isDuckdbs = !isHostsName() && hasTwoMeanings(key_, arguments_.size()) && parser_.takesDuckdbMeaning();
+    const Syntax plain = (isDuckdbs ? duckdbCall : namedCall)(name_, std::move(arguments_), parser_.builder);
     // The arguments of a scalar function may hold aggregates of their own.
     const bool aggregates =
-        isAggregate(plain) ||
+        isAggregate(plain) || (isDuckdbs && is({"first", "last"})) ||
         (!isOwnName_ && is({"string_agg", "listagg", "group_concat", "var_pop", "stddev_pop", "covar_pop"}));
     if (!aggregates) {
       if (isDistinct_ || !order_.empty())

@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t kMostOptions = 1000;
 
-constexpr std::array<std::pair<std::string_view, std::string_view>, 26> kTypes{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 27> kTypes{{
     {"BOOLEAN", "Boolean"},
     {"BOOL", "Boolean"},
     {"INTEGER", "Integer"},
@@ -31,6 +31,7 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 26> kTypes{{
     {"TEXT", "String"},
     {"STRING", "String"},
     {"TIMESTAMP", "Timestamp"},
+    {"TIMESTAMPTZ", "Timestamp"},
     {"DATETIME", "Timestamp"},
     {"DATE", "Timestamp"},
     {"STARTTIMESTAMP", "StartTimestamp"},

@@ -8,6 +8,7 @@ namespace nostos::sql {
 namespace {
 
 constexpr std::size_t kMostJoined = 100;
+constexpr std::array kFileReaders{"read_csv", "read_csv_auto", "read_json", "read_json_auto", "read_ndjson"};
 
 bool endsLikeDataFile(const std::string& name) {
   const std::string key = lowerCase(name);
@@ -30,6 +31,13 @@ FromItem parseRows(Parser& parser) {
     }
     item.subquery = parseQuery(parser);
     if (!tokens.accept(")")) tokens.failAtClause("')'");
+  } else if (tokens.followedBy("(") &&
+             std::ranges::any_of(kFileReaders, [&](const char* each) { return tokens.accept(each); })) {
+    tokens.expect("(");
+    item.isFile = true;
+    item.name.text = tokens.takeText("a file's name in single quotes").asString();
+    if (tokens.at(",")) refuse(tokens.place(), "an option here", "write FROM 'file' WITH (options)");
+    tokens.expect(")");
   } else {
     item.name = tokens.takeStreamName();
     item.isFile = endsLikeDataFile(item.name.text) && !parser.builder.knows(item.name.text);
@@ -87,6 +95,7 @@ FromItem parseFromItem(Parser& parser) {
       item.fileOptions = parseOptions(tokens);
     } else if (tokens.at("[") && !std::exchange(hasWindow, true)) {
       item.window = parseWindow(tokens);
+      parser.hasBracketWindow = true;
     } else if (!item.pattern && !item.tableWindow && tokens.accept("MATCH_RECOGNIZE")) {
       item.pattern = parseRowPattern(parser);
       item.alias.clear();

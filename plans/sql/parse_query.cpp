@@ -11,14 +11,22 @@ namespace {
 
 constexpr std::size_t kMostWindows = 100;
 
+std::vector<Name> parseExcluded(SqlTokens& tokens) {
+  if (!tokens.accept("EXCLUDE")) return {};
+  return tokens.at("(") ? tokens.takeNameList() : std::vector{tokens.takeName("a column's name")};
+}
+
 SelectItem parseItem(Parser& parser, Select& select) {
   SqlTokens& tokens = parser.tokens;
   const std::size_t begin = tokens.next().begin;
   const Place place = tokens.place();
-  if (tokens.accept("*")) return {.expression = nameAt(place, ""), .isStar = true};
+  if (tokens.accept("*")) return {.expression = nameAt(place, ""), .isStar = true, .excluded = parseExcluded(tokens)};
   SelectItem item{.expression = parseValue(parser, select)};
   item.isStar = item.expression.kind == Syntax::Kind::Name && tokens.acceptBoth(".", "*");
-  if (item.isStar) return item;
+  if (item.isStar) {
+    item.excluded = parseExcluded(tokens);
+    return item;
+  }
   item.text = tokens.between(begin, tokens.takenUntil());
   std::ranges::replace_if(item.text, absl::ascii_isspace, ' ');
   absl::RemoveExtraAsciiWhitespace(&item.text);

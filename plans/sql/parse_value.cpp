@@ -43,6 +43,8 @@ constexpr std::array<Infix, 17> kInfixes{{
     {"^", "^", kPower},
 }};
 
+std::string pluralOf(const std::string& unit) { return lowerCase(unit).ends_with('s') ? unit : unit + 's'; }
+
 class ValueParser {
  public:
   ValueParser(Parser& parser, Select& select) : parser_(parser), tokens_(parser.tokens), select_(select) {}
@@ -236,6 +238,11 @@ class ValueParser {
   Syntax converted(Syntax subject) {
     ColumnType type = parseType(tokens_);
     const Place& place = type.name.place;
+    if ((type.name.text == "Long" || type.name.text == "Integer") && parser_.takesDuckdbMeaning()) {
+      // There 2.5 as it is written is a decimal, whose halves round away from zero.
+      const bool isDecimal = std::holds_alternative<double>(subject.constant);
+      subject = functionCall(isDecimal ? "round" : "nearestWhole", place, std::move(subject));
+    }
     Syntax result = namedCall({"to" + type.name.text, place}, {std::move(subject)}, parser_.builder);
     if (type.isDate) return functionCall("startOf", place, std::move(result), constantAt(place, "day"));
     return type.decimals ? functionCall("round", place, std::move(result), std::move(*type.decimals)) : result;
@@ -247,6 +254,16 @@ class ValueParser {
       Syntax subject = value();
       tokens_.expect("AS");
       return closed(converted(std::move(subject)));
+    }
+    if (!isListed("position", parser_.builder.catalogue()) && tokens_.acceptBoth("POSITION", "(")) {
+      Syntax part = above(kTest);
+      tokens_.expect("IN");
+      return closed(namedCall({"strpos", place}, {value(), std::move(part)}, parser_.builder));
+    }
+    if (tokens_.acceptBoth("INTERVAL", "(")) {
+      Syntax count = closed(value());
+      return namedCall({"to_" + pluralOf(tokens_.takeWord("a unit, such as SECOND")), place}, {std::move(count)},
+                       parser_.builder);
     }
     if (!tokens_.acceptBoth("EXTRACT", "(")) return parseCall(parser_, select_);
     const Literal part = tokens_.atText() ? tokens_.takeText("")

@@ -13,6 +13,16 @@ struct Parser {
   bool wantsFinal = false;
   /// Within MATCH_RECOGNIZE, where PREV, FIRST and the aggregates read the match.
   bool inPattern = false;
+  bool hasBracketWindow = false;
+  /// A few spellings, such as `log`, mean one thing in PQL and another in DuckDB.
+  bool hasTwoMeanings = false;
+  bool meansDuckdb = false;
+
+  /// Asked at each such spelling.
+  bool takesDuckdbMeaning() {
+    hasTwoMeanings = true;
+    return meansDuckdb;
+  }
 };
 
 /// Whether SELECT or WITH comes next, after any opening brackets.

@@ -121,6 +121,7 @@ struct SelectItem {
   /// For `*` and `name.*`, a Name that holds just the part before the dot.
   Syntax expression;
   bool isStar = false;
+  std::vector<Name> excluded{};
   std::string alias;
   /// As it was spelt, which names the column if nothing else does.
   std::string text;

@@ -66,14 +66,24 @@ class StatementReader {
     }
   }
 
-  Stream readQuery(const Steps& steps) {
-    parser_.wantsFinal = builder_.wantsFinal();
-    const QueryPtr query = parseQuery(parser_);
+  /// Only the end of a statement tells whether it is final, and so what some of its spellings mean.
+  template <class Parse>
+  auto readStatement(Parse parse) {
+    Parser start{tokens_, builder_, builder_.wantsFinal()};
+    parser_.wantsFinal = start.wantsFinal;
+    parser_.hasBracketWindow = parser_.hasTwoMeanings = false;
+    const auto parsed = parse(parser_);
     if (tokens_.accept("EMIT")) {
       if (!tokens_.accept("FINAL")) tokens_.failExpecting("FINAL");
       parser_.wantsFinal = true;
     }
     expectEnd();
+    start.meansDuckdb = parser_.wantsFinal && !parser_.hasBracketWindow;
+    return start.meansDuckdb && parser_.hasTwoMeanings ? parse(start) : parsed;
+  }
+
+  Stream readQuery(const Steps& steps) {
+    const QueryPtr query = readStatement(parseQuery);
     Translation translation{steps, files_, parser_.wantsFinal};
     return cutIntoHops(steps, translateQuery(translation, *query));
   }

@@ -10,7 +10,8 @@
 namespace nostos::sql {
 namespace {
 
-std::vector<const SqlColumn*> starColumns(const Syntax& table, const Columns& columns) {
+std::vector<const SqlColumn*> starColumns(const SelectItem& star, const Columns& columns) {
+  const Syntax& table = star.expression;
   std::vector<const SqlColumn*> found;
   std::vector<std::string> tables;
   for (const SqlColumn& column : columns) {
@@ -22,6 +23,11 @@ std::vector<const SqlColumn*> starColumns(const Syntax& table, const Columns& co
     if (isMeant) found.push_back(&column);
   }
   if (found.empty()) throw PlanError(table.place, unknownName("table", table.name, tables));
+  for (const Name& name : star.excluded) {
+    if (std::erase_if(found, [&](const SqlColumn* column) { return sameName(column->name, name.text); }) == 0)
+      failUnknownColumn(columns, nameAt(name.place, name.text));
+    if (found.empty()) throw PlanError(name.place, "EXCLUDE leaves no column");
+  }
   return found;
 }
 
@@ -32,7 +38,7 @@ std::vector<Computed> outputsOf(const Translation& translation, const Select& se
   for (const SelectItem& item : select.items) {
     const Syntax& written = item.expression;
     if (item.isStar) {
-      for (const SqlColumn* column : starColumns(written, columns)) {
+      for (const SqlColumn* column : starColumns(item, columns)) {
         outputs.push_back({nameAt(written.place, column->field), column->name});
         tables.push_back(column->table);
       }

@@ -48,7 +48,8 @@ class ManyKeys : public testing::TestWithParam<const char*> {};
 TEST_P(ManyKeys, GiveTheSameRowsOnAnyThreadsAndAcrossARestart) {
   const std::vector<std::string> expected = run(GetParam(), 1, 1, 100);
   EXPECT_GT(expected.size(), 100U);
-  EXPECT_TRUE(run(GetParam(), 2, 2, 8192) == expected);
+  const std::shared_ptr<void> allowed = Engine::allowThreads(4);
+  EXPECT_TRUE(run(GetParam(), 4, 2, 8192) == expected);
   EXPECT_TRUE(run(GetParam(), 2, 1, 8192) == expected);
 }
 
@@ -68,6 +69,8 @@ INSTANTIATE_TEST_SUITE_P(
         " x = JOIN({predicate='a.host = b.host AND a.v < b.v'}, a, b)",
         "a = ELEMENTWINDOW({size=2, partition=['v']}, readings) b = TIMEWINDOW({size=900}, readings)"
         " x = JOIN({predicate='a.v = b.v + 1'}, a, b)",
+        "x = OVER({functions=[['LAG', 'v', 'before'], ['AVG', 'v / 7', 'a', ['range', -3000, 0]]], partition=['host'],"
+        " order_by=['ts']}, readings)",
         "r = RENAME({type='r'}, ELEMENTWINDOW({size=50}, readings))"
         " x = SASE({query='PATTERN SEQ(r+ a[], r b) WHERE [host] AND a[i].v > a[i-1].v AND b.v < a[1].v WITHIN 4000"
         " RETURN a[1].v AS low, count(a[].v) AS n'}, r)"));

@@ -45,6 +45,18 @@ TEST(PlanEstimate, AWindowWaitsForTheRowThatClosesIt) {
   EXPECT_NEAR(reactivityOf(countOf("TIMEWINDOW({size='20ms', slide='20ms'}, a)")), 0.1, kNear);
 }
 
+TEST(PlanEstimate, SqlWaitsOnlyForWhatItsResultsNeed) {
+  const auto ofSql = [](const std::string& select) {
+    return outputOf(input("a") + "#PARSER SQL\nCREATE VIEW q AS " + select + "\n#PARSER PQL\n", "UNION(q, q)")
+        .reactivityLatency.value;
+  };
+  EXPECT_NEAR(ofSql("SELECT count(*) FROM a GROUP BY time_bucket(INTERVAL 2 SECONDS, ts)"), 2, 0.11);
+  EXPECT_NEAR(
+      ofSql("SELECT sum(v) OVER (ORDER BY ts RANGE BETWEEN CURRENT ROW AND INTERVAL 3 SECONDS FOLLOWING) FROM a"), 3,
+      0.21);
+  EXPECT_LT(ofSql("SELECT lag(v) OVER (ORDER BY ts) FROM a"), 0.11);
+}
+
 TEST(PlanEstimate, NestedWindowsCloseTogether) {
   const std::string seconds = countOf("TIMEWINDOW({size='1s', slide='1s'}, a)");
   EXPECT_NEAR(reactivityOf(countOf("TIMEWINDOW({size='5s', slide='5s'}, " + seconds + ")")), 5, kNear);

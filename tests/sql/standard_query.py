@@ -85,8 +85,8 @@ class StandardQuery:
             rows = f"({step(rows)})"
         return f"SELECT {self.dialect.number('ts')} AS t, id, k, v, x FROM {rows} AS result"
 
-    def span(self):
-        return self.dialect.span(self.dice.randint(0, 6))
+    def span(self, least=0):
+        return self.dialect.span(self.dice.randint(least, 6))
 
     def bucket(self):
         return self.dialect.bucket(self.pick([1, 2, 4, 5, 10]), self.pick([0, 0, 1, 3]))
@@ -151,7 +151,7 @@ class StandardQuery:
         return self.pick([
             f"{self.pick(['lag', 'lead'])}({column}{self.pick(['', ', 2', ', 1, -7'])}) OVER ({total})",
             f"{self.pick(['first_value', 'last_value'])}({column}){by_rows}", self.aggregate(column, by_rows),
-            self.aggregate(column, f" OVER ({tied} {self.frame('RANGE', self.span)})"),
+            self.aggregate(column, f" OVER ({tied} {self.frame('RANGE', lambda: self.span(1))})"),
             self.aggregate(column, f" OVER ({self.pick([tied, partition])})"),
             self.pick([f"row_number() OVER ({total})", f"rank() OVER ({tied})", f"dense_rank() OVER ({tied})"])])
 

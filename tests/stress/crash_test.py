@@ -10,8 +10,11 @@ from harness import PATIENCE, CommandTest, until
 
 HERE = Path(__file__).resolve().parent
 FULL = "NOSTOS_STRESS" in os.environ
-RUN = ["run", HERE / "every_operator.pql", "-D", "INPUT=input.csv", "--intervals"]
-RESUME = [*RUN, "--output-dir", "out", "--state-dir", "state"]
+RUN = ["run", "-D", "INPUT=input.csv", "--intervals", HERE / "every_operator.pql"]
+STATE = ["--output-dir", "out", "--state-dir", "state"]
+RESUME = [*RUN, *STATE]
+# The checkpoint of format 1 has none of these.
+LATER = HERE / "later_operators.sql"
 
 
 def readings(count):
@@ -24,16 +27,16 @@ def readings(count):
 
 
 class Crashes(CommandTest):
-    def prepare(self, rows):
+    def prepare(self, rows, *more):
         self.write("input.csv", readings(rows))
-        self.nostos(*RUN, "--output-dir", "expected")
+        self.nostos(*RUN, *more, "--output-dir", "expected")
         return self.files_in("expected")
 
     def newest_checkpoint(self):
         return max((path.name for path in self.folder.glob("state/checkpoint-*")), default="")
 
     def test_kills_at_random_moments_lose_and_repeat_nothing(self):
-        expected = self.prepare(150_000)
+        expected = self.prepare(150_000, LATER)
         self.assertTrue(all(rows.count(b"\n") > 10 for rows in expected.values()))
         dice = random.Random(1)
         kills = finished = 0
@@ -43,7 +46,8 @@ class Crashes(CommandTest):
             while True:
                 before = self.newest_checkpoint()
                 pace = dice.choice([[], ["--speed", 400]])
-                run = self.start(*RESUME, "--checkpoint-every", "10ms", "--threads", dice.choice([1, 2, 5]), *pace)
+                threads = dice.choice([1, 2, 5])
+                run = self.start(*RUN, LATER, *STATE, "--checkpoint-every", "10ms", "--threads", threads, *pace)
                 # Most runs get past a checkpoint first, so that the work ends. The others may die while resuming.
                 if dice.random() < 0.7:
                     until(lambda: self.newest_checkpoint() != before or run.poll() is not None)
@@ -56,7 +60,7 @@ class Crashes(CommandTest):
             self.assertEqual(run.returncode, 0, messages)
             self.assertTrue(self.files_in("out") == expected)
             finished += 1
-        self.nostos(*RESUME)
+        self.nostos(*RUN, LATER, *STATE)
         self.assertTrue(self.files_in("out") == expected)
         print(f"{kills} kills in {finished} finished runs, each equal to an uninterrupted one")
 

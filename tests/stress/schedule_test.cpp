@@ -47,7 +47,8 @@ TEST(Schedule, RandomDelaysOnOneToSixteenThreadsGiveOneOutput) {
   }
   const PreparedQuery script =
       prepareQuery({.defines = {{"INPUT", folder / "input.csv"}},
-                    .files = {readScriptFile(NOSTOS_SOURCE_DIR "/tests/stress/every_operator.pql")}},
+                    .files = {readScriptFile(NOSTOS_SOURCE_DIR "/tests/stress/every_operator.pql"),
+                              readScriptFile(NOSTOS_SOURCE_DIR "/tests/stress/later_operators.sql")}},
                    {Catalogue::builtin()});
   const std::shared_ptr<void> threads = allowThreads(16);
   const std::size_t expected = hashOfRun(script, folder, {.threads = 1});
