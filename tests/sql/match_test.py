@@ -1,4 +1,4 @@
-"""MATCH_RECOGNIZE against a backtracking search, which tries the ways to match in the standard's order of preference."""
+"""MATCH_RECOGNIZE against a backtracking search, which tries the ways to match in the order of preference."""
 import csv
 import io
 import os
@@ -127,7 +127,8 @@ class AgainstBacktracking(CommandTest):
         script = "CREATE STREAM r (ts TIMESTAMP, k TEXT, v BIGINT) WITH (filename = 'r.csv');\n" + "".join(
             f"CREATE QUERY q{i} AS {query.text()};\n" for i, query in enumerate(queries))
         for folder, size in (("out", 1000), ("again", 1)):
-            self.nostos("sql", "-", "--time-format", "number", "--output-dir", folder, "--batch-rows", size, stdin=script)
+            self.nostos("sql", "-", "--time-format", "number", "--output-dir", folder, "--batch-rows", size,
+                        stdin=script)
         results = self.files_in("out")
         self.assertEqual(results, self.files_in("again"))
         matches = 0

@@ -10,10 +10,12 @@ from harness import ROOT, CommandTest
 VIEWS = """
 CREATE VIEW timed AS SELECT *, CAST(round((julianday(ts) - 2440587.5) * 86400000) AS INT) AS t FROM event;
 CREATE TABLE person AS SELECT * FROM timed WHERE kind = 'person';
-CREATE TABLE auction AS SELECT *, person AS seller, unixepoch(expires) * 1000 AS until FROM timed WHERE kind = 'auction';
+CREATE TABLE auction AS SELECT *, person AS seller, unixepoch(expires) * 1000 AS until FROM timed WHERE kind =
+  'auction';
 CREATE TABLE bid AS SELECT *, id AS auction, person AS bidder FROM timed WHERE kind = 'bid';
 CREATE TABLE won AS SELECT * FROM (
-  SELECT a.id, seller, a.category, b.t, bidder, b.price, row_number() OVER (PARTITION BY a.id ORDER BY b.price DESC, b.t) n
+  SELECT a.id, seller, a.category, b.t, bidder, b.price, row_number() OVER (PARTITION BY a.id ORDER BY b.price DESC,
+    b.t) n
   FROM auction a JOIN bid b ON a.id = b.auction AND b.t BETWEEN a.t AND until) WHERE n = 1;
 """
 # For those that keep state.
@@ -21,14 +23,17 @@ ANSWERS = {
     3: "SELECT p.name, p.city, p.state, a.id FROM auction a JOIN person p ON seller = p.id "
        "WHERE a.category = 10 AND p.state IN ('OR', 'ID', 'CA')",
     4: "SELECT category, avg(price) FROM won GROUP BY 1",
-    5: "WITH c AS (SELECT (t / 2000 + column1) * 2000 AS w, auction, count(*) AS n FROM bid, (VALUES (1), (2), (3), (4), (5))"
+    5: "WITH c AS (SELECT (t / 2000 + column1) * 2000 AS w, auction, count(*) AS n FROM bid, (VALUES (1), (2), "
+    "(3), (4), (5))"
        " GROUP BY 1, 2) SELECT w, auction, n FROM c JOIN (SELECT w, max(n) AS n FROM c GROUP BY w) USING (w, n)",
     6: "SELECT seller, avg(price) OVER (PARTITION BY seller ORDER BY t ROWS 9 PRECEDING) FROM won",
     7: "SELECT t, auction, bidder, price FROM bid WHERE (t / 10000, price) IN "
        "(SELECT t / 10000, max(price) FROM bid GROUP BY 1)",
-    8: "SELECT id, name, t / 10000 * 10000 FROM person WHERE (id, t / 10000) IN (SELECT seller, t / 10000 FROM auction)",
+    8: "SELECT id, name, t / 10000 * 10000 FROM person WHERE (id, t / 10000) IN (SELECT seller, t / 10000 FROM "
+    "auction)",
     9: "SELECT id, seller, category, t, bidder, price FROM won",
-    11: "SELECT bidder, count(*), min(t), max(t) + 10000 FROM (SELECT *, total(begins) OVER (PARTITION BY bidder ORDER BY t)"
+    11: "SELECT bidder, count(*), min(t), max(t) + 10000 FROM (SELECT *, total(begins) OVER (PARTITION BY bidder "
+    "ORDER BY t)"
         " AS visit FROM (SELECT *, t - lag(t) OVER (PARTITION BY bidder ORDER BY t) >= 10000 AS begins FROM bid))"
         " GROUP BY bidder, visit",
     12: "SELECT bidder, t / 10000 * 10000, count(*) FROM bid GROUP BY 1, 2",

@@ -79,7 +79,8 @@ class StandardQuery:
     def text(self):
         rows = self.pick("ab")
         for _ in range(self.pick([1, 1, 2, 2, 3])):
-            step = self.pick([self.filtered, self.buckets, self.buckets, self.groups, self.windows, self.over, self.over,
+            step = self.pick([self.filtered, self.buckets, self.buckets, self.groups, self.windows, self.over,
+                              self.over,
                               self.over, self.ranked, self.as_of, self.joined, self.joined, self.exists, self.scalar,
                               self.limited, self.combined])
             rows = f"({step(rows)})"
@@ -108,8 +109,10 @@ class StandardQuery:
 
     def link(self):
         return self.pick(["l.k = r.k AND ", "l.k = r.k AND ", "l.v < r.v AND ", ""]) + self.pick([
-            f"r.ts BETWEEN l.ts - {self.span()} AND l.ts + {self.span()}", f"r.ts > l.ts AND r.ts < l.ts + {self.span()}",
-            f"l.ts >= r.ts + {self.span()} AND l.ts - {self.span()} <= r.ts", "l.ts = r.ts", "r.ts < l.ts", "l.v = r.v"])
+            f"r.ts BETWEEN l.ts - {self.span()} AND l.ts + {self.span()}",
+            f"r.ts > l.ts AND r.ts < l.ts + {self.span()}",
+            f"l.ts >= r.ts + {self.span()} AND l.ts - {self.span()} <= r.ts", "l.ts = r.ts", "r.ts < l.ts",
+            "l.v = r.v"])
 
     def filtered(self, rows):
         return f"SELECT {COLUMNS} FROM {rows} l WHERE {self.condition()}"
@@ -135,7 +138,8 @@ class StandardQuery:
         windowed = self.pick([self.dialect.hops(rows, size, size), self.dialect.sessions(rows, size),
                               self.dialect.hops(rows, size, self.dice.randint(1, 9))])
         identity = f"min(id) * 200 + {self.dialect.number('window_start')}"
-        return self.grouped(windowed, self.pick(["window_start", "window_end"]), ["window_start", "window_end"], identity)
+        return self.grouped(windowed, self.pick(["window_start", "window_end"]), ["window_start", "window_end"],
+                            identity)
 
     def frame(self, unit, amount):
         ahead, back = f"{amount()} FOLLOWING", f"{amount()} PRECEDING"
@@ -189,14 +193,16 @@ class StandardQuery:
         return f"SELECT {COLUMNS} FROM {rows} l WHERE {test} (SELECT r.v FROM {self.other()} r WHERE {self.link()})"
 
     def scalar(self, rows):
-        function, where = self.pick(["max(r.v)", "count(*)", "sum(r.v)"]), self.pick(["l.k = r.k", self.link(), "r.v > 0"])
+        function, where = self.pick(["max(r.v)", "count(*)", "sum(r.v)"]), self.pick(["l.k = r.k", self.link(),
+                                                                                      "r.v > 0"])
         value = f"(SELECT {function} FROM {self.other()} r WHERE {where})"
         return self.pick([f"SELECT ts, id, k, {value} AS v, x FROM {rows} l",
                           f"SELECT {COLUMNS} FROM {rows} l WHERE v < {value}"])
 
     def limited(self, rows):
         order = self.order(self.pick(["ts", "ts", "v", "k", "x"]), "id")
-        return f"SELECT {COLUMNS} FROM {rows} l ORDER BY {order} LIMIT {self.dice.randint(0, 9)} OFFSET {self.pick([0, 2])}"
+        return f"SELECT {COLUMNS} FROM {rows} l ORDER BY {order} LIMIT {self.dice.randint(0, 9)} OFFSET " \
+               f"{self.pick([0, 2])}"
 
     def combined(self, rows):
         word = self.pick(["UNION ALL", "UNION", "EXCEPT"])

@@ -85,7 +85,8 @@ class AgainstADatabase(CommandTest):
             found = bag_of(list(csv.reader(io.StringIO(results[f"q{i}.csv"].decode())))[1:])
             self.assertTrue(found == rows, f"{query}\nlacks {rows - found}\nand has {found - rows}")
         pql = self.write("queries.pql", self.nostos("explain", "--pql", script)[0])
-        again = self.results(pql, "--no-optimize", "--batch-rows", dice.choice([1, 3]), "--threads", dice.choice([1, 5]))
+        again = self.results(pql, "--no-optimize", "--batch-rows", dice.choice([1, 3]), "--threads",
+                             dice.choice([1, 5]))
         for i, query in enumerate(ours):
             self.assertEqual(results[f"q{i}.csv"], again[f"q{i}.csv"], query)
         return sum(map(bool, expected))

@@ -23,7 +23,8 @@ FORMS = {
     "session": f"SELECT k, window_start, count(*) FROM TABLE(SESSION(TABLE r PARTITION BY k, DESCRIPTOR(ts), {SHORT})) "
                "GROUP BY k, window_start, window_end",
     "group_session": f"SELECT k, SESSION_END(ts, {SHORT}), count(*) FROM r GROUP BY k, SESSION(ts, {SHORT})",
-    "shifts": f"SELECT lag(v) OVER w, lead(v, 2) OVER w, last_value(v IGNORE NULLS) OVER w FROM r WINDOW w AS ({BY_KEY})",
+    "shifts": f"SELECT lag(v) OVER w, lead(v, 2) OVER w, last_value(v IGNORE NULLS) OVER w FROM r WINDOW w AS "
+    f"({BY_KEY})",
     "frames": f"SELECT sum(v) OVER w, median(v) OVER (w ROWS BETWEEN 3 PRECEDING AND 1 FOLLOWING), "
               f"max(v) OVER (w RANGE BETWEEN {LONG} PRECEDING AND {SHORT} FOLLOWING) FROM r WINDOW w AS ({BY_KEY})",
     "share_of_bucket": f"SELECT v / sum(v) OVER (PARTITION BY {BUCKET}) FROM r",
@@ -61,7 +62,8 @@ class OnAnOpenPipe(CommandTest):
         """The bytes that each query holds once it has had that many rows, while the pipe is still open."""
         script = STREAM + "".join(f"CREATE QUERY {name} AS {query};\n" for name, query in forms.items())
         out = self.folder / f"out{count}"
-        run = self.start("sql", script, "--output-dir", out, "--stats", "stats.json", "--batch-rows", 50, "--no-optimize")
+        run = self.start("sql", script, "--output-dir", out, "--stats", "stats.json", "--batch-rows", 50,
+                         "--no-optimize")
         run.stdin.write(rows(count) + f"{count * 5},0,-1\n")
         run.stdin.flush()
         for name in ["progress", *forms.keys() - set(silent)]:
