@@ -59,6 +59,7 @@ Catalogue Catalogue::builtin() {
   addCombiningOperators(catalogue);
   addRelationalOperators(catalogue);
   addPatterns(catalogue);
+  addAlertOperators(catalogue);
 
   const auto markNewer = [&](std::string_view kind, const auto& entries, const char* released) {
     for (const auto& [name, spec] : entries) {

@@ -12,6 +12,7 @@ void addWindows(Catalogue& catalogue);
 void addAggregates(Catalogue& catalogue);
 void addCombiningOperators(Catalogue& catalogue);
 void addRelationalOperators(Catalogue& catalogue);
+void addAlertOperators(Catalogue& catalogue);
 void addPatterns(Catalogue& catalogue);
 
 }  // namespace nostos

@@ -101,7 +101,7 @@ FromItem parseFromItem(Parser& parser) {
       item.alias.clear();
     } else {
       if (!item.alias.empty()) return item;
-      item.alias = tokens.takeAlias();
+      item.alias = parser.takeAlias();
       if (item.alias.empty()) return item;
     }
   }

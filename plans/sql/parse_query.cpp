@@ -16,24 +16,6 @@ std::vector<Name> parseExcluded(SqlTokens& tokens) {
   return tokens.at("(") ? tokens.takeNameList() : std::vector{tokens.takeName("a column's name")};
 }
 
-SelectItem parseItem(Parser& parser, Select& select) {
-  SqlTokens& tokens = parser.tokens;
-  const std::size_t begin = tokens.next().begin;
-  const Place place = tokens.place();
-  if (tokens.accept("*")) return {.expression = nameAt(place, ""), .isStar = true, .excluded = parseExcluded(tokens)};
-  SelectItem item{.expression = parseValue(parser, select)};
-  item.isStar = item.expression.kind == Syntax::Kind::Name && tokens.acceptBoth(".", "*");
-  if (item.isStar) {
-    item.excluded = parseExcluded(tokens);
-    return item;
-  }
-  item.text = tokens.between(begin, tokens.takenUntil());
-  std::ranges::replace_if(item.text, absl::ascii_isspace, ' ');
-  absl::RemoveExtraAsciiWhitespace(&item.text);
-  item.alias = tokens.takeAlias();
-  return item;
-}
-
 /// `TUMBLE(time, size)`, and the like.
 void parseGroupWindow(Parser& parser, Select& select) {
   SqlTokens& tokens = parser.tokens;
@@ -195,6 +177,24 @@ std::vector<Operand> parseChain(Parser& parser, bool ofIntersections) {
 }
 
 }  // namespace
+
+SelectItem parseItem(Parser& parser, Select& select) {
+  SqlTokens& tokens = parser.tokens;
+  const std::size_t begin = tokens.next().begin;
+  const Place place = tokens.place();
+  if (tokens.accept("*")) return {.expression = nameAt(place, ""), .isStar = true, .excluded = parseExcluded(tokens)};
+  SelectItem item{.expression = parseValue(parser, select)};
+  item.isStar = item.expression.kind == Syntax::Kind::Name && tokens.acceptBoth(".", "*");
+  if (item.isStar) {
+    item.excluded = parseExcluded(tokens);
+    return item;
+  }
+  item.text = tokens.between(begin, tokens.takenUntil());
+  std::ranges::replace_if(item.text, absl::ascii_isspace, ' ');
+  absl::RemoveExtraAsciiWhitespace(&item.text);
+  item.alias = parser.takeAlias();
+  return item;
+}
 
 void checkLength(std::size_t length, std::size_t most, std::string_view clause, const SqlTokens& tokens) {
   if (length == most) throw PlanError(tokens.place(), fmt::format("{} may have at most {} items", clause, most));

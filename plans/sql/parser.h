@@ -1,6 +1,7 @@
 // Reads the parts of SQL statements.
 #pragma once
 
+#include <algorithm>
 #include "plans/script/script_builder.h"
 #include "plans/sql/sql_tokens.h"
 
@@ -17,6 +18,13 @@ struct Parser {
   /// A few spellings, such as `log`, mean one thing in PQL and another in DuckDB.
   bool hasTwoMeanings = false;
   bool meansDuckdb = false;
+  /// In this statement they begin a clause, and so are no alias without AS.
+  std::vector<const char*> wordsAfterItem{};
+
+  std::string takeAlias() {
+    const auto isNext = [&](const char* word) { return tokens.at(word); };
+    return std::ranges::any_of(wordsAfterItem, isNext) ? "" : tokens.takeAlias();
+  }
 
   /// Asked at each such spelling.
   bool takesDuckdbMeaning() {
@@ -28,6 +36,7 @@ struct Parser {
 /// Whether SELECT or WITH comes next, after any opening brackets.
 bool atQuery(SqlTokens tokens);
 QueryPtr parseQuery(Parser& parser);
+SelectItem parseItem(Parser& parser, Select& select);
 /// Adds the subqueries that it meets to `select`.
 Syntax parseValue(Parser& parser, Select& select);
 /// A column's name, with what stands before its dots.

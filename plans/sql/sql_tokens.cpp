@@ -148,8 +148,9 @@ Literal SqlTokens::takeDuration() {
   if (!at(Token::Kind::Number) && !atText()) failExpecting("a duration such as 10 SECONDS");
   const Place start = place();
   Literal amount = atText() ? takeText("") : textLiteral(spelling(take()), start);
-  constexpr std::array<std::string_view, 10> kMayFollow{"SLIDE", "ADVANCE",   "TIME", "TUPLE",    "TUPLES",
-                                                        "ROWS",  "PARTITION", "AS",   "TIMEZONE", "PRECEDING"};
+  constexpr std::array<std::string_view, 14> kMayFollow{"RESOLVE",   "FORGET", "REPORT",   "CREATE",   "SLIDE",
+                                                        "ADVANCE",   "TIME",   "TUPLE",    "TUPLES",   "ROWS",
+                                                        "PARTITION", "AS",     "TIMEZONE", "PRECEDING"};
   const std::string_view word = spelling(next());
   const bool hasOwnUnit = amount.asString().find_first_not_of("0123456789.-") != std::string::npos;
   if (!at(Token::Kind::Word) || hasOwnUnit || isAmong(word, kMayFollow) || at("OFFSET")) return amount;

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "operators/catalogue/names.h"
+#include "plans/sql/create_alert.h"
 #include "plans/sql/parser.h"
 #include "plans/sql/sources.h"
 #include "plans/sql/translation.h"
@@ -46,7 +47,8 @@ class StatementReader {
     for (const char* verb :
          {"INSERT", "UPDATE", "DELETE", "DROP", "ALTER", "MERGE", "ATTACH", "GRANT", "SET", "COPY"}) {
       if (tokens_.at(verb) && !tokens_.followedBy("=")) {
-        refuse(tokens_.place(), verb, "a statement is SELECT, or CREATE with STREAM, TABLE, VIEW, QUERY or SINK");
+        refuse(tokens_.place(), verb,
+               "a statement is SELECT, or CREATE with STREAM, TABLE, VIEW, QUERY, ALERT or SINK");
       }
     }
     if (tokens_.followedBy("=") || tokens_.followedBy(":=")) {
@@ -68,8 +70,8 @@ class StatementReader {
 
   /// Only the end of a statement tells whether it is final, and so what some of its spellings mean.
   template <class Parse>
-  auto readStatement(Parse parse) {
-    Parser start{tokens_, builder_, builder_.wantsFinal()};
+  auto readStatement(Parse parse, bool isFinal) {
+    Parser start{tokens_, builder_, isFinal};
     parser_.wantsFinal = start.wantsFinal;
     parser_.hasBracketWindow = parser_.hasTwoMeanings = false;
     const auto parsed = parse(parser_);
@@ -83,18 +85,25 @@ class StatementReader {
   }
 
   Stream readQuery(const Steps& steps) {
-    const QueryPtr query = readStatement(parseQuery);
+    const QueryPtr query = readStatement(parseQuery, builder_.wantsFinal());
     Translation translation{steps, files_, parser_.wantsFinal};
     return cutIntoHops(steps, translateQuery(translation, *query));
   }
 
+  /// An alert follows a running result as it changes, also under --final.
+  Stream readAlert(const Steps& steps) {
+    const AlertStatement alert = readStatement(parseAlert, false);
+    Translation translation{steps, files_, parser_.wantsFinal};
+    return translateAlert(translation, alert);
+  }
+
   void create() {
-    enum class Kind : std::uint8_t { Stream, Table, View, Query, Sink };
+    enum class Kind : std::uint8_t { Stream, Table, View, Query, Alert, Sink };
     const Place place = tokens_.place();
-    const std::vector<std::string> kinds{"STREAM", "TABLE", "VIEW", "QUERY", "SINK"};
+    const std::vector<std::string> kinds{"STREAM", "TABLE", "VIEW", "QUERY", "ALERT", "SINK"};
     const auto found = std::ranges::find_if(kinds, [&](const std::string& each) { return tokens_.at(each); });
     if (found == kinds.end()) {
-      const std::string word = tokens_.takeWord("STREAM, TABLE, VIEW, QUERY or SINK");
+      const std::string word = tokens_.takeWord("STREAM, TABLE, VIEW, QUERY, ALERT or SINK");
       if (sameName(word, "OR")) refuse(place, "CREATE OR REPLACE", "after #QUERY a name may be declared again");
       throw PlanError(
           place, fmt::format("CREATE {} is not supported: {}", word.substr(0, 40), unknownName("kind", word, kinds)));
@@ -106,10 +115,11 @@ class StatementReader {
       throw PlanError(name.place, "a stream's name has only letters, digits and underscores");
     const Steps steps(builder_, name.text);
     const bool isSource = (kind == Kind::Stream || kind == Kind::Table) && !tokens_.at("AS");
-    const Stream stream = isSource             ? readSource(steps, name.place, kind == Kind::Table)
-                          : kind == Kind::Sink ? readSink(steps, name.place)
-                                               : readDefinition(steps);
-    builder_.declare(name.text, name.place, stream, kind != Kind::Query && kind != Kind::Sink);
+    const Stream stream = isSource              ? readSource(steps, name.place, kind == Kind::Table)
+                          : kind == Kind::Alert ? readAlert(steps)
+                          : kind == Kind::Sink  ? readSink(steps, name.place)
+                                                : readDefinition(steps);
+    builder_.declare(name.text, name.place, stream, kind < Kind::Query);
   }
 
   Stream readDefinition(const Steps& steps) {
