@@ -1,6 +1,8 @@
 option(NOSTOS_WITH_MQTT "Build the MQTT source and sink (libmosquitto)" ON)
 option(NOSTOS_WITH_KAFKA "Build the Kafka source and sink (librdkafka)" ON)
-option(NOSTOS_WITH_HTTP "Build the HTTP sink (libcurl)" ON)
+option(NOSTOS_WITH_HTTP "Build the HTTP source and sink, and the Alertmanager sink (libcurl, libmicrohttpd)" ON)
+option(NOSTOS_WITH_SQLITE "Build the SQLite sink (libsqlite3)" ON)
+option(NOSTOS_WITH_POSTGRESQL "Build the PostgreSQL sink (libpq)" ON)
 
 find_package(FastFloat REQUIRED)
 find_package(simdjson REQUIRED)
@@ -18,9 +20,9 @@ target_link_libraries(nostos_connectors PUBLIC nostos_operators
 # Highway includes this again for each instruction set.
 set_source_files_properties(csv/line_scan.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-function(nostos_add_connector name folder package)
+function(nostos_add_connector name folder)
   if(NOSTOS_WITH_${name})
-    pkg_check_modules(${name} REQUIRED IMPORTED_TARGET GLOBAL ${package})
+    pkg_check_modules(${name} REQUIRED IMPORTED_TARGET GLOBAL ${ARGN})
     nostos_add_folders(nostos_connectors ${folder})
     target_link_libraries(nostos_connectors PRIVATE PkgConfig::${name})
     target_compile_definitions(nostos_connectors PRIVATE NOSTOS_WITH_${name})
@@ -29,4 +31,6 @@ endfunction()
 
 nostos_add_connector(MQTT mqtt libmosquitto)
 nostos_add_connector(KAFKA kafka rdkafka)
-nostos_add_connector(HTTP http libcurl)
+nostos_add_connector(HTTP http libcurl libmicrohttpd)
+nostos_add_connector(SQLITE sqlite sqlite3)
+nostos_add_connector(POSTGRESQL postgresql libpq)

@@ -40,6 +40,13 @@ void addConnectors(Catalogue& catalogue) {
 #endif
 #ifdef NOSTOS_WITH_HTTP
   catalogue.add(httpTransport());
+  catalogue.add(alertmanagerTransport());
+#endif
+#ifdef NOSTOS_WITH_SQLITE
+  catalogue.add(sqliteTransport());
+#endif
+#ifdef NOSTOS_WITH_POSTGRESQL
+  catalogue.add(postgresqlTransport());
 #endif
   for (const auto make : {csvFormat, simpleCsvFormat, jsonFormat, protobufFormat, linesFormat, regexFormat,
                           accessLogFormat, influxFormat}) {

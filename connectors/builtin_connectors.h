@@ -11,6 +11,9 @@ TransportSpec tcpClientTransport();
 TransportSpec mqttTransport();
 TransportSpec kafkaTransport();
 TransportSpec httpTransport();
+TransportSpec alertmanagerTransport();
+TransportSpec sqliteTransport();
+TransportSpec postgresqlTransport();
 
 FormatSpec csvFormat();
 FormatSpec simpleCsvFormat();

@@ -58,7 +58,7 @@ void Catalogue::add(FormatSpec spec) {
 const TransportSpec& transportOption(Options& options) {
   const Literal& name = options.get("transport");
   const auto& known = options.call().catalogue.transports();
-  for (const char* optional : {"mqtt", "kafka", "http"}) {
+  for (const char* optional : {"mqtt", "kafka", "http", "alertmanager", "sqlite", "postgresql"}) {
     if (sameName(name.asString(), optional) && !known.contains(optional))
       name.fail(fmt::format("this build of Nostos was configured without {}", name.asString()));
   }

@@ -3,10 +3,18 @@
 
 #include <string_view>
 
+#include <chrono>
+#include "nostos/time.h"
 #include "nostos/waiting.h"
 #include "runtime/steady_clock.h"
 
 namespace nostos {
+
+/// The wall clock, in whole microseconds.
+inline Time wallNow() {
+  using namespace std::chrono;
+  return duration_cast<microseconds>(system_clock::now().time_since_epoch()).count() * kMicrosecond;
+}
 
 /// While it lives, a write by this thread to a closed pipe or socket fails and raises no signal.
 class PipeSignalBlock {

@@ -45,6 +45,7 @@ struct SinkSettings {
   /// The command line's choices, which a sink's own options override. `intervals` is for results alone.
   TextStyle style;
   Notify notify = tellNobody;
+  bool isCheckpointed = false;
 };
 
 class SinkDefinition {

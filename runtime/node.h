@@ -45,6 +45,8 @@ class Node : public Task, public std::enable_shared_from_this<Node>, protected O
   virtual void setAhead(bool /*ahead*/) {}
   /// Any thread: a merge downstream of this source has seen that time.
   virtual void noteMergedTime(Time /*time*/) {}
+  /// A new merge reads this source and those.
+  virtual void noteMergedWith(const std::vector<Node*>& /*sources*/) {}
   /// Makes this node and those upstream pass on every change of the sources' time.
   void reportSourceTime();
 

@@ -59,6 +59,8 @@ struct NodeSpec {
   /// In place of `sink`: a sink that leaves in the same change, whose open file or connection goes on under this node.
   std::optional<NodeId> predecessor;
   bool paused = false;
+  /// For Sink::noteUpstream.
+  std::multimap<std::string, std::string> upstream{};
 };
 
 /// What happens to a graph at one barrier.

@@ -19,6 +19,7 @@ ReaderNode::ReaderNode(NodeDescription description, std::vector<Node*> upstream,
   std::vector<bool> open;
   for (const NodeInput& input : this->description().inputs) open.push_back(input.open);
   merge_.emplace(open);
+  for (Node* source : sources()) source->noteMergedWith(sources());
 }
 
 std::shared_ptr<const Barrier> ReaderNode::pull() {

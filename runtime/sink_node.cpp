@@ -3,6 +3,7 @@
 namespace nostos {
 
 void SinkNode::consume(const Input& input) {
+  if (const auto keys = std::exchange(upstreamKeys_, std::nullopt)) sink_->noteUpstream(*keys);
   heartbeat_.store(input.heartbeat, std::memory_order_relaxed);
   std::size_t rows = 0;
   for (const Batch& batch : input.batches) rows += batch.size();

@@ -15,7 +15,8 @@ class SinkNode final : public ReaderNode {
       : ReaderNode(std::move(spec.description), std::move(upstream), run, flowNode),
         sink_(predecessor != nullptr ? predecessor->sink_ : std::move(spec.sink)),
         lane_(lane),
-        paused_(spec.paused) {}
+        paused_(spec.paused),
+        upstreamKeys_(std::move(spec.upstream)) {}
 
   /// At its last barrier, while its successor is held: leaves the sink open, and passes the counts on.
   void handOver(SinkNode& successor);
@@ -56,6 +57,8 @@ class SinkNode final : public ReaderNode {
   std::vector<Written> unflushed_;
 
   std::atomic<bool> paused_;
+  /// Until the sink has heard them, which waits for its state and for its predecessor.
+  std::optional<std::multimap<std::string, std::string>> upstreamKeys_;
   std::atomic<std::uint64_t> undeliveredBeforeInterruption_ = kNotInterrupted;
   std::atomic<std::uint64_t> rowsOfPredecessors_ = 0;
   std::atomic<std::uint64_t> skipped_ = 0;

@@ -41,7 +41,8 @@ class Feed {
   /// Says that no more chunks will come, and closes no window, as a stop does.
   virtual void halt() {}
   virtual bool stopped() const = 0;
-  /// The greatest time of the sources that this one is merged with, which it follows while it is idle.
+  /// The greatest time of the sources that this one is merged with, which it follows while it is idle. For a source
+  /// that `accompaniesOthers` it is kInfinity once they have all ended.
   virtual Time mergedTime() const { return kBeginning; }
 
  protected:
@@ -60,6 +61,8 @@ class Source {
   /// Any thread.
   virtual SourceCounts counts() const = 0;
   virtual SourceDetails details() const { return {}; }
+  /// Whether it has no time and no end of its own, as a table that is reloaded.
+  virtual bool accompaniesOthers() const { return false; }
   /// Any thread: what `persist` last saved is on disk. The checkpoint before that one is kept too, and may be resumed.
   virtual void checkpointed() {}
   /// Asked in place of `read` when a run resumes after this source had ended: how much its input has grown since.

@@ -1,5 +1,7 @@
 #include "runtime/source_node.h"
 
+#include <algorithm>
+
 namespace nostos {
 namespace {
 
@@ -61,7 +63,7 @@ SourceNode::SourceNode(NodeSpec spec, RunState& run, Scheduler::FlowNode& flowNo
       credit_(fullCredit_) {}
 
 void SourceNode::start() {
-  if (ended_) return;
+  if (*ended_) return;
   reader_ = std::thread([this] {
     try {
       source_->read(*this);
@@ -183,7 +185,7 @@ void SourceNode::emitItem(Item& item) {
   if (item.error) std::rethrow_exception(item.error);
   trackState(0);
   if (!last) return;
-  ended_ = true;
+  *ended_ = true;
   run_.sourceEnded();
 }
 
@@ -200,6 +202,22 @@ void SourceNode::noteMergedTime(Time time) {
   }
 }
 
+void SourceNode::noteMergedWith(const std::vector<Node*>& sources) {
+  if (!source_->accompaniesOthers()) return;
+  const std::scoped_lock lock(mutex_);
+  for (const Node* each : sources) {
+    const auto& other = dynamic_cast<const SourceNode&>(*each);
+    if (!other.source_->accompaniesOthers()) endsOfAccompanied_.insert(other.ended_);
+  }
+}
+
+Time SourceNode::mergedTime() const {
+  const std::scoped_lock lock(mutex_);
+  const bool isAlone = !endsOfAccompanied_.empty() &&
+                       std::ranges::all_of(endsOfAccompanied_, [](const auto& ended) { return ended->load(); });
+  return isAlone ? kInfinity : mergedTime_.load();
+}
+
 NodeStatistics SourceNode::statistics() const {
   NodeStatistics figures = Node::statistics();
   figures.role = NodeStatistics::Role::Source;
@@ -212,10 +230,10 @@ NodeStatistics SourceNode::statistics() const {
 
 void SourceNode::persist(Archive& archive) {
   Node::persist(archive);
-  bool hasEnded = ended_;
+  bool hasEnded = *ended_;
   archive(hasEnded);
   source_->persist(archive);
-  if (archive.loading()) ended_ = lastEnqueued_ = hasEnded;
+  if (archive.loading()) *ended_ = lastEnqueued_ = hasEnded;
 }
 
 }  // namespace nostos

@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <set>
 #include <thread>
 
 #include "runtime/node.h"
@@ -19,7 +20,7 @@ class SourceNode final : public Node, public Feed {
   void stop();
   void join();
   /// Whether its input has ended and gone down the plan.
-  bool ended() const { return ended_; }
+  bool ended() const { return *ended_; }
   /// The barrier follows the chunks accepted so far, and needs no credit.
   void inject(std::shared_ptr<const Barrier> barrier);
 
@@ -27,10 +28,11 @@ class SourceNode final : public Node, public Feed {
   void end() override { enqueueLast(nullptr, false); }
   void halt() override { enqueueLast(nullptr, true); }
   bool stopped() const override { return stopped_; }
-  Time mergedTime() const override { return mergedTime_; }
+  Time mergedTime() const override;
 
   void setAhead(bool ahead) override;
   void noteMergedTime(Time time) override;
+  void noteMergedWith(const std::vector<Node*>& sources) override;
   NodeStatistics statistics() const override;
   void persist(Archive& archive) override;
 
@@ -48,16 +50,17 @@ class SourceNode final : public Node, public Feed {
   std::unique_ptr<Recorder> recorder_;
   std::thread reader_;
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::condition_variable mayProceed_;
   std::deque<std::shared_ptr<Item>> sequence_;
   std::size_t fullCredit_;
   std::size_t credit_;
   bool ahead_ = false;
   bool lastEnqueued_ = false;
+  std::set<std::shared_ptr<const std::atomic<bool>>> endsOfAccompanied_;
 
   std::atomic<bool> stopped_ = false;
-  std::atomic<bool> ended_ = false;
+  const std::shared_ptr<std::atomic<bool>> ended_ = std::make_shared<std::atomic<bool>>(false);
   std::atomic<Duration> decodeTime_ = 0;
   std::atomic<Time> mergedTime_ = kBeginning;
 };

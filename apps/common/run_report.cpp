@@ -91,6 +91,7 @@ std::string summaryText(const RunResult& run) {
     note(node.source.malformed, "malformed record", "dropped; port 2 of the source gives the reasons");
     note(node.failedValues, "value", "became null through an overflow, a remainder by zero or a failed conversion");
     note(node.undelivered, "row", node.problem.empty() ? "not delivered" : "not delivered: " + node.problem);
+    note(node.details.skewed, "row", "timed by arrival, for a clock that is missing or off by more than 'maxSkew'");
     note(node.details.lost, "message", "lost");
     note(node.details.ignored, "message", "ignored for being empty, a repeat or of another topic");
     note(node.source.empty, "row", "dropped for ending no later than starting");

@@ -58,6 +58,7 @@ void writeStatisticsFile(const std::string& path, const RunFigures& figures, dou
       addTo(entry, "empty", node.source.empty);
       addTo(entry, "lost", node.details.lost);
       addTo(entry, "ignored", node.details.ignored);
+      addTo(entry, "skewed", node.details.skewed);
       addTo(entry, "bytes", node.source.bytesRead);
     } else {
       addTo(entry, "undelivered", node.undelivered);

@@ -114,6 +114,7 @@ std::unique_ptr<Source> FileInput::open(const SourcePlan& plan, const SourceSett
   if (list_ && !plan.sorts) return makeMergedSource(*list_, plan, settings);
   const std::shared_ptr<InputFile> file =
       sampledPipe_ ? std::move(sampledPipe_) : std::make_shared<InputFile>(all[0], follows_);
+  if (plan.reloads) return makeReloadingSource(path_, plan, settings);
   if (plan.sorts) return makeSortedSource(std::move(all), file, plan, settings);
   const bool isPaced = settings.replayClock && plan.input.source.startColumn;
   if (file->size() > 0 && !follows_ && !isPaced && plan.encoding.empty() && !file->hasReadAhead() &&

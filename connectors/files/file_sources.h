@@ -13,6 +13,9 @@ std::unique_ptr<Source> makeRangeSource(std::shared_ptr<InputFile> file, const S
 /// Reads one file or pipe from front to back.
 std::unique_ptr<Source> makeSequentialSource(std::shared_ptr<InputFile> file, bool follows, const SourcePlan& plan,
                                              const SourceSettings& settings);
+/// Reads a table again whenever its file changes.
+std::unique_ptr<Source> makeReloadingSource(const std::string& path, const SourcePlan& plan,
+                                            const SourceSettings& settings);
 /// Merges many files by time.
 std::unique_ptr<Source> makeMergedSource(FileList list, const SourcePlan& plan, const SourceSettings& settings);
 /// Reads all the files before it gives a row. `first` is the first of them, open.

@@ -39,7 +39,8 @@ TransportSpec fileTransport() {
                                Role::FileRead, "filename",
                                "File: a file, a folder, a pattern such as 'logs/*.csv', or - for standard input.")
                                .locating(),
-                           {"follow", "Boolean", "File: waits for more lines and files at the end, across rotation."}},
+                           {"follow", "Boolean", "File: waits for more lines and files at the end, across rotation."},
+                           {"reload", "Boolean", "File: a table follows the edits of its file."}},
       .bindSource = bindFileSource,
       .sinkParameters = {ParameterSpec::of(Role::FileWritten, "filename",
                                            "File: the file to write, or - for standard output.")

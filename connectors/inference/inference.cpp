@@ -129,7 +129,7 @@ Inference infer(Options& options, const FormatSpec* given, const Sampler& sample
 
 bool maySortItself(Options& options, const FileSamples& samples) {
   return samples.ends && !infersAsReleased(options) && !options.isGiven("sort") && !options.isGiven("lateness") &&
-         !options.isGiven("maxJump");
+         !options.isGiven("maxJump") && !options.isGiven("maxSkew");
 }
 
 std::string timeReadingOf(Options& options, const SourceDescription& source) {
@@ -137,7 +137,7 @@ std::string timeReadingOf(Options& options, const SourceDescription& source) {
   if (!source.startColumn || options.isGiven("schema") ||
       !(isGuessed("time") || isGuessed("dateFormat") || isGuessed("sort")))
     return {};
-  std::string columns = fmt::format("'{}'", excerpt(source.schema[*source.startColumn].name));
+  std::string columns = fmt::format("'{}'", excerpt(source.schema[*source.timeColumn()].name));
   if (source.dateColumn) columns = fmt::format("'{}' and {}", excerpt(source.schema[*source.dateColumn].name), columns);
   std::string spelling = options.text("dateFormat", "ISO 8601");
   if (options.find("dateFormat") == nullptr && options.find("baseTimeUnit") != nullptr)

@@ -9,7 +9,8 @@ namespace {
 /// Everything that the plan says and that inference could depend on.
 std::string readingKey(const Options& options) {
   static const std::set<std::string> kTuning{"source",  "follow",   "lateness",    "strictlyincreasing",
-                                             "maxjump", "validate", "idletimeout", "onerror"};
+                                             "maxjump", "validate", "idletimeout", "onerror",
+                                             "maxskew", "metadata", "reload"};
   return options.textOf([](const std::string& name) { return !kTuning.contains(name); });
 }
 

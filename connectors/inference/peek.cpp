@@ -48,7 +48,7 @@ class Peek {
     Options options(call);
     BoundSource bound(options, *catalogue.transports().at("file"), nullptr);
     source_ = bound.plan.input.source;
-    if (source_.hasFileColumn) source_.schema.pop_back();
+    source_.schema.resize(source_.decodedColumns());
     format_ = bound.format->name;
     for (const auto& [name, value] : settings_) written_[name] = inQuotes(value);
     for (const Argument& guess : options.supplied())

@@ -93,9 +93,11 @@ class InfluxDecoder final : public LineDecoder {
       if (settings.used[i]) columns_[lowerCase(settings.schema[i].name)] = i;
     }
     // A schema may give the time any name.
-    if (settings.startColumn &&
-        !std::ranges::any_of(settings.schema, [](const Field& field) { return sameName(field.name, "time"); }))
-      pointTime_ = settings.startColumn;
+    if (std::ranges::any_of(settings.schema, [](const Field& field) { return sameName(field.name, "time"); })) return;
+    const std::size_t first =
+        std::ranges::find(settings.schema, Type::Timestamp, &Field::type) - settings.schema.begin();
+    pointTime_ = settings.startColumn;
+    if (!pointTime_ && first < settings.schema.size() && settings.used[first]) pointTime_ = first;
   }
 
  private:

@@ -15,6 +15,10 @@ bool isJson(Options& /*options*/, const std::function<const Sample&()>& sample) 
 }
 
 EncoderFactory bindJsonOutput(Options& options, const StreamInfo& stream, bool intervals) {
+  if (options.isGiven("template") || options.flag("nested", false)) {
+    if (intervals) options.get("intervals").fail("here TIMESTAMPTOPAYLOAD makes columns of the interval");
+    return bindShapedJson(options, stream, timesAsNumbersOption(options));
+  }
   return [=, asNumbers = timesAsNumbersOption(options)](const TextStyle& given) {
     return makeJsonEncoder(stream, {intervals, asNumbers.value_or(given.timesAsNumbers)});
   };
@@ -27,7 +31,10 @@ FormatSpec jsonFormat() {
           .help = "One object a line or message, or a file that is one array of objects.",
           .sourceParameters = {{"unnest", "name", "JSON: an array, each element of which gives a row."},
                                {"quotedNumbers", "Boolean", "JSON: false infers text for numbers in quotes."}},
-          .sinkParameters = {timeFormatParameter()},
+          .sinkParameters = {timeFormatParameter(),
+                             {"nested", "Boolean", "JSON: dotted names give nested objects."},
+                             {"template", "text",
+                              "JSON: the text of each message, in which `{{column}}` stands for a value."}},
           .recognizes = isJson,
           .survey = surveyJson,
           .bindInput = bindJsonInput,

@@ -44,7 +44,7 @@ void refuseCodeLoading(const Argument& property) {
 
 KafkaSettings KafkaSettings::from(Options& options) {
   KafkaSettings settings{options.get("broker").asString(), options.get("topic").asString(),
-                         connectTimeoutOption(options)};
+                         connectTimeoutOption(options), options.flag("waitForBroker", false)};
   if (settings.topic.empty()) options.get("topic").fail("'topic' must not be empty");
   const Configuration trial = newConfiguration();
   for (const Argument& property : options.withPrefix("kafka.")) {
@@ -85,6 +85,10 @@ KafkaClient::KafkaClient(const KafkaSettings& settings, std::map<std::string, st
   }
   topic_.reset(rd_kafka_topic_new(client(), settings.topic.c_str(), nullptr));
   if (!topic_) throw UsageError("cannot use " + describe(rd_kafka_last_error()));
+  if (settings.waitsForBroker) {
+    countPartitions(kSecond / 2);
+    return;
+  }
   insist([this](Duration left) { return countPartitions(left); });
 }
 

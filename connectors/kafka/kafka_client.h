@@ -16,6 +16,7 @@ struct KafkaSettings {
   std::string broker;
   std::string topic;
   Duration connectTimeout = 0;
+  bool waitsForBroker = false;
   std::map<std::string, std::string> properties{};
   std::map<std::string, Secret> secrets{};
 
@@ -43,7 +44,7 @@ class KafkaClient {
 
   rd_kafka_t* client() const { return client_.get(); }
   rd_kafka_topic_t* topic() const { return topic_.get(); }
-  /// As last counted.
+  /// As last counted. With `waitsForBroker` it may be zero.
   int partitions() const { return partitions_; }
   /// Asks a broker once.
   rd_kafka_resp_err_t countPartitions(Duration timeout);

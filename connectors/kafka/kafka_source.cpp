@@ -5,9 +5,12 @@
 #include <algorithm>
 #include <deque>
 
+#include <absl/strings/escaping.h>
+#include <array>
 #include "connectors/descriptor.h"
 #include "connectors/kafka/kafka_client.h"
 #include "connectors/kafka/kafka_transport.h"
+#include "operators/text/printable.h"
 
 namespace nostos {
 namespace {
@@ -51,6 +54,8 @@ struct Progress {
 
 /// The library limits each partition's queue on its own, so they get shares of one budget.
 std::map<std::string, std::string> consumerDefaults(int partitions) {
+  constexpr int kWhileUnknown = 16;
+  if (partitions == 0) partitions = kWhileUnknown;
   const auto share = [&](int all, int least, int most) {
     return std::to_string(std::clamp(all / partitions, least, most));
   };
@@ -70,12 +75,8 @@ class KafkaReader final : public Reader {
         notify_(std::move(notify)),
         client_(reading.kafka, consumerDefaults(KafkaClient(reading.kafka, {}, {}).partitions()),
                 {.onDown = [this](const std::string& problem) { noteLoss(problem); }}),
-        passed_(client_.partitions(), {RD_KAFKA_OFFSET_BEGINNING}) {
-    // The first checkpoint must say where a partition ended, even if that stays quiet.
-    for (int i = 0; i < client_.partitions() && (reading.startsAtEnd || reading.stopsAtEnd); ++i) {
-      ends_.push_back(client_.offsetsOf(i).end);
-      if (reading.startsAtEnd) passed_[i].nextOffset = ends_[i];
-    }
+        metadata_{reading.kafka.topic} {
+    findBeginnings(passed_);
   }
 
   ~KafkaReader() override {
@@ -88,6 +89,7 @@ class KafkaReader final : public Reader {
   void read(Intake& intake) override {
     intake_ = &intake;
     progress_ = passed_;
+    if (client_.partitions() == 0 && !awaitBroker()) return;
     addPartitions();
     for (bool running = true; running;) {
       bell_.silence();
@@ -107,7 +109,7 @@ class KafkaReader final : public Reader {
   void persist(Archive& archive) override {
     archive(passed_);
     if (!archive.loading()) return;
-    passed_.resize(client_.partitions(), {RD_KAFKA_OFFSET_BEGINNING});
+    if (client_.partitions() > 0) passed_.resize(client_.partitions(), {RD_KAFKA_OFFSET_BEGINNING});
     // Format 1 did not know where a quiet partition ended.
     for (std::size_t i = 0; i < ends_.size(); ++i) {
       if (passed_[i].nextOffset == RD_KAFKA_OFFSET_END) passed_[i].nextOffset = ends_[i];
@@ -117,6 +119,43 @@ class KafkaReader final : public Reader {
  private:
   static constexpr Duration kLookEvery = 2 * kSecond;
   static constexpr Duration kPauseAfterError = 200 * kMillisecond;
+
+  /// The first checkpoint must say where a partition ended, even if that stays quiet.
+  void findBeginnings(std::vector<Progress>& progress) {
+    const bool startsAtEnd = reading_.startsAtEnd && progress.empty();
+    progress.resize(client_.partitions(), {RD_KAFKA_OFFSET_BEGINNING});
+    for (int i = 0; i < client_.partitions() && (reading_.startsAtEnd || reading_.stopsAtEnd); ++i) {
+      ends_.push_back(client_.offsetsOf(i).end);
+      if (startsAtEnd) progress[i].nextOffset = ends_[i];
+    }
+  }
+
+  /// False once the run has stopped.
+  bool awaitBroker() {
+    for (rd_kafka_resp_err_t error{};
+         (error = client_.countPartitions(kPauseAfterError)) != RD_KAFKA_RESP_ERR_NO_ERROR;) {
+      if (isLasting(error)) throw IoError("cannot read " + client_.describe(error));
+      noteLoss(client_.describe(error));
+      rd_kafka_poll(client_.client(), 0);
+      if (!intake_->wait(kPauseAfterError)) return false;
+    }
+    noteReturn();
+    findBeginnings(progress_);
+    return intake_->submit([this, progress = progress_] { passed_ = progress; });
+  }
+
+  /// Good until the next call.
+  Envelope envelopeOf(const rd_kafka_message_t& message) {
+    const std::string_view key(static_cast<const char*>(message.key), message.key_len);
+    const std::int64_t milliseconds = rd_kafka_message_timestamp(&message, nullptr);
+    metadata_[1] = message.key == nullptr ? Value()
+                   : isUtf8(key)          ? std::string(key)
+                                          : absl::Base64Escape({key.data(), key.size()});
+    metadata_[2] =
+        milliseconds >= 0 && milliseconds <= kMaxTime / kMillisecond ? Timestamp{milliseconds * kMillisecond} : Value();
+    metadata_[3] = std::int64_t{message.partition};
+    return {metadata_};
+  }
 
   void noteLoss(const std::string& problem) {
     if (!std::exchange(isDown_, true)) notify_("lost", "cannot read for now from " + problem);
@@ -193,7 +232,7 @@ class KafkaReader final : public Reader {
     if (message.payload == nullptr) {
       intake_->ignore();
     } else {
-      intake_->add(first->fetched[0].payload(), message.offset);
+      intake_->add(first->fetched[0].payload(), message.offset, envelopeOf(message));
     }
     first->fetched.pop_front();
     return true;
@@ -219,7 +258,7 @@ class KafkaReader final : public Reader {
     partition.next = next.message->offset + 1;
     partition.ended = partition.next == partition.end;
     if (partitions_.size() > 1 && next.message->payload != nullptr) {
-      const std::optional<Time> start = intake_->startOf(next.payload());
+      const std::optional<Time> start = intake_->startOf(next.payload(), envelopeOf(*next.message));
       next.start = start.value_or(kBeginning);
       if (start) partition.silence = 0;
     }
@@ -280,6 +319,7 @@ class KafkaReader final : public Reader {
   bool isDown_ = false;
   Time nextLook_ = steadyNow() + kLookEvery;
   KafkaClient client_;
+  std::array<Value, 4> metadata_;
   /// Where the partitions ended at the start, if that matters.
   std::vector<std::int64_t> ends_;
   std::deque<Partition> partitions_;
@@ -295,8 +335,13 @@ SourceBinding bindKafkaSource(Options& options) {
                              .startsAtEnd = options.choice("startAt", {"earliest", "latest"}) == 1,
                              .stopsAtEnd = options.flag("stopAtEnd", false),
                              .skipsLostOffsets = options.choice("lostOffsets", {"fail", "skip"}) == 1};
-  return {reading.kafka.topic,
-          [=](const ReaderSettings& settings) { return std::make_unique<KafkaReader>(reading, settings.notify); }};
+  return {
+      .origin = reading.kafka.topic,
+      .open = [=](const ReaderSettings& settings) { return std::make_unique<KafkaReader>(reading, settings.notify); },
+      .metadata = {{"_topic", Type::String},
+                   {"_key", Type::String},
+                   {"_timestamp", Type::Timestamp},
+                   {"_partition", Type::Long}}};
 }
 
 }  // namespace nostos

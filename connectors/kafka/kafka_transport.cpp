@@ -11,6 +11,7 @@ TransportSpec kafkaTransport() {
   const auto clientAnd = [](std::vector<ParameterSpec> own) {
     own.insert(own.end(),
                {connectTimeoutParameter(),
+                waitForBrokerParameter(),
                 ParameterSpec::of(Role::Address, "broker", "Kafka: the bootstrap servers.").locating(),
                 ParameterSpec{"topic", "name", "Kafka: the topic."}.locating(),
                 {"kafka.NAME", "text", "Kafka, in `options`: a setting of librdkafka."},

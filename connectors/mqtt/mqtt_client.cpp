@@ -62,7 +62,8 @@ MqttSettings MqttSettings::from(Options& options, bool subscribes) {
                         .caFile = options.text("caFile"),
                         .certFile = options.text("certFile"),
                         .keyFile = options.text("keyFile"),
-                        .connectTimeout = connectTimeoutOption(options)};
+                        .connectTimeout = connectTimeoutOption(options),
+                        .waitsForBroker = options.flag("waitForBroker", false)};
   settings.tls = options.flag("tls", !settings.caFile.empty() || !settings.certFile.empty());
   settings.broker = brokerAddress(options.get("broker"), settings.tls);
   if (settings.password && settings.user.empty()) options.get("passwordEnv").fail("a password needs a user");
@@ -78,6 +79,7 @@ MqttClient::MqttClient(MqttSettings settings, Handlers handlers)
   makeClient();
   const Interruption never;
   for (const Time deadline = steadyNow() + settings_.connectTimeout; !ready_;) {
+    if (settings_.waitsForBroker && (pause_ > 0 || steadyNow() >= deadline)) break;
     if (steadyNow() >= deadline) throw IoError("cannot connect to " + problem());
     serve(never, deadline - steadyNow());
   }

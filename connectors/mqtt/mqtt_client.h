@@ -25,6 +25,7 @@ struct MqttSettings {
   std::string certFile{};
   std::string keyFile{};
   Duration connectTimeout = 0;
+  bool waitsForBroker = false;
 
   static MqttSettings from(Options& options, bool subscribes);
 };
@@ -38,12 +39,13 @@ class MqttClient {
     std::function<void()> beforeAcknowledging{};
     /// The message for which `publish` gave this number has reached the broker.
     std::function<void(int)> onPublished{};
-    /// Neither is called for the first connection.
+    /// Neither is called for a connection that the constructor makes.
     std::function<void()> onLost{};
     std::function<void(bool sessionKept)> onRegained{};
   };
 
-  /// Returns once it is connected and subscribed, and acknowledges no message until `serve`. Throws IoError.
+  /// Returns once it is connected and subscribed, or with `waitsForBroker` once it has tried. It acknowledges no
+  /// message until `serve`. Throws IoError.
   MqttClient(MqttSettings settings, Handlers handlers);
   ~MqttClient();
 

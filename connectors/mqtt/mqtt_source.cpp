@@ -9,27 +9,12 @@
 #include "connectors/input_limits.h"
 #include "connectors/mqtt/mqtt_client.h"
 #include "connectors/mqtt/mqtt_transport.h"
-#include "connectors/mqtt/spool.h"
+#include "connectors/sources/spool.h"
 #include "operators/catalogue/durations.h"
 #include "operators/text/printable.h"
 
 namespace nostos {
 namespace {
-
-/// In the spool it is a flag, the topic, a zero byte and the payload.
-struct SpooledMessage {
-  bool retained;
-  std::string_view topic;
-  std::string_view payload;
-
-  static SpooledMessage from(std::string_view record) {
-    const std::size_t end = record.find('\0', 1);
-    return {record[0] == 'r', record.substr(1, end - 1), record.substr(end + 1)};
-  }
-  void writeTo(std::string& record) const {
-    record.assign(1, retained ? 'r' : 'n').append(topic).append(1, '\0').append(payload);
-  }
-};
 
 /// A broker repeats each topic's retained message on every new subscription. These are hashes by which it is known.
 class LastPayloads {
@@ -63,7 +48,9 @@ class MqttReader final : public Reader {
         client_(mqtt, {.onMessage = [this](const mosquitto_message& message) { receive(message); },
                        .beforeAcknowledging = [this] { spool_.write(); },
                        .onLost = [this] { noteLoss(); },
-                       .onRegained = [this](bool sessionKept) { noteReturn(sessionKept); }}) {}
+                       .onRegained = [this](bool sessionKept) { noteReturn(sessionKept); }}) {
+    if (!client_.isReady()) notify_("waiting", "waits for " + client_.problem());
+  }
 
   void read(Intake& intake) override {
     std::future<void> receiving = std::async(std::launch::async, [&] { receiveAll(intake); });
@@ -86,22 +73,13 @@ class MqttReader final : public Reader {
     if (archive.format() == 1) return;
     archive(passed_);
     if (archive.measuring()) return;
-    if (archive.loading()) {
-      spool_.seek(passed_.position);
-      passed_.position = spool_.position();
-      payloads_ = passed_.payloads;
-      numbered_ = passed_.numbered;
-    }
-    const std::scoped_lock lock(mutex_);
-    saved_ = passed_.position;
-    if (archive.loading()) olderSaved_ = saved_;
+    spool_.noteCheckpoint(passed_.position, archive.loading());
+    if (!archive.loading()) return;
+    payloads_ = passed_.payloads;
+    numbered_ = passed_.numbered;
   }
 
-  void checkpointed() override {
-    spool_.sync();
-    const std::scoped_lock lock(mutex_);
-    spool_.release(std::exchange(olderSaved_, saved_));
-  }
+  void checkpointed() override { spool_.checkpointed(); }
 
  private:
   struct Progress {
@@ -137,7 +115,7 @@ class MqttReader final : public Reader {
 
   void receive(const mosquitto_message& message) {
     const std::string_view payload(static_cast<const char*>(message.payload), message.payloadlen);
-    SpooledMessage{message.retain, message.topic, payload.substr(0, kMaxRecordBytes + 1)}.writeTo(record_);
+    SpooledMessage{wallNow(), message.retain, message.topic, payload.substr(0, kMaxRecordBytes + 1)}.writeTo(record_);
     ++(spool_.append(record_) ? spooled_ : overflow_);
   }
 
@@ -147,6 +125,7 @@ class MqttReader final : public Reader {
   }
 
   void noteReturn(bool sessionKept) {
+    if (lostAt_ == 0) return notify_("regained", "connected");
     const std::string away = durationText((steadyNow() - lostAt_) / kMillisecond * kMillisecond);
     if (sessionKept && qos_ > 0) return notify_("regained", fmt::format("connected again after {}", away));
     notify_("gap",
@@ -195,7 +174,8 @@ class MqttReader final : public Reader {
     const bool isRepeat = message.retained && (isKnown(~hash(message.topic)) || isLastOfAll);
     // An empty payload clears a retained message.
     if (isRepeat || message.payload.empty()) return intake.ignore();
-    intake.add(message.payload, ++numbered_);
+    std::get<std::string>(topic_) = message.topic;
+    intake.add(message.payload, ++numbered_, {{&topic_, 1}, message.arrival});
   }
 
   bool submit(Intake& intake, Hashes hashes) {
@@ -224,16 +204,12 @@ class MqttReader final : public Reader {
   std::uint64_t overflowTotal_ = 0;
   Time lostAt_ = 0;
 
+  Value topic_ = std::string();
   std::uint64_t submitted_ = 0;
   std::uint64_t numbered_ = 0;
   LastPayloads payloads_;
 
   Progress passed_;
-  std::mutex mutex_;
-  /// Where the last two checkpoints stand.
-  Spool::Position saved_;
-  Spool::Position olderSaved_;
-
   MqttClient client_;
 };
 
@@ -242,8 +218,10 @@ class MqttReader final : public Reader {
 SourceBinding bindMqttSource(Options& options) {
   const MqttSettings mqtt = MqttSettings::from(options, true);
   const std::uint64_t spoolBytes = options.integer("spoolMegabytes", 1024, 1, 1 << 24) << 20;
-  return {mqtt.topic,
-          [=](const ReaderSettings& settings) { return std::make_unique<MqttReader>(mqtt, spoolBytes, settings); }};
+  return {
+      .origin = mqtt.topic,
+      .open = [=](const ReaderSettings& settings) { return std::make_unique<MqttReader>(mqtt, spoolBytes, settings); },
+      .metadata = {{"_topic", Type::String}}};
 }
 
 }  // namespace nostos

@@ -10,6 +10,7 @@ TransportSpec mqttTransport() {
   using Role = ParameterSpec::Role;
   const std::vector<ParameterSpec> client{
       connectTimeoutParameter(),
+      waitForBrokerParameter(),
       ParameterSpec::of(Role::Address, "broker", "MQTT: the broker.").locating(),
       ParameterSpec{"topic", "name", "MQTT: the topic, or for a source a filter."}.locating(),
       {"qos", "0, 1 or 2", "MQTT: the quality of service. 1 by default."},

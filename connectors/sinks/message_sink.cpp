@@ -9,10 +9,10 @@ namespace nostos {
 std::vector<ParameterSpec> DeliveryOptions::parametersAfter(std::vector<ParameterSpec> own) {
   own.push_back(
       {"queue", "integer",
-       "HTTP, MQTT and Kafka: the rows that may be on their way. More hold the plan back. 10,000 by default."});
+       "A sink with a queue: the rows that may be on their way. More hold the plan back. 10,000 by default."});
   own.push_back(
       ParameterSpec::of(ParameterSpec::Role::TimeSpan, "drainTimeout",
-                        "HTTP, MQTT and Kafka: how long the end of a run waits for delivery. 10 seconds by default."));
+                        "A sink with a queue: how long the end of a run waits for delivery. 10 seconds by default."));
   return own;
 }
 
@@ -164,6 +164,11 @@ void MessageSink::noteProblem(const std::string& problem) {
 void MessageSink::noteRecovery() {
   const std::scoped_lock lock(mutex_);
   if (std::exchange(failing_, false)) notify_("regained", "can deliver again");
+}
+
+void MessageSink::noteProgress() {
+  const std::scoped_lock lock(mutex_);
+  lastProgress_ = steadyNow();
 }
 
 void MessageSink::fail(const std::string& cause) {

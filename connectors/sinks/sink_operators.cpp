@@ -13,6 +13,24 @@ struct OpenedBy final : SinkDefinition {
   std::unique_ptr<Sink> open(const SinkSettings& settings) override { return opener(settings); }
 };
 
+/// The setting `sink` names it unless the call has a `name`.
+PlanNode sinkNodeOf(Options& options) {
+  PlanNode node = options.node();
+  const std::string name = options.text("sink");
+  if (!name.empty() && options.call().find("name") == nullptr) node.label = name;
+  return node;
+}
+
+PlanNode bindRowSink(Options& options, const TransportSpec& transport) {
+  const RowSinkOpener open = transport.bindRowSink(options);
+  PlanNode node = sinkNodeOf(options);
+  options.rejectUnread(transport.name);
+  node.endpoint = fmt::format("{}\n{}", transport.name, locationOf(options, transport.sinkParameters));
+  for (FileUse& use : node.files) use.isShared = use.kind == FileUse::Kind::Written;
+  makeSink(node, false, [=](const SinkSettings& settings) { return open({settings.notify, settings.isCheckpointed}); });
+  return node;
+}
+
 PlanNode bindSink(Options& options, const TransportSpec& transport, const FormatSpec& format) {
   const Call& call = options.call();
   if (!transport.bindSink) options.get("transport").fail("this transport can only receive");
@@ -20,11 +38,8 @@ PlanNode bindSink(Options& options, const TransportSpec& transport, const Format
   const SinkOpener open = transport.bindSink(options);
   const bool intervals = options.flag("intervals", false);
   const EncoderFactory encoder = format.bindOutput(options, call.input(), intervals);
-  const std::string name = options.text("sink");
+  PlanNode node = sinkNodeOf(options);
   finishOptions(options, transport, format);
-
-  PlanNode node = options.node();
-  if (!name.empty() && call.find("name") == nullptr) node.label = name;
   // A sink cannot go on in another format.
   node.endpoint = fmt::format("{}\n{}\n{}\n{}", transport.name, locationOf(options, transport.sinkParameters),
                               format.name, locationOf(options, format.sinkParameters));
@@ -74,7 +89,8 @@ void addSinks(Catalogue& catalogue) {
       .bind = [](const Call& call) {
         Options options(call);
         const TransportSpec& transport = transportOption(options);
-        return bindSink(options, transport, formatOption(options));
+        return transport.bindRowSink ? bindRowSink(options, transport)
+                                     : bindSink(options, transport, formatOption(options));
       }});
   addFileSink(catalogue, "CSVFILESINK", "filename");
   addFileSink(catalogue, "FILESINK", "file");

@@ -46,10 +46,12 @@ std::shared_ptr<const InputFormat> bindDecoding(const FormatSpec& format, Option
   return skipping->lines > 0 ? skipping : skipping->inner;
 }
 
-BoundInput bindInput(const FormatSpec& format, Options& options, const Schema& inferred) {
+BoundInput bindInput(const FormatSpec& format, Options& options, const Schema& inferred, const Schema& added) {
   const ValueReader values = ValueReader::of(options);
-  BoundInput input{describeSource(options, inferred), nullptr, values.times};
-  input.format = bindDecoding(format, options, input.source.schema, values);
+  BoundInput input{describeSource(options, inferred, added), nullptr, values.times};
+  Schema decoded = input.source.schema;
+  decoded.resize(input.source.decodedColumns());
+  input.format = bindDecoding(format, options, decoded, values);
   if (const std::optional<std::size_t> date = input.source.dateColumn)
     input.format = withJoinedTime(input.format, *date, *input.source.startColumn, values.times);
   return input;

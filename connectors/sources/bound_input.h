@@ -13,7 +13,7 @@ struct BoundInput {
 };
 
 /// `inferred` serves if the options have no schema.
-BoundInput bindInput(const FormatSpec& format, Options& options, const Schema& inferred);
+BoundInput bindInput(const FormatSpec& format, Options& options, const Schema& inferred, const Schema& added = {});
 /// The format alone, which passes over the lines that `skip` names.
 std::shared_ptr<const InputFormat> bindDecoding(const FormatSpec& format, Options& options, const Schema& schema,
                                                 const ValueReader& values);

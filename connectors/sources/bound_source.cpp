@@ -1,7 +1,6 @@
 #include "connectors/sources/bound_source.h"
 
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include "connectors/connectors.h"
 #include "connectors/inference/inference.h"
@@ -10,6 +9,7 @@
 #include "connectors/sources/transcoder.h"
 #include "connectors/text/text_input.h"
 #include "nostos/text.h"
+#include "operators/catalogue/names.h"
 
 namespace nostos {
 namespace {
@@ -60,7 +60,8 @@ BoundSource::BoundSource(Options& options, const TransportSpec& transport, const
   }
   format = inference->format;
   doubtfulColumns = std::move(inference->doubts);
-  plan.input = bindInput(*format, options, inference->columns);
+  plan.input = bindInput(*format, options, inference->columns, addedColumns(options));
+  readClock(options, binding.isLive, plan.input.source);
   readSettings(options);
   // Samples can miss a row that is out of order, and a final result may not.
   if (samples && !samples->isAll && call.final && !plan.sorts && plan.input.source.startColumn &&
@@ -70,7 +71,6 @@ BoundSource::BoundSource(Options& options, const TransportSpec& transport, const
   }
   plan.timeReading = timeReadingOf(options, plan.input.source);
   if (samples || isRecalled) reading = readingOf(options, *inference);
-  addFileColumn(options);
   finishOptions(options, transport, *format);
 }
 
@@ -79,11 +79,17 @@ void BoundSource::readSettings(Options& options) {
   const Literal* onError = options.find("onError");
   plan.skipsMalformed = onError != nullptr ? onError->asChoice({"fail", "skip"}) == 1 : !files && binding.isLive;
   plan.isLive = binding.isLive;
+  plan.isText = format->isText;
   plan.follows = binding.followsFiles;
   plan.validatesAll = options.choice("validate", {"used", "all"}) == 1;
   plan.idleTimeout = options.delay("idleTimeout");
   if (!files) return;
   plan.mayLackColumns = files->isMany() && !options.isGiven("schema");
+  plan.reloads = options.flag("reload", false);
+  if (plan.reloads && plan.input.source.startColumn)
+    options.get("reload").fail("only a table can be reloaded, and these rows have a time; use CREATE TABLE or time=''");
+  if (plan.reloads && (binding.isLive || files->isMany()))
+    options.get("reload").fail("'reload' needs one regular file, and no 'follow'");
   plan.sorts = options.flag("sort", false);
   if (plan.sorts && plan.follows) {
     options.get("sort").fail(options.isGiven("sort")
@@ -94,17 +100,22 @@ void BoundSource::readSettings(Options& options) {
     options.get("sort").fail("'sort' needs a time column: set time='column'");
 }
 
-void BoundSource::addFileColumn(Options& options) {
-  static const RE2 kMention(R"((?i)\b_file\b)", RE2::Latin1);
-  if (!files) return;
-  SourceDescription& source = plan.input.source;
-  const auto isIt = [](const Field& field) { return sameName(field.name, "_file"); };
-  const Place& place = options.call().place;
-  const bool isAskedFor = options.flag("infer", false) && !infersAsReleased(options) && place.file &&
-                          RE2::PartialMatch(place.file->text, kMention);
-  if ((!files->isMany() && !isAskedFor) || std::ranges::any_of(source.schema, isIt)) return;
-  source.schema.push_back({.name = "_file", .type = Type::String, .qualifiers = {source.name}, .isHidden = true});
-  source.hasFileColumn = true;
+Schema BoundSource::addedColumns(Options& options) const {
+  const Call& call = options.call();
+  Schema offered = binding.metadata;
+  const bool namesFile = files && (files->isMany() || (options.flag("infer", false) && !infersAsReleased(options)));
+  if (namesFile) offered.push_back({"_file", Type::String});
+  if (binding.isLive && !(files && options.flag("sort", false))) offered.push_back({"_arrival", Type::Timestamp});
+  std::vector<std::string> asked = options.texts("time");
+  if (files && files->isMany()) asked.emplace_back("_file");
+  if (const Literal* listed = options.find("metadata")) {
+    for (const Literal& name : listed->asList()) asked.push_back(offered[findColumn(offered, name)].name);
+  }
+  std::erase_if(offered, [&](const Field& field) {
+    const auto isIt = [&](const std::string& name) { return sameName(name, field.name); };
+    return std::ranges::none_of(asked, isIt) && !(call.isMentioned && call.isMentioned(field.name));
+  });
+  return offered;
 }
 
 std::unique_ptr<Source> BoundSource::open(const SourceSettings& settings) {
@@ -115,7 +126,10 @@ std::unique_ptr<Source> BoundSource::open(const SourceSettings& settings) {
   } else {
     opened.idleTimeout = 0;
   }
-  return files ? files->open(opened, settings) : makeReaderSource(binding, opened, settings);
+  if (!files) return makeReaderSource(binding, opened, settings);
+  SourceSettings paced = settings;
+  if (plan.input.source.followsClock()) paced.replayClock = nullptr;
+  return files->open(opened, paced);
 }
 
 }  // namespace nostos

@@ -23,7 +23,8 @@ struct BoundSource final : SourceDefinition {
 
  private:
   void readSettings(Options& options);
-  void addFileColumn(Options& options);
+  /// The columns beside those of the payload that the plan asks for.
+  Schema addedColumns(Options& options) const;
 };
 
 }  // namespace nostos

@@ -24,7 +24,7 @@ ColumnSet neededColumns(const SourceDescription& source, const std::vector<Colum
   ColumnSet needed = usedOn(used, 0, source.schema.size());
   const ColumnSet late = usedOn(used, kLatePort, source.schema.size());
   for (std::size_t i = 0; i < needed.size(); ++i) {
-    needed[i] = needed[i] || late[i] || i == source.startColumn || i == source.endColumn;
+    needed[i] = needed[i] || late[i] || i == source.startColumn || i == source.endColumn || i == source.ownTimeColumn;
   }
   return needed;
 }
@@ -156,6 +156,7 @@ std::string OrderPolicy::takeLateCause() {
 void OrderPolicy::emitRows(Batch batch, Output& output) {
   if (firstStart_.load(std::memory_order_relaxed) == kBeginning) firstStart_ = batch.start(0);
   lastStart_.store(batch.start(batch.size() - 1), std::memory_order_relaxed);
+  if (source_.ownTimeColumn) batch.columns.pop_back();
   output.emit(std::move(batch));
 }
 

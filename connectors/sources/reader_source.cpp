@@ -7,13 +7,29 @@
 namespace nostos {
 namespace {
 
+MessageReading messageReadingOf(const SourceBinding& binding, const RecordSource& source) {
+  MessageReading reading{binding.origin, source.open({}, true)->decoder};
+  if (binding.carries == SourceBinding::Carries::Documents && source.plan().isText) {
+    // As in a file, an object may be spread over lines.
+    reading.documents = source.decodeSettings();
+    reading.documents->stopsAtMalformed = true;
+  }
+  const SourceDescription& description = source.plan().input.source;
+  for (std::size_t column = description.decodedColumns(); column < description.schema.size(); ++column) {
+    const auto found = std::ranges::find(binding.metadata, description.schema[column].name, &Field::name);
+    if (found == binding.metadata.end()) break;
+    reading.metadata.push_back(found - binding.metadata.begin());
+    if (column == description.startColumn) reading.start = reading.metadata.back();
+  }
+  return reading;
+}
+
 class ReaderSource final : public RecordSource, private Intake {
  public:
   ReaderSource(const SourceBinding& binding, const SourcePlan& plan, const SourceSettings& settings)
       : RecordSource(plan, settings),
-        origin_(binding.origin),
+        reading_(messageReadingOf(binding, *this)),
         hasManyStreams_(binding.carries == SourceBinding::Carries::ManyStreams),
-        decoder_(open({}, true)->decoder),
         probe_(decodeSettings()),
         reader_(binding.open({settings.notify, settings.stateFolder})) {}
 
@@ -44,11 +60,13 @@ class ReaderSource final : public RecordSource, private Intake {
   }
 
   MessageChunk& chunk() {
-    if (!chunk_) chunk_ = std::make_unique<MessageChunk>(*this, *decoder_, origin_);
+    if (!chunk_) chunk_ = std::make_unique<MessageChunk>(*this, reading_);
     return *chunk_;
   }
 
-  void add(std::string_view payload, std::uint64_t number) override { chunk().add(payload, number); }
+  void add(std::string_view payload, std::uint64_t number, const Envelope& envelope) override {
+    chunk().add(payload, number, envelope);
+  }
   void ignore() override { ++ignoredSinceSubmit_; }
   bool full() const override {
     return ignoredSinceSubmit_ >= MessageChunk::kMostMessages || (chunk_ && chunk_->full());
@@ -70,21 +88,27 @@ class ReaderSource final : public RecordSource, private Intake {
 
   void countLost(std::uint64_t messages) override { lost_ += messages; }
 
-  std::optional<Time> startOf(std::string_view payload) override {
+  Duration unit() const override { return plan().input.source.unit; }
+
+  std::optional<Time> startOf(std::string_view payload, const Envelope& envelope) override {
+    if (const auto* time = reading_.start ? std::get_if<Timestamp>(&envelope.metadata[*reading_.start]) : nullptr)
+      return time->nanoseconds;
     const std::optional<std::size_t> column = decodeSettings().startColumn;
     if (!column || payload.size() > kMaxRecordBytes) return std::nullopt;
     probed_.clear();
     probed_.append(payload.data(), payload.size());
     probe_.clear();
-    decoder_->decodeMessage(padded(probed_), probe_);
+    reading_.decoder->decodeMessage(padded(probed_), probe_);
     return probe_.rows > 0 ? std::optional(probe_.columns[*column].integer(0)) : std::nullopt;
   }
   Duration maxJump() const override { return plan().input.source.maxJump; }
-  Duration idleTimeout() const override { return plan().idleTimeout; }
+  /// Where time follows the clock, no partition waits for another.
+  Duration idleTimeout() const override {
+    return plan().input.source.followsClock() ? kMillisecond : plan().idleTimeout;
+  }
 
-  std::string origin_;
+  MessageReading reading_;
   bool hasManyStreams_;
-  std::shared_ptr<const Decoder> decoder_;
   Buffer<char> probed_;
   Decoded probe_;
   Feed* feed_ = nullptr;

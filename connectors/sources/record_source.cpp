@@ -3,12 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include "connectors/descriptor.h"
 
 namespace nostos {
 namespace {
 
 /// How often an idle source catches up with the others.
 constexpr Duration kIdleRound = 20 * kMillisecond;
+/// How often a silent source that follows the clock moves on.
+constexpr Duration kClockRound = 100 * kMillisecond;
 
 class StepChunk final : public Chunk {
  public:
@@ -32,9 +35,9 @@ RecordSource::RecordSource(SourcePlan plan, const SourceSettings& settings)
                      .stopsAtMalformed = !plan_.skipsMalformed,
                      .describesMalformed = !plan_.skipsMalformed || readsMalformed,
                      .mayLackColumns = plan_.mayLackColumns};
-  if (!source.hasFileColumn) return;
-  decodeSettings_.schema.pop_back();
-  decodeSettings_.used.pop_back();
+  if (source.startColumn >= source.decodedColumns()) decodeSettings_.startColumn.reset();
+  decodeSettings_.schema.resize(source.decodedColumns());
+  decodeSettings_.used.resize(source.decodedColumns());
 }
 
 SourceCounts RecordSource::counts() const {
@@ -47,6 +50,7 @@ SourceCounts RecordSource::counts() const {
 SourceDetails RecordSource::details() const {
   SourceDetails details = policy_.details();
   details.nullMarkers = nullMarkers_;
+  details.skewed = skewed_;
   details.timeReading = plan_.timeReading;
   return details;
 }
@@ -61,26 +65,56 @@ DataError malformedError(const std::string& origin, const MalformedRecord& recor
 }
 
 void RecordSource::addFileColumn(Decoded& decoded, const std::string& name) const {
+  const bool isNeeded = policy_.needed()[decoded.columns.size()];
   Column& names = decoded.columns.emplace_back(Type::String);
-  for (std::size_t row = 0; policy_.needed().back() && row < decoded.rows; ++row) names.appendText(name);
+  for (std::size_t row = 0; isNeeded && row < decoded.rows; ++row) names.appendText(name);
 }
 
-void RecordSource::deliver(Decoded& decoded, RecordOrigin& origin, Output& output) {
+Time RecordSource::addArrivals(Decoded& decoded, Envelopes envelopes) {
+  const SourceDescription& source = plan_.input.source;
+  const Time last = envelopes.lastArrival.value_or(wallNow());
+  envelopes.arrivals.resize(decoded.rows, last);
+  // A clock that is set back stands still until it has caught up.
+  Time clock = source.followsClock() ? shifted(policy_.heartbeat(), source.maxSkew) : kBeginning;
+  Column arrivals(Type::Timestamp);
+  for (const Time arrival : envelopes.arrivals) arrivals.appendInteger(clock = std::max(clock, arrival));
+  if (source.arrivalColumn) decoded.columns.push_back(arrivals);
+  if (!source.ownTimeColumn) return last;
+  const Column& own = decoded.columns[*source.ownTimeColumn];
+  for (std::size_t row = 0; row < decoded.rows; ++row) {
+    Time& start = arrivals.words[row];
+    if (!own.isNull(row) && own.integer(row) >= start - source.maxSkew && own.integer(row) <= start + source.maxSkew) {
+      start = own.integer(row);
+    } else if (++skewed_ == 1) {
+      notify_("skewed", fmt::format("a row starts at its arrival, as its own time is {}; further ones are only counted",
+                                    own.isNull(row) ? "missing" : isoTimeText(own.integer(row))));
+    }
+  }
+  decoded.columns.push_back(std::move(arrivals));
+  return last;
+}
+
+void RecordSource::deliver(Decoded& decoded, RecordOrigin& origin, Output& output, Envelopes envelopes) {
   if (origin.collect) return origin.collect(decoded);
   Time latest = policy_.latest();
   plan_.input.times.settle(decoded, latest, plan_.input.source.timing().lag);
   origin.number(decoded);
   if (decoded.nullMarkers > 0) countNullMarkers(decoded.nullMarkers);
+  for (Column& column : envelopes.metadata) decoded.columns.push_back(std::move(column));
   if (plan_.input.source.hasFileColumn) addFileColumn(decoded, origin.name);
-  deliverSettled(decoded, origin.name, output);
+  deliverSettled(decoded, origin.name, output, std::move(envelopes));
 }
 
-void RecordSource::deliverSettled(Decoded& decoded, const std::string& origin, Output& output) {
+void RecordSource::deliverSettled(Decoded& decoded, const std::string& origin, Output& output, Envelopes envelopes) {
+  const SourceDescription& source = plan_.input.source;
+  const Time clock =
+      source.arrivalColumn || source.ownTimeColumn ? addArrivals(decoded, std::move(envelopes)) : kBeginning;
   std::vector<ColumnPtr> columns(decoded.rows > 0 ? decoded.columns.size() : 0);
   for (std::size_t i = 0; i < columns.size(); ++i) {
     if (policy_.needed()[i]) columns[i] = share(std::move(decoded.columns[i]));
   }
   policy_.accept(std::move(columns), decoded.rows, output, decoded.malformed);
+  if (source.followsClock()) policy_.advance(clock - source.maxSkew, output);
   if (decoded.rows > 0) ++chunksWithRows_;
   if (plan_.isLive) tellOfDropped(decoded, origin);
   if (decoded.stopped() && !(plan_.skipsMalformed && outlivesOrigins()))
@@ -134,6 +168,7 @@ void RecordSource::noticeRows() {
 }
 
 Duration RecordSource::patience() const {
+  if (plan_.input.source.followsClock()) return kClockRound - sinceTick_;
   Duration wait = kInfinity;
   if (plan_.clock.every > 0) wait = plan_.clock.every - sinceTick_;
   if (plan_.idleTimeout > 0)
@@ -145,6 +180,10 @@ void RecordSource::noteSilence(Feed& feed, Duration waited) {
   noticeRows();
   silence_ += waited;
   sinceTick_ += waited;
+  if (const SourceDescription& source = plan_.input.source; source.followsClock() && sinceTick_ >= kClockRound) {
+    sinceTick_ = 0;
+    submitHeartbeat(feed, wallNow() - source.maxSkew);
+  }
   // A chunk that is still being decoded may yet show that there was no silence.
   const auto whileSilent = [&](auto nextHeartbeat) {
     submitStep(feed, [this, nextHeartbeat, noticed = chunksNoticed_](Output& output) {

@@ -19,8 +19,10 @@ struct SourcePlan {
   bool skipsMalformed = false;
   bool validatesAll = false;
   bool isLive = false;
+  bool isText = true;
   bool follows = false;
   bool sorts = false;
+  bool reloads = false;
   bool mayLackColumns = false;
   /// What was guessed about the time, for the summary.
   std::string timeReading{};
@@ -39,6 +41,15 @@ struct RecordOrigin {
 
   /// Gives the malformed records their lines in the origin, and moves on past all lines.
   void number(Decoded& decoded);
+};
+
+/// What came with the messages from which some rows were decoded.
+struct Envelopes {
+  /// The transport's columns, and the arrivals, for each row. Without arrivals the rows have come just now.
+  std::vector<Column> metadata{};
+  std::vector<Time> arrivals{};
+  /// That of the last message, even if it gave no row.
+  std::optional<Time> lastArrival{};
 };
 
 DataError malformedError(const std::string& origin, const MalformedRecord& record);
@@ -70,9 +81,9 @@ class RecordSource : public Source {
   // These three run in sequence with Chunk::emit.
 
   /// Emits what was decoded from `origin`, and moves its line on. Throws DataError at a record that ends the input.
-  void deliver(Decoded& decoded, RecordOrigin& origin, Output& output);
+  void deliver(Decoded& decoded, RecordOrigin& origin, Output& output, Envelopes envelopes = {});
   /// The same for rows that already have their final times, lines and columns.
-  void deliverSettled(Decoded& decoded, const std::string& origin, Output& output);
+  void deliverSettled(Decoded& decoded, const std::string& origin, Output& output, Envelopes envelopes = {});
   /// Reports that the rest of `origin` cannot be read.
   void abandon(const std::string& problem, RecordOrigin& origin, Output& output);
 
@@ -95,6 +106,8 @@ class RecordSource : public Source {
   Duration patience() const;
   void noteSilence(Feed& feed, Duration waited);
   void noticeRows();
+  /// Appends `_arrival` and the start that `maxSkew` gives, and returns the clock's time after these rows.
+  Time addArrivals(Decoded& decoded, Envelopes envelopes);
   void tellOfDropped(const Decoded& decoded, const std::string& origin);
 
   SourcePlan plan_;
@@ -104,6 +117,7 @@ class RecordSource : public Source {
   std::atomic<std::uint64_t> bytesRead_ = 0;
   std::atomic<std::uint64_t> bytesTotal_ = 0;
   std::atomic<std::uint64_t> nullMarkers_ = 0;
+  std::atomic<std::uint64_t> skewed_ = 0;
   /// The chunks that had a row, and how many of them the reading thread knows of.
   std::atomic<std::uint64_t> chunksWithRows_ = 0;
   std::uint64_t chunksNoticed_ = 0;

@@ -4,6 +4,8 @@
 
 #include <set>
 
+#include <algorithm>
+#include <utility>
 #include "connectors/input_limits.h"
 #include "nostos/options.h"
 #include "operators/catalogue/durations.h"
@@ -51,16 +53,28 @@ void readSchema(const Literal& schema, bool keepsCase, SourceDescription& source
   }
 }
 
+void addHiddenColumn(const Field& added, SourceDescription& source) {
+  if (std::ranges::any_of(source.schema, [&](const Field& field) { return sameName(field.name, added.name); })) return;
+  if (added.name == "_file") source.hasFileColumn = true;
+  if (added.name == "_arrival") source.arrivalColumn = source.schema.size();
+  source.schema.emplace_back(added).isHidden = true;
+  ++source.addedColumns;
+}
+
 void readTime(const Literal& time, bool mayBeApart, SourceDescription& source) {
   const std::vector<Literal> names = time.asList();
   if (names.size() > (mayBeApart ? 2 : 1))
     time.fail("expected one column, or for a file those of the date and the time, as in ['Date', 'Time']");
   if (names.empty() || names.back().asString().empty()) return;
   setOnce(source.startColumn, findColumn(source.schema, names.back()), time, "start");
+  const bool isAdded = source.startColumn >= source.decodedColumns();
+  if (isAdded && (names.size() > 1 || source.schema[*source.startColumn].type != Type::Timestamp))
+    time.fail("this column holds no time");
   source.schema[*source.startColumn].type = Type::Timestamp;
   if (names.size() == 1) return;
   source.dateColumn = findColumn(source.schema, names[0]);
-  if (source.dateColumn == source.startColumn) time.fail("the date and the time must be two columns");
+  if (source.dateColumn == source.startColumn || source.dateColumn >= source.decodedColumns())
+    time.fail("the date and the time must be two columns");
   source.schema[*source.dateColumn].type = Type::String;
 }
 
@@ -81,9 +95,11 @@ void readOrder(Options& options, SourceDescription& source) {
 }  // namespace
 
 std::vector<StreamInfo> SourceDescription::ports() const {
-  const StreamInfo plain{.schema = schema, .unit = unit, .isTable = !startColumn, .typeName = name};
+  StreamInfo plain{.schema = schema, .unit = unit, .isTable = !startColumn, .typeName = name};
+  if (ownTimeColumn) plain.schema.pop_back();
   std::vector<StreamInfo> ports(3, plain);
-  if (startColumn) ports[0].schema[*startColumn].isEventTime = true;
+  if (startColumn) ports[0].schema[*timeColumn()].isEventTime = true;
+  if (ownTimeColumn) ports[0].schema[*ownTimeColumn].mayBeSkewed = true;
   if (endColumn) ports[0].ends.order = EndShape::Order::Any;
   ports[2].schema = {
       {"position", Type::Long, {name}}, {"text", Type::String, {name}}, {"reason", Type::String, {name}}};
@@ -103,13 +119,14 @@ std::vector<ParameterSpec> sourceParameters() {
   };
 }
 
-SourceDescription describeSource(Options& options, Schema inferred) {
+SourceDescription describeSource(Options& options, Schema inferred, const Schema& added) {
   SourceDescription source{.name = options.text("source", options.call().statementName), .unit = options.unit()};
   if (options.find("schema") != nullptr || inferred.empty()) {
     readSchema(options.get("schema"), sameName(options.text("protocol"), "JSON"), source);
   } else {
     source.schema = std::move(inferred);
   }
+  for (const Field& field : added) addHiddenColumn(field, source);
   for (Field& field : source.schema) field.qualifiers = {source.name};
   if (const Literal* time = options.find("time")) readTime(*time, options.isGiven("filename"), source);
   if (source.endColumn && (!source.startColumn || source.startColumn == source.endColumn)) {
@@ -117,6 +134,24 @@ SourceDescription describeSource(Options& options, Schema inferred) {
   }
   readOrder(options, source);
   return source;
+}
+
+void readClock(Options& options, bool isLive, SourceDescription& source) {
+  const Duration maxSkew = options.delay("maxSkew");
+  if (maxSkew == 0 && !source.followsClock()) return;
+  if (maxSkew > 0 && (!source.startColumn || source.followsClock()))
+    options.get("maxSkew").fail("'maxSkew' needs the rows' own time column; without one, set time='_arrival' alone");
+  for (const char* name : {"lateness", "strictlyIncreasing", "maxJump", "idleTimeout", "sort"}) {
+    if (isLive && options.isGiven(name))
+      options.get(name).fail(fmt::format("'{}' does not apply to a source whose time follows the clock", name));
+  }
+  // One clock may be that much ahead, and another as much behind.
+  source.lateness = std::max(source.lateness, 2 * maxSkew);
+  if (!isLive || maxSkew == 0) return;
+  source.maxSkew = maxSkew;
+  source.ownTimeColumn = std::exchange(source.startColumn, source.schema.size());
+  source.schema.push_back({"_start", Type::Timestamp});
+  ++source.addedColumns;
 }
 
 SourceDescription describeSource(const Call& call) {

@@ -26,10 +26,20 @@ struct SourceDescription {
   Duration maxJump = 0;
   /// The column of text that is put before the start's text, where date and time stand apart.
   std::optional<std::size_t> dateColumn{};
-  /// The last column is `_file`, which no decoder gives.
+  /// How many of the last columns no decoder gives. They are a transport's metadata, `_file`, `_arrival`, and with
+  /// `maxSkew` the start, which the plan does not see.
+  std::size_t addedColumns = 0;
   bool hasFileColumn = false;
+  std::optional<std::size_t> arrivalColumn{};
+  /// Zero unless the rows' own times are judged by their arrival.
+  Duration maxSkew = 0;
+  std::optional<std::size_t> ownTimeColumn{};
 
-  Timing timing() const { return {.lag = lateness - (strictlyIncreasing ? 1 : 0)}; }
+  std::size_t decodedColumns() const { return schema.size() - addedColumns; }
+  /// The column that the plan calls its time.
+  std::optional<std::size_t> timeColumn() const { return ownTimeColumn ? ownTimeColumn : startColumn; }
+  bool followsClock() const { return ownTimeColumn || (arrivalColumn && arrivalColumn == startColumn); }
+  Timing timing() const { return {.lag = ownTimeColumn ? maxSkew : lateness - (strictlyIncreasing ? 1 : 0)}; }
   /// Rows, late rows and malformed records.
   std::vector<StreamInfo> ports() const;
 };
@@ -37,7 +47,9 @@ struct SourceDescription {
 /// The parameters that describeSource reads.
 std::vector<ParameterSpec> sourceParameters();
 SourceDescription describeSource(const Call& call);
-/// `inferred` serves if the options have no schema.
-SourceDescription describeSource(Options& options, Schema inferred);
+/// `inferred` serves if the options have no schema. Each of `added` follows unless a real column has its name.
+SourceDescription describeSource(Options& options, Schema inferred, const Schema& added = {});
+/// Reads `maxSkew`, and checks that nothing else moves the time of a source that follows the clock.
+void readClock(Options& options, bool isLive, SourceDescription& source);
 
 }  // namespace nostos

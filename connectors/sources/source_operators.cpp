@@ -9,6 +9,7 @@
 #include "connectors/sources/bound_source.h"
 #include "nostos/timing.h"
 #include "operators/catalogue/names.h"
+#include "operators/combining/table_versions.h"
 
 namespace nostos {
 namespace {
@@ -19,13 +20,26 @@ PlanNode bindSource(Options& options, const TransportSpec& transport, const Form
   const SourceDescription& source = plan.input.source;
   PlanNode node = options.node();
   node.identity += ":" + source.name;
+  for (const Field& field : std::span(source.schema).last(source.addedColumns)) node.identity += " " + field.name;
   if (definition->files) definition->files->addUses(node.files, options.call().place);
   // The times that a checkpoint has reached mean nothing in another column or unit, nor its position in another order.
   node.endpoint = fmt::format("{}\n{}\n{} {}{}", transport.name, locationOf(options, transport.sourceParameters),
-                              source.startColumn ? lowerCase(source.schema[*source.startColumn].name) : "", source.unit,
-                              plan.sorts ? " sorted" : "");
+                              source.startColumn ? lowerCase(source.schema[*source.timeColumn()].name) : "",
+                              source.unit, plan.sorts ? " sorted" : "");
   node.inferred = definition->reading;
   node.outputs = source.ports();
+  if (plan.reloads) {
+    node.form = kReloadedTable;
+    node.endpoint += " reloaded";
+    node.outputs.push_back({.schema = {{"version", Type::Long}}, .unit = source.unit, .isTable = true});
+  }
+  if (plan.follows && !source.startColumn && plan.idleTimeout == 0) {
+    node.form = kFollowedTable;
+    // Its position is stored as it always was.
+    node.earlierForms[""] = nullptr;
+  }
+  // Its time column says nothing certain about the starts.
+  if (source.ownTimeColumn) node.times.resize(node.outputs[0].schema.size());
   Timing timing = source.timing();
   timing.idle = plan.idleTimeout;
   node.timing = share(timing);
@@ -46,6 +60,7 @@ PlanNode bindHeartbeat(const Call& call) {
   if (definition == nullptr || input.port != 0 || input.info.isTable) {
     call.fail("HEARTBEAT must stand directly on an ACCESS or CSVFILESOURCE that has a time column");
   }
+  if (definition->plan.input.source.followsClock()) call.fail("this source's time follows the clock already");
   Options options(call);
   const Duration every = options.delay("realTimeDelay");
   const ClockHeartbeat clock{every, options.duration("applicationTimeDelay", every)};
@@ -75,6 +90,11 @@ std::vector<ParameterSpec> recordParameters() {
        {"encoding", "name", "Of text that is not UTF-8, such as 'windows-1252'."},
        {"onError", "'fail' or 'skip'", "What a malformed record does. Files fail and network sources skip by default."},
        {"validate", "'used' or 'all'", "Which columns' values are checked."},
+       {"maxSkew", "duration",
+        "A live source's time follows the clock, this far behind. A row whose own time is missing, or further than "
+        "this from its arrival, starts at its arrival."},
+       {"metadata", "columns",
+        "Adds columns such as `_topic` and `_arrival` that the script does not name, for later queries."},
        {"idleTimeout", "duration", "After this much silence a live source follows the time of the others."}},
   });
 }

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "nostos/options.h"
+#include "runtime/steady_clock.h"
 
 namespace nostos {
 namespace {
@@ -41,24 +42,35 @@ ParameterSpec connectTimeoutParameter() {
 
 Duration connectTimeoutOption(Options& options) { return options.delay("connectTimeout", 5 * kSecond); }
 
-Descriptor connectTo(const TcpAddress& address, Duration timeout) try {
-  constexpr std::chrono::milliseconds kPause(20);
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::nanoseconds(timeout);
-  while (true) {
-    asio::io_context context;
-    tcp::socket socket(context);
-    std::error_code outcome = asio::error::timed_out;
-    asio::async_connect(socket, tcp::resolver(context).resolve(address.host, std::to_string(address.port)),
-                        [&](std::error_code error, const tcp::endpoint&) { outcome = error; });
-    context.run_until(deadline + kPause);
-    // Trying a free local port often enough can connect a socket to itself.
-    if (!outcome && socket.local_endpoint() == socket.remote_endpoint()) outcome = asio::error::connection_refused;
-    if (!outcome) return released(socket);
-    if (std::chrono::steady_clock::now() + kPause >= deadline) throw std::system_error(outcome);
-    std::this_thread::sleep_for(kPause);
-  }
+ParameterSpec waitForBrokerParameter() {
+  return {"waitForBroker", "Boolean",
+          "MQTT and Kafka: the run begins without the broker, and waits for it for as long as it takes."};
+}
+
+Descriptor connectOnce(const TcpAddress& address, Duration timeout) try {
+  asio::io_context context;
+  tcp::socket socket(context);
+  std::error_code outcome = asio::error::timed_out;
+  asio::async_connect(socket, tcp::resolver(context).resolve(address.host, std::to_string(address.port)),
+                      [&](std::error_code error, const tcp::endpoint&) { outcome = error; });
+  context.run_for(std::chrono::nanoseconds(timeout));
+  // Trying a free local port often enough can connect a socket to itself.
+  if (!outcome && socket.local_endpoint() == socket.remote_endpoint()) outcome = asio::error::connection_refused;
+  if (outcome) throw std::system_error(outcome);
+  return released(socket);
 } catch (const std::system_error& error) {
   throw IoError(fmt::format("cannot connect to {}: {}", address.toString(), error.code().message()));
+}
+
+Descriptor connectTo(const TcpAddress& address, Duration timeout) {
+  constexpr Duration kPause = 20 * kMillisecond;
+  for (const Time deadline = steadyNow() + timeout;; std::this_thread::sleep_for(std::chrono::nanoseconds(kPause))) {
+    try {
+      return connectOnce(address, deadline + kPause - steadyNow());
+    } catch (const IoError&) {
+      if (steadyNow() + kPause >= deadline) throw;
+    }
+  }
 }
 
 Descriptor listenOn(const TcpAddress& address) try {

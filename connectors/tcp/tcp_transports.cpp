@@ -1,6 +1,8 @@
 #include "connectors/tcp/tcp_transports.h"
 
 #include "connectors/builtin_connectors.h"
+#include "nostos/message_sink.h"
+#include "nostos/options.h"
 #include "nostos/tcp.h"
 
 namespace nostos {
@@ -23,12 +25,21 @@ TransportSpec tcpServerTransport() {
 }
 
 TransportSpec tcpClientTransport() {
+  std::vector<ParameterSpec> client = addressAnd(connectTimeoutParameter());
+  client.push_back(
+      {"reconnect", "Boolean", "TCPClient: waits for the server, and connects again whenever the connection ends."});
   return {.name = "TCPClient",
           .help = "Connects to a server.",
-          .sourceParameters = addressAnd(connectTimeoutParameter()),
-          .bindSource = bindTcpClientSource,
-          .sinkParameters = addressAnd(connectTimeoutParameter()),
-          .bindSink = bindTcpClientSink};
+          .sourceParameters = client,
+          .bindSource =
+              [](Options& options) {
+                return options.flag("reconnect", false) ? bindLastingSource(options) : bindTcpClientSource(options);
+              },
+          .sinkParameters = DeliveryOptions::parametersAfter(client),
+          .bindSink =
+              [](Options& options) {
+                return options.flag("reconnect", false) ? bindLastingSink(options) : bindTcpClientSink(options);
+              }};
 }
 
 }  // namespace nostos

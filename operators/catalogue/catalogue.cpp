@@ -9,6 +9,7 @@
 #include "nostos/function.h"
 #include "operators/catalogue/bound_arguments.h"
 #include "operators/catalogue/names.h"
+#include "operators/combining/table_versions.h"
 
 namespace nostos {
 namespace {
@@ -125,7 +126,7 @@ PlanNode Catalogue::bind(Call call) const {
   checkInputs(spec, call);
   if (policy_) policy_(spec, call);
   for (Argument& argument : call.arguments) awaitMeaning(argument.value);
-  return spec.bind(call);
+  return overVersions(call, spec.bind(call));
 }
 
 }  // namespace nostos

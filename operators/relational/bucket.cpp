@@ -8,14 +8,15 @@ namespace {
 
 class Bucket final : public Operator {
  public:
-  Bucket(std::optional<std::size_t> column, const std::optional<ColumnTime>& time, bool tumbles)
-      : column_(column), tumbles_(tumbles), floor_(time) {}
+  Bucket(std::optional<std::size_t> column, const std::optional<ColumnTime>& time, bool tumbles, bool isOfTable)
+      : column_(column), tumbles_(tumbles), keepsStarts_(isOfTable && !column), floor_(time) {}
 
   void process(const Input& input, Output& output) override {
     heartbeat_ = floor_ ? floor_->at(input.heartbeat) : input.finished() ? kInfinity : kBeginning;
+    if (keepsStarts_) heartbeat_ = input.heartbeat;
     const Batch& batch = input.batch();
     if (batch.empty()) return;
-    Batch result{batch.columns, startsOf(batch), nullptr};
+    Batch result{batch.columns, keepsStarts_ ? batch.starts : startsOf(batch), nullptr};
     if (tumbles_) {
       Column ends = *result.starts;
       for (Time& end : ends.words) ++end;
@@ -42,6 +43,8 @@ class Bucket final : public Operator {
 
   std::optional<std::size_t> column_;
   bool tumbles_;
+  /// Those of a table that is reloaded tell its versions apart.
+  bool keepsStarts_;
   std::optional<TimeFloor> floor_;
   Time heartbeat_ = kBeginning;
 };
@@ -63,8 +66,8 @@ PlanNode asBucket(PlanNode node, std::optional<std::size_t> column, bool tumbles
   }
   node.growsWithoutBound = !column && !input.info.isTable;
   node.growthHint = "no time bucket is among its groups, so they stay, and give their results, at the end of input";
-  node.makeOperator = [column, time, tumbles](const ColumnUse& /*use*/) {
-    return std::make_unique<Bucket>(column, time, tumbles);
+  node.makeOperator = [column, time, tumbles, isOfTable = input.info.isTable](const ColumnUse& /*use*/) {
+    return std::make_unique<Bucket>(column, time, tumbles, isOfTable);
   };
   return node;
 }

@@ -53,6 +53,7 @@ NodeSpec Deployment::open(const PlannedNode& planned, ClockHeartbeat clock) {
                  .relaysCloses = node.endHandling != EndHandling::Consumes,
                  .light = node.stateless,
                  .readsSourceTime = node.readsSourceTime}};
+  spec.upstream = planned.upstream;
   const Notify notify = [this, name = spec.description.name](std::string_view topic, const std::string& text) {
     notices_.post(name, topic, text, steadyNow());
   };
@@ -66,7 +67,7 @@ NodeSpec Deployment::open(const PlannedNode& planned, ClockHeartbeat clock) {
   } else if (planned.predecessor) {
     spec.predecessor = planned.predecessor;
   } else if (node.sink) {
-    spec.sink = node.sink->open({settings_.style, notify});
+    spec.sink = node.sink->open({settings_.style, notify, static_cast<bool>(stateDirectory_)});
   } else {
     const std::string& form = planned.identity.form;
     spec.op = (form == node.form ? node.makeOperator : node.earlierForms.at(form))(planned.use);

@@ -50,6 +50,7 @@ std::vector<LocatedUse> located(const std::vector<FileUse>& uses) { return {uses
 void checkSpares(const LocatedUse& writer, const LocatedUse& other, const Place& place) {
   if (&writer == &other || !writer.writes() || !other.covers(writer)) return;
   const FileUse& victim = *other.use;
+  if (writer.use->isShared && victim.isShared) return;
   throw PlanError(place, victim.kind == FileUse::Kind::Written
                              ? fmt::format("{} would overwrite {}: {} is writing it", writer.use->title, victim.path,
                                            victim.title == writer.use->title ? "another sink" : victim.title)

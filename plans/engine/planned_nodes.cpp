@@ -86,6 +86,10 @@ PlannedNodes::PlannedNodes(const Roots& logical, const PlanningSettings& setting
     for (const Stream& input : node->inputs) inputs.push_back(positions.at(input.node.get()));
     positions[node.get()] = nodes.size();
     nodes.push_back({node, std::move(inputs), plan.use.at(node.get()), fingerprint, std::move(identity)});
+    for (const PlanNodePtr& before : node->sink ? nodesInOrder({node}) : Roots()) {
+      if (before->makeOperator && !before->stateless)
+        nodes.back().upstream.emplace(before->label, keys.at(before.get()));
+    }
   }
   for (const PlanNodePtr& root : plan.roots) roots.push_back(positions.at(root.get()));
 }

@@ -21,6 +21,8 @@ struct PlannedNode {
   std::optional<NodeId> predecessor{};
   /// Whether its output goes on where an earlier node's stopped, so that state which was built on that still fits.
   bool continues = false;
+  /// For a sink: the keys of the operators with state that feed it, by their labels.
+  std::multimap<std::string, std::string> upstream{};
 };
 
 struct PlannedNodes {

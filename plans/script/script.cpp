@@ -52,6 +52,12 @@ std::vector<std::string> explanations(const ScriptBuilder& builder, Test applies
 Script compileScript(const std::vector<ScriptFile>& files, const ScriptOptions& options, const Catalogue& catalogue) {
   ScriptBuilder builder(options, catalogue);
   const std::vector<QueryText> queries = preprocess(files, options, catalogue);
+  builder.isMentioned = [&queries, known = std::map<std::string, bool>()](const std::string& word) mutable {
+    const auto [entry, isNew] = known.try_emplace(word);
+    if (isNew)
+      entry->second = std::ranges::any_of(queries, [&](const QueryText& query) { return mentions(query, word); });
+    return entry->second;
+  };
   for (const QueryText& query : queries) {
     builder.beginQuery(query.settings);
     try {

@@ -81,6 +81,7 @@ Stream ScriptBuilder::bind(Call call, std::size_t port) {
   for (const Stream& input : call.inputs) depth = std::max(depth, depthOf(input.node) + 1);
   if (depth > kLongestChain) call.fail(fmt::format("a chain may have at most {} operators", kLongestChain));
   call.final = final_;
+  if (isMentioned) call.isMentioned = std::ref(isMentioned);
   PlanNode bound = catalogue_.bind(call);
   if (final_ && bound.sink &&
       std::ranges::any_of(call.inputs, [](const Stream& input) { return input.info.isRevised; })) {

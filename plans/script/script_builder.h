@@ -44,6 +44,9 @@ class ScriptBuilder {
   const std::vector<DoubtfulColumn>& doubtfulColumns() const { return doubtfulColumns_; }
   Script finish();
 
+  /// For Call::isMentioned.
+  std::function<bool(const std::string&)> isMentioned;
+
  private:
   struct Name {
     Stream stream;

@@ -27,6 +27,8 @@ struct SqlColumn {
   std::string name;
   std::string field;
   Role role = Role::Ordinary;
+  /// For a time that `maxSkew` may have overruled: the field that holds the row's start.
+  std::string start{};
 };
 
 using Columns = std::vector<SqlColumn>;

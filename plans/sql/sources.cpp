@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "connectors/text/text_input.h"
+#include "nostos/connector.h"
 #include "operators/catalogue/names.h"
 #include "plans/sql/sql_tokens.h"
 
@@ -25,7 +26,9 @@ std::vector<Argument> extract(std::vector<Argument>& options, Test test) {
 std::string likeliestProtocol(const std::vector<Argument>& options) {
   if (hasOption(options, "proto")) return "Protobuf";
   if (hasOption(options, "regex")) return "Regex";
-  if (hasOption(options, "url") || hasOption(options, "urlEnv")) return "JSON";
+  const Literal* transport = optionNamed(options, "transport");
+  if (transport != nullptr && sameName(transport->asString(), "HTTP")) return "JSON";
+  if (hasOption(options, "template") || hasOption(options, "nested")) return "JSON";
   const Literal* file = optionNamed(options, "filename");
   const std::string extension = file != nullptr ? extensionOf(file->asString()) : "";
   if (extension == "line" || extension == "lp") return "Influx";
@@ -79,7 +82,11 @@ Stream sourceFrom(const Steps& steps, std::vector<Argument> options, const Place
 
 Stream sinkFrom(const Steps& steps, std::vector<Argument> options, const Place& place, const Stream& input) {
   completeOptions(options, place);
-  supplyOption(options, "protocol", textLiteral(likeliestProtocol(options), place));
+  const auto& transports = steps.builder().catalogue().transports();
+  const Literal* name = optionNamed(options, "transport");
+  const auto transport = name != nullptr ? transports.find(lowerCase(name->asString())) : transports.end();
+  if (transport == transports.end() || !transport->second->bindRowSink)
+    supplyOption(options, "protocol", textLiteral(likeliestProtocol(options), place));
   return steps.call("SENDER", place, std::move(options), {input});
 }
 

@@ -6,6 +6,7 @@
 #include "operators/catalogue/names.h"
 #include "plans/sql/expression_literal.h"
 #include "plans/sql/shorthands.h"
+#include "plans/sql/skewed_times.h"
 #include "plans/sql/sources.h"
 #include "plans/sql/sql_tokens.h"
 #include "plans/sql/translation.h"
@@ -139,7 +140,12 @@ class FromTranslator {
     }
     steps_.builder().countColumns(stream, item.name.place);
     if (translation_.isFinal) stream = steps_.finalRowsOf(stream, item.name.place);
-    if (item.pattern) table.relation = {matchesOf(steps_, table.relation, *item.pattern)};
+    if (item.pattern) {
+      auto pattern = *item.pattern;
+      if (pattern.order.size() == 1 && !pattern.order[0].descending && namesSkewedTime(pattern.order[0].value, stream))
+        pattern.order.clear();
+      table.relation = {matchesOf(steps_, table.relation, pattern)};
+    }
     std::vector<std::string> names = columnHeaders(stream.info.schema);
     for (std::string& name : names) {
       table.columns.push_back({table.name, name, fields_.claim(name, table.name)});
@@ -147,8 +153,9 @@ class FromTranslator {
       name = table.columns.back().field;
     }
     stream = steps_.rename(stream, names, item.name.place);
+    stream = withStartField(steps_, fields_, stream, table.columns, item.name.place);
     if (std::optional<TableWindow> window = item.tableWindow) {
-      window->time = translation_.resolve(window->time, table.columns);
+      window->time = startInPlaceOf(translation_.resolve(window->time, table.columns), table.columns);
       for (Syntax& column : window->partition) column = translation_.resolve(column, table.columns);
       table.relation = {withTableWindow(steps_, fields_, table.relation, *window, table.columns)};
     }
@@ -225,7 +232,8 @@ class FromTranslator {
       if (column.role == SqlColumn::Role::Ordinary) column.role = SqlColumn::Role::Repeated;
       const Syntax left = translation_.resolve(name, rows_.columns);
       const bool isTime = item.isAsOf && &shared == &item.sharedColumns.back();
-      table.conditions.push_back(binary(isTime ? ">=" : "=", shared.place, left, right));
+      table.conditions.push_back(
+          placedByStarts(binary(isTime ? ">=" : "=", shared.place, left, right), rows_.columns, table.columns));
       if (item.join <= JoinKind::Left) continue;
       const auto own = std::ranges::find(rows_.columns, left.name, &SqlColumn::field);
       own->role = SqlColumn::Role::Repeated;

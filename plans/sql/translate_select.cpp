@@ -4,6 +4,7 @@
 #include <algorithm>
 #include "operators/catalogue/names.h"
 #include "plans/sql/shorthands.h"
+#include "plans/sql/skewed_times.h"
 #include "plans/sql/sql_tokens.h"
 #include "plans/sql/translation.h"
 
@@ -90,6 +91,7 @@ class SelectTranslator {
     for (Computed& output : outputs_) values.push_back(&output.expression);
     fillGaps(translation_, select_, fields_, rows_, values);
     for (Syntax* value : values) *value = withScalarSubqueries(translation_, select_, *value, fields_, rows_);
+    for (Syntax* value : values) *value = isGrouped(select_) ? *value : orderedByStarts(*value, select_, rows_.columns);
     if (!select_.overs.empty()) translateOvers(translation_, select_, fields_, rows_, values, filtersOfRanks(wanted));
     if (qualify_) rows_.stream = steps_.filter(rows_.stream, {*qualify_});
 
@@ -106,7 +108,7 @@ class SelectTranslator {
   void addGroupWindow() {
     std::optional<TableWindow> window = select_.groupWindow;
     if (!window) return;
-    window->time = translation_.resolve(window->time, rows_.columns);
+    window->time = startInPlaceOf(translation_.resolve(window->time, rows_.columns), rows_.columns);
     for (const Syntax& key : select_.groupBy) window->partition.push_back(resolved(key));
     rows_.stream = withTableWindow(steps_, fields_, rows_, *window, rows_.columns);
     rows_.hops.reset();
@@ -218,7 +220,7 @@ class SelectTranslator {
 
 Syntax Translation::resolve(const Syntax& syntax, std::span<const SqlColumn> columns,
                             std::span<const SqlColumn> outer) const {
-  return replaceParts(syntax, [&](const Syntax& part) -> std::optional<Syntax> {
+  const Syntax resolved = replaceParts(syntax, [&](const Syntax& part) -> std::optional<Syntax> {
     if (part.kind != Syntax::Kind::Name) return std::nullopt;
     for (const std::span<const SqlColumn> scope : {columns, outer}) {
       if (const SqlColumn* column = columnNamed(scope, part)) return nameAt(part.place, column->field);
@@ -229,11 +231,12 @@ Syntax Translation::resolve(const Syntax& syntax, std::span<const SqlColumn> col
     }
     failUnknownColumn(columns, part);
   });
+  return placedByStarts(resolved, columns, outer);
 }
 
 Syntax Translation::resolveWithAliases(const Syntax& syntax, std::span<const SelectItem> items,
                                        std::span<const SqlColumn> columns, std::span<const SqlColumn> outer) const {
-  return replaceParts(syntax, [&](const Syntax& part) -> std::optional<Syntax> {
+  const Syntax resolved = replaceParts(syntax, [&](const Syntax& part) -> std::optional<Syntax> {
     if (!isName(part)) return std::nullopt;
     const auto item =
         std::ranges::find_if(items, [&](const SelectItem& each) { return sameName(each.alias, part.name); });
@@ -246,6 +249,7 @@ Syntax Translation::resolveWithAliases(const Syntax& syntax, std::span<const Sel
     --aliasDepth;
     return value;
   });
+  return placedByStarts(resolved, columns, outer);
 }
 
 Relation translateSelect(Translation& translation, const Select& select, FieldNames& fields, Rows rows,

@@ -5,7 +5,7 @@ import random
 import re
 import subprocess
 import unittest
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from harness import PATIENCE, CommandTest, until
 

@@ -1,9 +1,11 @@
-"""A real mosquitto, a publisher and a webhook, all on loopback."""
+"""A real mosquitto and Alertmanager, a publisher and a webhook, all on loopback."""
 import json
+import os
 import shutil
 import subprocess
 import threading
 import time
+import urllib.request
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from harness import PATIENCE, CommandTest, connect, free_port, until
@@ -99,7 +101,41 @@ class Receiver:
         return [row[name] for _, row in self.posts]
 
 
+class Alertmanager:
+    """It passes each alert on to a webhook at once."""
+
+    def __init__(self, folder, receiver):
+        self.folder = folder
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.process = None
+        route = {"receiver": "hook", "group_by": ["..."], "group_wait": "0s", "group_interval": "50ms"}
+        hook = {"name": "hook", "webhook_configs": [{"url": f"http://127.0.0.1:{receiver.port}/"}]}
+        (folder / "alertmanager.yml").write_text(json.dumps({"route": route, "receivers": [hook]}))
+
+    def start(self):
+        self.process = subprocess.Popen(
+            ["prometheus-alertmanager", f"--config.file={self.folder}/alertmanager.yml", "--cluster.listen-address=",
+             f"--storage.path={self.folder}/alertmanager", f"--web.listen-address=127.0.0.1:{self.port}"],
+            stderr=subprocess.DEVNULL, env={"PATH": os.environ["PATH"]})
+        connect(self.port).close()
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait(PATIENCE)
+
+    def firing(self):
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{self.url}/api/v2/alerts") as answer:
+            return json.load(answer)
+
+
 class LiveTest(CommandTest):
+    def start_alertmanager(self, receiver):
+        alertmanager = Alertmanager(self.folder, receiver)
+        alertmanager.start()
+        self.addCleanup(alertmanager.stop)
+        return alertmanager
+
     def start_broker(self, *settings):
         broker = Broker(self.folder)
         broker.start(*settings)
@@ -116,6 +152,14 @@ class LiveTest(CommandTest):
         """Its messages are added to `log()`."""
         with open(self.folder / "log", "a") as log:
             return self.start(*arguments, stderr=log, **options)
+
+    def lines_of(self, name):
+        """The whole lines that a file has so far."""
+        path = self.folder / name
+        return (path.read_text() if path.exists() else "").split("\n")[:-1]
+
+    def await_lines(self, name, count):
+        return until(lambda: len(lines := self.lines_of(name)) >= count and lines)
 
     def log(self):
         return (self.folder / "log").read_text()

@@ -34,11 +34,19 @@ class ByteStream {
   virtual void breakOff(const std::string& problem) = 0;
 };
 
+/// What a transport knows about a message besides its payload.
+struct Envelope {
+  /// One for each column of SourceBinding::metadata.
+  std::span<const Value> metadata{};
+  /// When it came, if that was before now.
+  std::optional<Time> arrival{};
+};
+
 /// A reader's door into the plan, for the thread that runs `Reader::read`.
 class Intake {
  public:
   /// Gathers a message for the next `submit`. `number` is the position that it reports if it is malformed.
-  virtual void add(std::string_view payload, std::uint64_t number) = 0;
+  virtual void add(std::string_view payload, std::uint64_t number, const Envelope& envelope = {}) = 0;
   /// Counts a message that is meant to give no row, such as a tombstone.
   virtual void ignore() = 0;
   /// Whether enough is gathered that it should be submitted.
@@ -56,10 +64,13 @@ class Intake {
   /// Any thread: counts messages that are known to be gone.
   virtual void countLost(std::uint64_t messages) = 0;
 
+  /// What a number counts as a time.
+  virtual Duration unit() const = 0;
+
   // For a reader that merges partitions by time.
 
   /// Nothing if the message gives no row, or the source is a table.
-  virtual std::optional<Time> startOf(std::string_view payload) = 0;
+  virtual std::optional<Time> startOf(std::string_view payload, const Envelope& envelope) = 0;
   /// The source's settings of these names, or zero.
   virtual Duration maxJump() const = 0;
   virtual Duration idleTimeout() const = 0;
@@ -90,6 +101,8 @@ struct ReaderSettings {
 struct SourceBinding {
   enum class Carries : std::uint8_t {
     Messages,
+    /// Messages that are each read like a small file, with any number of records.
+    Documents,
     OneStream,
     /// One that cannot be read any further then costs only itself.
     ManyStreams,
@@ -107,11 +120,21 @@ struct SourceBinding {
   /// that it can infer their columns, sort them and decode them in parallel.
   bool namesFiles = false;
   bool followsFiles = false;
+  /// Columns such as `_topic`, which a plan may name beside those of the payload.
+  Schema metadata{};
 };
 
 using SinkOpener = std::function<std::unique_ptr<Sink>(std::unique_ptr<Encoder>, const Notify&)>;
 
-/// What `transport` names. Either function may be unset, and each reads its own options.
+struct RowSinkSettings {
+  Notify notify = tellNobody;
+  /// The run keeps checkpoints.
+  bool isCheckpointed = false;
+};
+
+using RowSinkOpener = std::function<std::unique_ptr<Sink>(const RowSinkSettings&)>;
+
+/// What `transport` names. Any function may be unset, and each reads its own options.
 struct TransportSpec {
   std::string name;
   std::string help;
@@ -119,6 +142,8 @@ struct TransportSpec {
   std::function<SourceBinding(Options&)> bindSource{};
   std::vector<ParameterSpec> sinkParameters{};
   std::function<SinkOpener(Options&)> bindSink{};
+  /// In place of `bindSink`, for a receiver that takes no format, such as a database.
+  std::function<RowSinkOpener(Options&)> bindRowSink{};
 };
 
 }  // namespace nostos

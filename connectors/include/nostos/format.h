@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include <span>
 #include "nostos/options.h"
 #include "nostos/text_style.h"
 #include "nostos/values.h"
@@ -145,6 +146,8 @@ class Encoder {
     appendMessage(batch, row, out);
     out += '\n';
   }
+  /// Any thread: one message from several of `appendMessage`. By default an array for JSON, and otherwise lines.
+  virtual std::string join(std::span<const std::string_view> messages) const;
   virtual void persist(Archive& /*archive*/) {}
 };
 

@@ -68,6 +68,8 @@ class MessageSink : public Sink {
   void noteProblem(const std::string& problem);
   /// Says that the receiver can be reached again. A delivery says so too.
   void noteRecovery();
+  /// Starts `drainTimeout` anew, for a sink that has held its messages back on purpose.
+  void noteProgress();
   /// Nothing will ever get through, so the run fails.
   void fail(const std::string& cause);
 

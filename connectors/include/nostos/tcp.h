@@ -23,11 +23,14 @@ struct TcpAddress {
 
 /// Tries again until the timeout, as the server may still be starting. Throws IoError.
 Descriptor connectTo(const TcpAddress& address, Duration timeout);
+/// One attempt. Throws IoError.
+Descriptor connectOnce(const TcpAddress& address, Duration timeout);
 Descriptor listenOn(const TcpAddress& address);
 /// No descriptor if nobody is waiting.
 Descriptor acceptFrom(const Descriptor& listener);
 
 ParameterSpec connectTimeoutParameter();
+ParameterSpec waitForBrokerParameter();
 Duration connectTimeoutOption(Options& options);
 
 }  // namespace nostos

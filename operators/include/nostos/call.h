@@ -74,6 +74,8 @@ struct Call {
   /// Set by a policy, for the files that a call finds by itself: imports, and what a pattern matches. A source may
   /// keep it and ask from any thread.
   std::function<bool(const std::string& path)> mayRead{};
+  /// If set, whether the script has this word anywhere. A source adds a column such as `_topic` only then.
+  std::function<bool(const std::string& word)> isMentioned{};
 
   const StreamInfo& input(std::size_t index = 0) const { return inputs[index].info; }
 

@@ -120,6 +120,8 @@ struct FileUse {
   Place place{};
   /// Set if files that do not exist yet are in this use too. It gets an absolute path without links.
   std::function<bool(const std::string& path)> matches{};
+  /// It is a database, which several sinks may write at once.
+  bool isShared = false;
 };
 
 /// What a source has worked out from its input. A checkpoint keeps it, and gives it back through Call::recall.

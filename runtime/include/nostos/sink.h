@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include <map>
 #include "nostos/operator.h"
 
 namespace nostos {
@@ -35,6 +36,9 @@ class Sink {
   virtual std::uint64_t resumedRows() const { return 0; }
   /// The run has stopped and what `persist` last saved is on disk, so `close` may leave those rows to the next run.
   virtual void suspend() {}
+  /// The names of the operators that feed it, each with a key that changes when an edit makes it start afresh. It comes
+  /// before the first `write`, and again when its query is replaced.
+  virtual void noteUpstream(const std::multimap<std::string, std::string>& /*keys*/) {}
 };
 
 }  // namespace nostos

@@ -51,6 +51,8 @@ struct SourceDetails {
   std::uint64_t lost = 0;
   /// Messages that are meant to give no row, such as tombstones.
   std::uint64_t ignored = 0;
+  /// Rows that start at their arrival, as their own time was missing or beyond `maxSkew`.
+  std::uint64_t skewed = 0;
   /// Markers such as NA that were read as null.
   std::uint64_t nullMarkers = 0;
   /// The `lateness` with which no row would have been late for being behind.

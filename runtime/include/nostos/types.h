@@ -42,6 +42,8 @@ struct Field {
   Duration unit = 0;
   /// SQL's `*` leaves it out.
   bool isHidden = false;
+  /// For an event time: a row whose value was not believed took its start from its arrival.
+  bool mayBeSkewed = false;
 };
 
 using Schema = std::vector<Field>;

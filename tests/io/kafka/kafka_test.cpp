@@ -7,6 +7,8 @@
 namespace nostos {
 namespace {
 
+using testing::MatchesRegex;
+
 const std::string kSchema = "schema=[['ts','StartTimestamp'],['v','Long']]";
 
 constexpr std::int16_t kProduceRequest = 0;
@@ -59,6 +61,42 @@ TEST_F(Kafka, PartitionsMeetInOrderAndOnlyTheirOwnDisorderIsLate) {
   EXPECT_THAT(read.rows(), ElementsAre("1: 2", "2: 1", "5: 0", "5: 2", "8: 2", "9: 0")) << read.error;
   EXPECT_EQ(read.counts.late, 2);
   EXPECT_THAT(read.ports[2], ElementsAre(HasSubstr(" 2 <junk>")));
+}
+
+TEST_F(Kafka, AMessageGivesItsTopicKeyTimestampAndPartition) {
+  const auto send = [&](int partition, std::string_view key, std::int64_t milliseconds, std::string payload) {
+    const std::array<rd_kafka_vu_t, 6> parts{
+        {{RD_KAFKA_VTYPE_RKT, {.rkt = topic_}},
+         {RD_KAFKA_VTYPE_PARTITION, {.i32 = partition}},
+         {RD_KAFKA_VTYPE_MSGFLAGS, {.i = RD_KAFKA_MSG_F_COPY}},
+         {RD_KAFKA_VTYPE_KEY, {.mem = {const_cast<char*>(key.data()), key.size()}}},
+         {RD_KAFKA_VTYPE_VALUE, {.mem = {payload.data(), payload.size()}}},
+         {RD_KAFKA_VTYPE_TIMESTAMP, {.i64 = milliseconds}}}};
+    ASSERT_EQ(rd_kafka_produceva(producer_, parts.data(), parts.size()), nullptr);
+  };
+  send(1, "press", 20, "7");
+  send(2, "\xff", 10, "8");
+  rd_kafka_flush(producer_, -1);
+  Inbox inbox;
+  Engine engine({.threads = 2});
+  engine.add({.plan = "s = MAP({expressions=['v', '_topic', '_key', '_partition']}, ACCESS({" + parameters_ +
+                      ", stopAtEnd=true, waitForBroker=true, time='_timestamp', schema=[['v', 'Long']]}))",
+              .onRows = inbox.callback()});
+  engine.start();
+  EXPECT_THAT(inbox.waitFor(2),
+              ElementsAre(MatchesRegex("10: 8 .?plant.? .?/w==.? 2"), MatchesRegex("20: 7 .?plant.? .?press.? 1")));
+}
+
+TEST_F(Kafka, ASourceCanWaitForItsBroker) {
+  produce(0, {"1,5"});
+  rd_kafka_mock_broker_set_down(cluster_, 1);
+  Inbox inbox;
+  Engine engine({.threads = 2});
+  engine.add({.plan = "s = ACCESS({" + parameters_ + ", stopAtEnd=true, waitForBroker=true, " + kSchema + "})",
+              .onRows = inbox.callback()});
+  engine.start();
+  rd_kafka_mock_broker_set_up(cluster_, 1);
+  EXPECT_THAT(inbox.waitFor(1), ElementsAre("1: 5"));
 }
 
 TEST_F(Kafka, ASavedSourceContinuesAtItsOffsets) {

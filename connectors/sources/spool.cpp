@@ -1,4 +1,4 @@
-#include "connectors/mqtt/spool.h"
+#include "connectors/sources/spool.h"
 
 #include <absl/strings/numbers.h>
 #include <fcntl.h>
@@ -24,6 +24,19 @@ struct RecordHead {
 };
 
 }  // namespace
+
+SpooledMessage SpooledMessage::from(std::string_view record) {
+  Time arrival = 0;
+  std::memcpy(&arrival, record.data(), sizeof arrival);
+  record.remove_prefix(sizeof arrival);
+  const std::size_t end = record.find('\0', 1);
+  return {arrival, record[0] == 'r', record.substr(1, end - 1), record.substr(end + 1)};
+}
+
+void SpooledMessage::writeTo(std::string& record) const {
+  record.assign(reinterpret_cast<const char*>(&arrival), sizeof arrival).append(1, retained ? 'r' : 'n');
+  record.append(topic).append(1, '\0').append(payload);
+}
 
 Spool::Spool(std::string folder, std::uint64_t limit) : folder_(std::move(folder)), limit_(limit) {
   std::error_code absent;
@@ -151,6 +164,24 @@ void Spool::release(Position position) {
     if (!folder_.empty()) unlink(pathOf(files_.begin()->first).c_str());
     files_.erase(files_.begin());
   }
+}
+
+void Spool::noteCheckpoint(Position& position, bool isLoading) {
+  if (isLoading) {
+    seek(position);
+    position = position_;
+  }
+  const std::scoped_lock lock(mutex_);
+  saved_ = position;
+  if (isLoading) olderSaved_ = position;
+}
+
+void Spool::checkpointed() {
+  sync();
+  std::unique_lock lock(mutex_);
+  const Position older = std::exchange(olderSaved_, saved_);
+  lock.unlock();
+  release(older);
 }
 
 void Spool::sync() {

@@ -9,6 +9,17 @@
 
 namespace nostos {
 
+/// As a record it is the time, a flag, the topic, a zero byte and the payload.
+struct SpooledMessage {
+  Time arrival;
+  bool retained;
+  std::string_view topic;
+  std::string_view payload;
+
+  static SpooledMessage from(std::string_view record);
+  void writeTo(std::string& record) const;
+};
+
 /// The records stand in numbered files, each after its length and checksum. Every run begins a new file, so what a
 /// crash has left of a record is the end of its file.
 class Spool {
@@ -31,7 +42,6 @@ class Spool {
 
   // For the reading thread.
 
-  void seek(Position position);
   /// Good until the next call. Nothing if all that was written has been read.
   std::optional<std::string_view> read();
   Position position() const { return position_; }
@@ -42,8 +52,11 @@ class Spool {
   int descriptor() const { return written_.descriptor(); }
   /// Removes the files before that of `position`.
   void release(Position position);
-  /// Makes what was written outlive a power cut.
-  void sync();
+  /// A checkpoint is saving this position. If it is being loaded, reading goes on there, or `position` is corrected.
+  void noteCheckpoint(Position& position, bool isLoading);
+  /// That checkpoint is on disk. Makes what was written outlive a power cut, and removes what neither it nor the one
+  /// before needs.
+  void checkpointed();
 
  private:
   struct File {
@@ -54,6 +67,8 @@ class Spool {
 
   std::string pathOf(std::uint64_t file) const;
   void beginFile();
+  void seek(Position position);
+  void sync();
   std::optional<std::string_view> takeBuffered();
   bool refill();
 
@@ -66,6 +81,9 @@ class Spool {
 
   std::mutex mutex_;
   std::map<std::uint64_t, File> files_;
+  /// Where the last two checkpoints stand.
+  Position saved_;
+  Position olderSaved_;
 
   std::string appended_;
   std::uint64_t newest_ = 0;
