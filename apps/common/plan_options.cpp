@@ -1,5 +1,8 @@
 #include "apps/common/plan_options.h"
 
+#include <filesystem>
+#include <set>
+
 #include "apps/common/messages.h"
 #include "nostos/text.h"
 
@@ -16,6 +19,19 @@ std::map<std::string, std::string> definesOf(const PlanOptions& options) {
   return defines;
 }
 
+/// A folder stands for its scripts, in the order of their names. What editors leave beside them is no script.
+std::set<std::string> scriptsAt(const std::string& path) {
+  if (path == "-" || !std::filesystem::is_directory(path)) return {path};
+  std::set<std::string> paths;
+  for (const auto& entry : std::filesystem::directory_iterator(path)) {
+    const std::filesystem::path& file = entry.path();
+    if ((file.extension() == ".sql" || file.extension() == ".pql") && !file.filename().string().starts_with('.'))
+      paths.insert(file);
+  }
+  if (paths.empty()) throw UsageError(fmt::format("the folder {} has no .sql or .pql file", path));
+  return paths;
+}
+
 std::vector<ScriptFile> scriptFiles(const PlanOptions& options) {
   if (options.sql) {
     const bool isPath =
@@ -23,8 +39,9 @@ std::vector<ScriptFile> scriptFiles(const PlanOptions& options) {
     return {isPath ? readScriptFile(*options.sql) : ScriptFile{"<sql>", *options.sql}};
   }
   std::vector<ScriptFile> files;
-  files.reserve(options.files.size());
-  for (const std::string& path : options.files) files.push_back(readScriptFile(path));
+  for (const std::string& given : options.files) {
+    for (const std::string& path : scriptsAt(given)) files.push_back(readScriptFile(path));
+  }
   return files;
 }
 

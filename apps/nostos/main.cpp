@@ -9,6 +9,7 @@
 #include "apps/nostos/commands.h"
 #include "apps/nostos/help.h"
 #include "apps/nostos/plans.h"
+#include "apps/nostos/usage_pages.h"
 
 namespace nostos {
 namespace {
@@ -20,7 +21,10 @@ void addHelpCommand(CLI::App& app) {
   CLI::App* help = app.add_subcommand("help", "Describe an operator, a function or a command, or list them all");
   const CLI::Option* topic = help->add_option("NAME", "An operator, function or command")->expected(1);
   const CLI::Option* markdown = help->add_flag("--markdown")->description("Print the whole reference as Markdown");
-  help->callback([&app, topic, markdown] {
+  const CLI::Option* manual = help->add_flag("--man")->description("Print the manual page");
+  const CLI::Option* completion = help->add_flag("--completion")->description("Print the completion script for bash");
+  help->callback([&app, topic, markdown, manual, completion] {
+    if (*manual || *completion) return fmt::print("{}", *manual ? manualPage(app) : completionScript(app));
     const Catalogue catalogue = idleEngine().catalogue();
     if (*markdown) return fmt::print("{}", referenceMarkdown(catalogue));
     if (!*topic)

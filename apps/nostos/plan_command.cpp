@@ -21,7 +21,8 @@ CLI::App* addPlanCommand(CLI::App& app, const std::string& name, const std::stri
   if (name == "sql") {
     command->add_option("QUERY", options.sql, "SQL statements, a .sql file, or - for standard input")->required();
   } else {
-    command->add_option("PLAN", options.files, "Script files, read as one in this order")->required();
+    command->add_option("PLAN", options.files, "Script files or folders of them, read as one in this order")
+        ->required();
   }
   addDefineOption(*command, options);
   command->add_option("--output", options.outputs, "Write this stream instead of the results; may be repeated")
@@ -90,7 +91,7 @@ void addServeCommand(CLI::App& app, const std::shared_ptr<PlanOptions>& plans) {
   const auto addText = [&](const char* flag, auto& value, const char* type, const char* help) {
     return command->add_option(flag, value, help)->type_name(type)->allow_extra_args(false);
   };
-  command->add_option("PLAN", plans->files, "Script files, read as one in this order");
+  command->add_option("PLAN", plans->files, "Script files or folders of them, read as one in this order");
   addDefineOption(*command, *plans);
   command->add_option("--port", options->port, "0 takes a free one")->capture_default_str();
   addText("--host", options->host, "ADDRESS", "Listen there; off loopback, reading needs the token too")

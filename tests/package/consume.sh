@@ -16,6 +16,8 @@ case $1 in
   deb)
     cpack --config "$build/CPackConfig.cmake" -B "$work/deb" >/dev/null
     dpkg-deb --extract "$work"/deb/nostos_*.deb "$work/prefix"
+    [[ ! -e $prefix/include && $(dpkg-deb --field "$work"/deb/nostos_*.deb Depends) != *-dev* ]]
+    dpkg-deb --extract "$work"/deb/nostos-dev_*.deb "$work/prefix"
     ;;
   fetched)
     project=$work
@@ -32,6 +34,7 @@ END
 esac
 if [[ $1 != fetched ]]; then
   "$prefix/bin/nostos" check "$prefix"/share/nostos/examples/debs2012/{source,query2}.pql >/dev/null
+  ls "$prefix"/{lib/systemd/system/nostos.service,share/man/man1/nostos.1.gz,share/bash-completion/completions/nostos}
 fi
 
 # A library that was built with a sanitizer needs it in the program too.
