@@ -28,6 +28,7 @@ const std::vector<std::pair<std::string, std::string>> kPlans{
     {"TIMESTAMPTOPAYLOAD", "TIMESTAMPTOPAYLOAD(a)"},
     {"CHANGEDETECT", "CHANGEDETECT({attr=['v'], tolerance=0.5, group_by=['k']}, r)"},
     {"TIMEOUT", "TIMEOUT({after=400, group_by=['k']}, r)"},
+    {"ALERT", "ALERT({fire='v > 0.9', fireFor=150, resolve='v < 0.5', group_by=['k']}, r)"},
     {"CALCLATENCY", "CALCLATENCY(r)"},
     {"TIMEWINDOW", "TIMEWINDOW({size=1000, slide=1000}, r)"},
     {"ELEMENTWINDOW", "ELEMENTWINDOW({size=10, partition=['k']}, r)"},

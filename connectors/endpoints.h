@@ -37,6 +37,8 @@ class SourceDefinition {
   virtual const std::string& name() const = 0;
   /// Whether input comes at its own pace, as from a pipe or the network.
   virtual bool isLive() const = 0;
+  /// Whether it wants the columns that nothing reads too: for later edits, or to tell repeats of its history.
+  virtual bool decodesAll() const { return false; }
   /// Opens the file or binds the port, so that a failure shows before any row flows.
   virtual std::unique_ptr<Source> open(const SourceSettings& settings) = 0;
 };
@@ -48,10 +50,21 @@ struct SinkSettings {
   bool isCheckpointed = false;
 };
 
+/// What a dry run needs to show a sink's messages.
+struct SinkPreview {
+  /// If unset, the rows are shown as JSON.
+  EncoderFactory encoder{};
+  bool hasHeader = false;
+  Duration groupWait = 0;
+  std::vector<std::size_t> groupBy{};
+};
+
 class SinkDefinition {
  public:
   virtual ~SinkDefinition() = default;
   virtual std::unique_ptr<Sink> open(const SinkSettings& settings) = 0;
+
+  SinkPreview preview;
 };
 
 /// The sink nodes that write results, which are named streams. With a directory each goes to a file of its own.

@@ -16,6 +16,12 @@ struct PlanOptions {
   /// Each is NAME=VALUE.
   std::vector<std::string> defines;
   std::vector<std::string> outputs;
+  /// Each is NAME=FILE.
+  std::vector<std::string> inputs;
+  std::vector<std::string> histories;
+  /// Each is NAME=A,B,C.
+  std::vector<std::string> sweeps;
+  bool dryRun = false;
   bool noOptimize = false;
   bool final = false;
 

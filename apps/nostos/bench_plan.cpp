@@ -56,7 +56,11 @@ void printOperators(RunFigures figures) {
 
 void benchPlan(const PlanOptions& options) {
   const std::clock_t began = std::clock();
-  const RunResult run = execute(options, Results::Discarded);
+  const RunResult run = execute(options, [&](const Engine& engine) {
+    PreparedQuery plan = loadPlan(engine, options);
+    plan.discardOutput();
+    return plan;
+  });
   fmt::print("{}CPU time: {:.2f} s\n", summaryText(run), static_cast<double>(std::clock() - began) / CLOCKS_PER_SEC);
   printLatencies(run.figures);
   printOperators(run.figures);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "apps/common/messages.h"
+#include "apps/common/source_files.h"
 #include "apps/nostos/plans.h"
 
 namespace nostos {
@@ -20,11 +21,10 @@ ResultFormat formatFor(const PlanOptions& options, std::size_t results) {
   return results == 1 ? ResultFormat::Csv : ResultFormat::JsonLines;
 }
 
-bool anyLive(const std::vector<Stream>& results) {
-  std::vector<PlanNodePtr> roots;
-  roots.reserve(results.size());
-  for (const Stream& result : results) roots.push_back(result.node);
-  return std::ranges::any_of(nodesInOrder(roots), [](const PlanNodePtr& node) { return isLiveSource(*node); });
+bool isLive(const PreparedQuery& plan, bool withSinks) {
+  std::vector<PlanNodePtr> roots = withSinks ? plan.sinks : std::vector<PlanNodePtr>();
+  for (const Stream& result : plan.results) roots.push_back(result.node);
+  return anyLive(roots);
 }
 
 }  // namespace
@@ -32,14 +32,19 @@ bool anyLive(const std::vector<Stream>& results) {
 Engine idleEngine() { return Engine({.threads = 1}); }
 
 PreparedQuery loadPlan(const Engine& engine, const PlanOptions& options, std::vector<ScriptFile> files) {
-  PreparedQuery plan = engine.prepare(queryOf(options, std::move(files)));
+  PreparedQuery plan = prepareWithFiles(engine, queryOf(options, std::move(files)), options);
   // Checkpoints know the command's one query by the empty name, whatever #QNAME says.
   plan.name.clear();
   for (const std::string& warning : plan.warnings) tell("warning: {}\n", warning);
   if (options.noOptimize) plan.rewrite = plan.share = false;
+  if (options.dryRun && !plan.sinks.empty()) {
+    const bool showsResults = options.outputDirectory.empty();
+    plan.dryRun(showsResults ? plan.results : std::vector<Stream>(), options.speed > 0 || isLive(plan, true));
+    if (showsResults) return plan;
+  }
   if (plan.results.empty()) return plan;
   plan.write(plan.results, {options.outputDirectory, formatFor(options, plan.results.size()), options.style,
-                            options.speed > 0 || anyLive(plan.results)});
+                            options.speed > 0 || isLive(plan, false)});
   return plan;
 }
 

@@ -16,6 +16,18 @@ void addDefineOption(CLI::App& command, PlanOptions& options) {
       ->allow_extra_args(false);
 }
 
+void addInputOption(CLI::App& command, PlanOptions& options) {
+  command.add_option("--input", options.inputs, "Read these files in place of a source; may be repeated")
+      ->type_name("NAME=FILE")
+      ->allow_extra_args(false);
+}
+
+CLI::Option* addWarmOption(CLI::App& command, PlanOptions& options) {
+  return command.add_option("--warm", options.histories, "Read a source's history first, and tell only of what lasts")
+      ->type_name("NAME=FILE")
+      ->allow_extra_args(false);
+}
+
 CLI::App* addPlanCommand(CLI::App& app, const std::string& name, const std::string& help, PlanOptions& options) {
   CLI::App* command = app.add_subcommand(name, help);
   if (name == "sql") {
@@ -25,6 +37,7 @@ CLI::App* addPlanCommand(CLI::App& app, const std::string& name, const std::stri
         ->required();
   }
   addDefineOption(*command, options);
+  addInputOption(*command, options);
   command->add_option("--output", options.outputs, "Write this stream instead of the results; may be repeated")
       ->type_name("NAME")
       ->allow_extra_args(false);
@@ -93,6 +106,8 @@ void addServeCommand(CLI::App& app, const std::shared_ptr<PlanOptions>& plans) {
   };
   command->add_option("PLAN", plans->files, "Script files or folders of them, read as one in this order");
   addDefineOption(*command, *plans);
+  addInputOption(*command, *plans);
+  addWarmOption(*command, *plans);
   command->add_option("--port", options->port, "0 takes a free one")->capture_default_str();
   addText("--host", options->host, "ADDRESS", "Listen there; off loopback, reading needs the token too")
       ->capture_default_str();
@@ -124,7 +139,24 @@ void addRunOptions(CLI::App& command, PlanOptions& options) {
           ->excludes(state);
   command.add_option("--replay", options.replayDirectory, "Take the input from a recording instead of the sources")
       ->type_name("DIR")
-      ->excludes(state, record, "--speed");
+      ->excludes(state, record, "--speed", addWarmOption(command, options));
+  CLI::Option* dryRun =
+      command.add_flag("--dry-run", options.dryRun, "Show what the sinks would send, and send nothing");
+  dryRun->excludes(state);
+  command.add_option("--sweep", options.sweeps, "Compare values of a define in one pass, and send nothing")
+      ->type_name("NAME=A,B,C")
+      ->allow_extra_args(false)
+      ->excludes(state, record, report, "--output-dir");
+}
+
+void addTestCommand(CLI::App& app, const std::shared_ptr<PlanOptions>& options) {
+  CLI::App* command = app.add_subcommand("test", "Run a rule on rows from a .test file, and compare what it gives");
+  command->add_option("FILE", options->files, "Tests, folders of tests, and rules for them")->required();
+  addDefineOption(*command, *options);
+  command->add_flag("--final", options->final, "Drop the rows that later input revises");
+  command->callback([options] {
+    if (!testRules(*options)) throw CLI::RuntimeError(1);
+  });
 }
 
 }  // namespace
@@ -145,6 +177,8 @@ void addPlanCommands(CLI::App& app) {
     if (*onlyPrints) return printAsPql(*options);
     runPlan(*options);
   });
+
+  addTestCommand(app, options);
 
   CLI::App* bench = addPlanCommand(
       app, "bench", "Run a plan with its output discarded, and show throughput, latency and time per operator",

@@ -3,6 +3,7 @@
 
 #include "apps/common/plan_options.h"
 #include "apps/common/run_report.h"
+#include "apps/nostos/incidents.h"
 
 namespace nostos {
 
@@ -11,12 +12,16 @@ PreparedQuery loadPlan(const Engine& engine, const PlanOptions& options, std::ve
 /// For the commands that only look at a plan.
 Engine idleEngine();
 
-enum class Results : std::uint8_t { Written, Discarded };
+using PlanLoader = std::function<PreparedQuery(const Engine&)>;
 
-/// Runs a plan until it ends or is stopped, with a progress line and the files of --stats and --report.
-RunResult execute(const PlanOptions& options, Results results);
-void writeStatisticsFile(const std::string& path, const RunFigures& figures, double seconds);
+/// Runs a plan until it ends or is stopped, with a progress line and the files of --stats and --report. SIGHUP has it
+/// loaded again. The `incidents`, if any, are for --stats.
+RunResult execute(const PlanOptions& options, const PlanLoader& load, const Incidents& incidents = {});
+void writeStatisticsFile(const std::string& path, const RunResult& run, const std::vector<AlertTotals>& alerts);
 
+void sweepPlan(const PlanOptions& options);
+/// The files of the options are tests, folders of tests, and rules. Returns whether all have passed.
+bool testRules(PlanOptions options);
 void benchPlan(const PlanOptions& options);
 void runPlan(const PlanOptions& options);
 void checkPlan(const PlanOptions& options);

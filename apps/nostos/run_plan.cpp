@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "apps/common/messages.h"
+#include "apps/common/source_files.h"
 #include "apps/common/stop_signals.h"
 #include "apps/nostos/plans.h"
 #include "apps/service/html_report.h"
@@ -41,22 +42,22 @@ void addFilesOfFlags(PreparedQuery& plan, const PlanOptions& options) {
 
 class Run {
  public:
-  explicit Run(const PlanOptions& options)
-      : options_(options), threadLimit_(Engine::allowThreads(options.threads)), engine_(engineOptionsOf(options)) {}
+  Run(const PlanOptions& options, const PlanLoader& load)
+      : options_(options),
+        load_(load),
+        threadLimit_(Engine::allowThreads(options.threads)),
+        engine_(engineOptionsOf(options)) {}
   ~Run() { signals_.unwatch(); }
 
-  RunResult execute(Results results) {
-    PreparedQuery plan = loadPlan(engine_, options_);
-    if (results == Results::Discarded) plan.discardOutput();
-    addFilesOfFlags(plan, options_);
-    engine_.check(plan);
-    checkCanRun(plan);
+  RunResult execute(const Incidents& incidents) {
+    PreparedQuery plan = checkedPlan();
+    isLive_ = options_.speed > 0 || anyLive(plan.sinks);
     if (!options_.reportFile.empty()) report_.emplace(options_, plan);
     began_ = Clock::now();
     engine_.addPrepared(std::move(plan));
     signals_.watch([this] { engine_.requestStop(); });
     engine_.start();
-    showProgressUntilEnd();
+    attendUntilEnd();
     std::exception_ptr failure;
     std::string cause;
     try {
@@ -66,13 +67,37 @@ class Run {
       cause = error.what();
     }
     RunResult run{takeFigures(), seconds(), signals_.received()};
-    if (!options_.statisticsFile.empty()) writeStatisticsFile(options_.statisticsFile, run.figures, run.seconds);
+    if (!options_.statisticsFile.empty())
+      writeStatisticsFile(options_.statisticsFile, run, incidents.totals(run.figures));
     if (report_) report_->write(run, cause);
     if (failure) std::rethrow_exception(failure);
     return run;
   }
 
  private:
+  PreparedQuery checkedPlan() {
+    PreparedQuery plan = load_(engine_);
+    addFilesOfFlags(plan, options_);
+    engine_.check(plan);
+    checkCanRun(plan);
+    return plan;
+  }
+
+  std::vector<std::string> reload() {
+    if (!isLive_ || !options_.sweeps.empty() || !options_.replayDirectory.empty())
+      throw UsageError("a run over files keeps its plan to the end");
+    if (report_ || !options_.recordDirectory.empty()) throw UsageError("--report and --record keep to one plan");
+    if (options_.sql == "-" || std::ranges::count(options_.files, "-") > 0)
+      throw UsageError("standard input cannot be read again");
+    std::vector<std::string> fresh = engine_.replacePrepared({checkedPlan()});
+    try {
+      if (!options_.stateDirectory.empty()) engine_.checkpoint();
+    } catch (const IoError& error) {
+      tell("warning: {}\n", error.what());
+    }
+    return fresh;
+  }
+
   double seconds() const { return std::chrono::duration<double>(Clock::now() - began_).count(); }
 
   RunFigures takeFigures() {
@@ -82,11 +107,13 @@ class Run {
     return figures;
   }
 
-  void showProgressUntilEnd() {
+  void attendUntilEnd() {
     // Rows that go to the same terminal would tear the line, so it is drawn only until the first of them.
     const bool rowsOnTerminal = options_.outputDirectory.empty() && isatty(STDOUT_FILENO) != 0;
     bool drawing = isatty(STDERR_FILENO) != 0;
-    while (!engine_.awaitEnd(drawing || report_ ? kProgressEvery : std::chrono::nanoseconds::max())) {
+    while (!engine_.awaitEnd(kProgressEvery)) {
+      signals_.reloadIfAsked([this] { return reload(); });
+      if (!drawing && !report_) continue;
       const RunFigures figures = takeFigures();
       if (!drawing) continue;
       const auto hasWritten = [](const NodeStatistics& node) {
@@ -102,6 +129,8 @@ class Run {
   }
 
   const PlanOptions& options_;
+  const PlanLoader& load_;
+  bool isLive_ = false;
   std::optional<HtmlReport> report_;
   Clock::time_point began_;
   StopSignals signals_;
@@ -111,8 +140,22 @@ class Run {
 
 }  // namespace
 
-RunResult execute(const PlanOptions& options, Results results) { return Run(options).execute(results); }
+RunResult execute(const PlanOptions& options, const PlanLoader& load, const Incidents& incidents) {
+  return Run(options, load).execute(incidents);
+}
 
-void runPlan(const PlanOptions& options) { tell("{}", summaryText(execute(options, Results::Written))); }
+void runPlan(const PlanOptions& options) {
+  if (!options.sweeps.empty()) return sweepPlan(options);
+  Incidents incidents;
+  const auto load = [&](const Engine& engine) {
+    PreparedQuery plan = loadPlan(engine, options);
+    const bool ends = !options.replayDirectory.empty() || !anyLive(plan.sinks);
+    // A run that resumes another would have only part of the count.
+    if (ends && options.stateDirectory.empty()) incidents.watch(plan);
+    return plan;
+  };
+  const RunResult run = execute(options, load, incidents);
+  tell("{}{}", incidentsText(incidents.totals(run.figures)), summaryText(run));
+}
 
 }  // namespace nostos

@@ -44,7 +44,8 @@ void addTo(Json& entry, const char* key, std::uint64_t count) {
 
 }  // namespace
 
-void writeStatisticsFile(const std::string& path, const RunFigures& figures, double seconds) {
+void writeStatisticsFile(const std::string& path, const RunResult& run, const std::vector<AlertTotals>& alerts) {
+  const auto& [figures, seconds, stopped] = run;
   Json all{{"seconds", seconds}, {"sources", Json::object()}, {"sinks", Json::object()}, {"operators", Json::array()}};
   for (const NodeStatistics& node : figures) {
     all["operators"].push_back(nodeJson(node));
@@ -63,6 +64,12 @@ void writeStatisticsFile(const std::string& path, const RunFigures& figures, dou
     } else {
       addTo(entry, "undelivered", node.undelivered);
     }
+  }
+  for (const AlertTotals& alert : alerts) {
+    all["alerts"][alert.name] = {{"incidents", alert.incidents},
+                                 {"open", alert.open.size()},
+                                 {"firing_seconds", alert.firing},
+                                 {"longest_seconds", alert.longest}};
   }
   std::ofstream file;
   if (path != "-") file.open(path);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "apps/common/messages.h"
+#include "apps/common/source_files.h"
 #include "nostos/text.h"
 
 namespace nostos {
@@ -93,6 +94,17 @@ void addSinks(CompiledQuery& query, const Stream& stream, bool isResult, const s
   }
 }
 
+std::string definitionOf(const PreparedQuery& plan) {
+  std::string text;
+  std::map<PlanNodePtr, std::size_t> positions;
+  for (const PlanNodePtr& node : nodesInOrder(plan.sinks)) {
+    positions.emplace(node, positions.size());
+    text += fmt::format("\n{} {} {} {}", node->kind, node->label, node->detail, node->identity);
+    for (const Stream& input : node->inputs) text += fmt::format(" {}:{}", positions.at(input.node), input.port);
+  }
+  return text;
+}
+
 void refuseInput(const OperatorSpec& spec, const Call& call) {
   if (spec.name == "INPUT") call.fail(kInputNeedsHost);
 }
@@ -120,16 +132,18 @@ const HostedQuery& requireQuery(const HostedQueries& queries, const std::string&
   throw ChangeRefused(ChangeRefused::Why::UnknownQuery, unknownName("query", excerpt(name), names));
 }
 
-std::vector<CompiledQuery> QueryCompiler::ownQueries() const {
+std::vector<CompiledQuery> QueryCompiler::ownQueries(const HostedQueries& before) const {
   // Whoever could write these could run anything at the next start.
   const auto protect = [&](const std::string& path, const Place& /*place*/) {
-    sandbox.readOnly.push_back(std::filesystem::weakly_canonical(std::filesystem::absolute(path)));
+    sandbox.protect(path);
     return path;
   };
   for (const std::string& path : options.files) protect(path, {});
   Query text = queryOf(options);
   text.policy = {refuseInput, protect};
-  const PreparedQuery script = engine.prepare(text);
+  std::vector<PreparedQuery> replaced;
+  for (const HostedQuery& query : before) replaced.push_back({.name = query.name()});
+  const PreparedQuery script = prepareWithFiles(engine, text, options, replaced);
   for (const std::string& warning : script.warnings) tell("warning: {}\n", warning);
   const std::set<const Declaration*> running = runningIn(script, options.speed > 0);
 
@@ -147,8 +161,9 @@ std::vector<CompiledQuery> QueryCompiler::ownQueries() const {
       if (!declaration->isSink()) query.hosted.declared.push_back(stream.name);
       if (!streamNames.insert(lowerCase(stream.name)).second) stream.name = name + "." + stream.name;
       if (running.contains(declaration))
-        addSinks(query, stream, declaration->isResult(), options.outputDirectory, nullptr);
+        addSinks(query, stream, declaration->isResult(), options.outputDirectory, findQuery(before, name));
     }
+    if (!anyLive(query.plan.sinks)) query.hosted.definition = definitionOf(query.plan);
   }
   return queries;
 }

@@ -38,6 +38,8 @@ struct HostedQuery {
   std::vector<RecentRowsPtr> streams{};
   std::vector<std::string> warnings{};
   bool isInEngine = true;
+  /// For a query of the plan files that reads nothing live: a text that changes with its plan.
+  std::string definition{};
 
   const std::string& name() const { return status.name; }
 };
@@ -62,7 +64,8 @@ struct QueryCompiler {
   Sandbox& sandbox;
 
   /// The queries of the operator's own plan files. Those files, and what they include, become read-only in the sandbox.
-  std::vector<CompiledQuery> ownQueries() const;
+  /// They are planned as if they replaced those that ran `before`.
+  std::vector<CompiledQuery> ownQueries(const HostedQueries& before = {}) const;
   /// It may read the streams of the others, and takes a name that they lack if it has none. If one of them has its
   /// name, it is an edit, and the followers of that one's streams stay where they fit. Throws PlanError.
   CompiledQuery submitted(Submission submission, const HostedQueries& all,

@@ -24,6 +24,8 @@ class QueryHost {
   std::string add(const Submission& submission);
   void replace(Submission submission);
   void remove(const std::string& name);
+  /// Reads the plan files again. Returns the operators that start afresh.
+  std::vector<std::string> reload();
   void setPaused(const std::string& name, bool paused);
   /// The queries whose removal has been waiting for longer than that.
   std::vector<std::string> slowLeavers(std::chrono::nanoseconds patience) const;

@@ -6,11 +6,14 @@
 #include <algorithm>
 
 #include <re2/re2.h>
+#include <mutex>
 #include "nostos/options.h"
 #include "nostos/text.h"
 
 namespace nostos {
 namespace {
+
+std::mutex readOnlyMutex;
 
 namespace fs = std::filesystem;
 
@@ -93,6 +96,12 @@ bool isWithin(const fs::path& path, const fs::path& folder) {
   return std::ranges::mismatch(folder, path).in1 == folder.end();
 }
 
+void Sandbox::protect(const std::string& path) {
+  const std::filesystem::path real = std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+  const std::scoped_lock lock(readOnlyMutex);
+  if (!isWithinAny(real, readOnly)) readOnly.push_back(real);
+}
+
 std::string Sandbox::locate(const std::string& path, Use use, const Place& place) const {
   const auto refuse = [&](std::string_view why) {
     return PlanError(place, fmt::format("cannot use '{}': {}", excerpt(path), why));
@@ -107,6 +116,7 @@ std::string Sandbox::locate(const std::string& path, Use use, const Place& place
   const fs::path real = fs::weakly_canonical(given, error);
   if (error) throw refuse(error.message());
   if (!isWithin(real, folder)) throw refuse("a link leads out of the data directory");
+  const std::scoped_lock lock(readOnlyMutex);
   if (isWithinAny(real, closed) || (use == Use::Write && isWithinAny(real, readOnly)))
     throw refuse("that file belongs to the server");
   // A link that is still there leads nowhere yet, and writing would follow it.

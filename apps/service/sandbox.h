@@ -21,6 +21,8 @@ struct Sandbox {
   std::vector<std::string> addresses;
   std::vector<std::string> variables;
 
+  /// Adds to `readOnly`, while other threads may be using it.
+  void protect(const std::string& path);
   /// The file that `path` means, starting from the folder. Throws a PlanError at `place` if it may not be used so.
   std::string locate(const std::string& path, Use use, const Place& place = {}) const;
   /// A catalogue's policy: locates the files of a call, and throws a PlanError at any setting that is not allowed. It

@@ -68,6 +68,11 @@ void serve(const PlanOptions& plans, const ServeOptions& options) {
     const absl::Cleanup endFollowers = [&] { engine.requestStop(); };
     if (!listener.isLoopback) tell("Other machines can connect, and nothing is encrypted.\n");
     tell("Serving at http://{}:{}/#token={}\n", hostInLink(options.host), listener.port, access.token);
+    // The watchdog must go on while a reload waits.
+    const std::jthread reloader([&] {
+      while (!engine.awaitStop(std::chrono::milliseconds(100))) signals.reloadIfAsked([&] { return host.reload(); });
+    });
+    const absl::Cleanup endReloader = [&] { engine.requestStop(); };
     watchdog.watchUntilStopped();
   }
   engine.stop();

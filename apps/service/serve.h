@@ -15,7 +15,7 @@ struct ServeOptions {
   std::vector<std::string> allowedVariables;
 };
 
-/// Runs until Ctrl-C or SIGTERM.
+/// Runs until Ctrl-C or SIGTERM. SIGHUP reloads the plan files.
 void serve(const PlanOptions& plans, const ServeOptions& options);
 
 }  // namespace nostos

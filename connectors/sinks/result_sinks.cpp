@@ -42,6 +42,7 @@ PlanNode resultSink(const std::vector<Stream>& results, const std::string& path,
   node.label = node.identity = fmt::format("{}", fmt::join(names, ", "));
   node.place = results[0].node->place;
   node.inputs = results;
+  if (path == "-" && results.size() == 1) node.form = style.named ? "among others" : "alone";
   if (path != "-") {
     node.endpoint = path;
     node.files = {{FileUse::Kind::Written, path, "the result " + node.label}};

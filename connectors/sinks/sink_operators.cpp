@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include "connectors/builtin_connectors.h"
 #include "connectors/connectors.h"
+#include "connectors/sinks/dry_run.h"
 
 namespace nostos {
 namespace {
@@ -45,6 +46,7 @@ PlanNode bindSink(Options& options, const TransportSpec& transport, const Format
                               format.name, locationOf(options, format.sinkParameters));
   makeSink(node, intervals,
            [=](const SinkSettings& settings) { return open(encoder(settings.style), settings.notify); });
+  node.sink->preview = previewOf(options, format, encoder);
   return node;
 }
 

@@ -7,6 +7,7 @@
 #include "connectors/inference/kept_reading.h"
 #include "connectors/sources/reader_source.h"
 #include "connectors/sources/transcoder.h"
+#include "connectors/sources/warm_up.h"
 #include "connectors/text/text_input.h"
 #include "nostos/text.h"
 #include "operators/catalogue/names.h"
@@ -118,7 +119,18 @@ Schema BoundSource::addedColumns(Options& options) const {
   return offered;
 }
 
+std::string BoundSource::lackOf(std::size_t column) const {
+  return fmt::format("{}:1: the header has no column '{}'", binding.origin, plan.input.source.schema[column].name);
+}
+
 std::unique_ptr<Source> BoundSource::open(const SourceSettings& settings) {
+  for (const std::size_t column : lackedColumns) {
+    if (settings.used[0][column]) throw DataError(lackOf(column) + ", which the plan reads");
+  }
+  return warmUp ? warmed(openCold(settings), warmUp, settings) : openCold(settings);
+}
+
+std::unique_ptr<Source> BoundSource::openCold(const SourceSettings& settings) {
   SourcePlan opened = plan;
   // Whether a file is silent for a moment must not change a result.
   if (isLive()) {

@@ -47,6 +47,13 @@ Time OrderPolicy::lateBefore() const {
 void OrderPolicy::accept(std::vector<ColumnPtr> columns, std::size_t rows, Output& output,
                          std::span<const MalformedRecord> malformed) {
   Batch batch = rows == 0 ? Batch{} : withIntervals(std::move(columns), rows);
+  if (withoutRepeats_ && rows > 0) {
+    checkTimes(batch);
+    batch = withoutRepeats_(batch);
+    if (std::exchange(rows, batch.size()) != batch.size()) {
+      for (const MalformedRecord& record : std::exchange(malformed, {})) addMalformed(record);
+    }
+  }
   if (!source_.startColumn || (malformed.empty() && isInOrder(batch))) {
     for (const MalformedRecord& record : malformed) addMalformed(record);
     if (rows > 0) {
@@ -210,7 +217,10 @@ void OrderPolicy::finish(Output& output) {
 }
 
 void OrderPolicy::persist(Archive& archive) {
-  archive(greatest_, promised_, waiting_, suspect_);
+  // A run that resumes this may know nothing of the history.
+  Time promised = std::max(promised_, historyUntil_);
+  archive(greatest_, promised, waiting_, suspect_);
+  if (archive.loading()) promised_ = promised;
   for (std::atomic<std::uint64_t>* counter : {&rows_, &late_, &malformed_, &empty_}) {
     std::uint64_t count = *counter;
     archive(count);

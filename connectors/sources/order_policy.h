@@ -1,7 +1,9 @@
 // Turns rows as they arrive at a source into an ordered stream, and decides which of them are late.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -28,11 +30,17 @@ class OrderPolicy {
               std::span<const MalformedRecord> malformed = {});
   /// Takes a heartbeat from a host or a clock. Rows that start before it are late from now on.
   void advance(Time heartbeat, Output& output);
+  using Sieve = std::function<Batch(const Batch&)>;
+  /// History has stood for the time before `until`. From now on only what `withoutRepeats` leaves is judged.
+  void followHistory(Time until, Sieve withoutRepeats) {
+    historyUntil_ = until;
+    withoutRepeats_ = std::move(withoutRepeats);
+  }
   /// Emits what was held back.
   void finish(Output& output);
 
   Time heartbeat() const { return std::min(lateBefore(), waiting_.earliest()); }
-  Time latest() const { return std::max(greatest_, promised_); }
+  Time latest() const { return std::max({greatest_, promised_, shifted(historyUntil_, -1)}); }
   SourceCounts counts() const { return {.rows = rows_, .late = late_, .malformed = malformed_, .empty = empty_}; }
   SourceDetails details() const;
   /// Why a row was late since the last call, or nothing.
@@ -48,7 +56,7 @@ class OrderPolicy {
   void checkTimes(const Batch& batch) const;
   bool isJump(Time start) const;
   /// Where a row on port 1 or 2 starts.
-  Time sideStart() const { return std::max(greatest_, lateBefore()); }
+  Time sideStart() const { return std::max({greatest_, lateBefore(), historyUntil_}); }
 
   void judge(const Batch& batch, std::uint32_t row, Output& output);
   void believeSuspect(Output& output);
@@ -63,6 +71,8 @@ class OrderPolicy {
 
   Time greatest_ = kBeginning;
   Time promised_ = kBeginning;
+  Time historyUntil_ = kBeginning;
+  Sieve withoutRepeats_;
   ReorderBuffer waiting_;
   /// A row that jumped ahead, until the next one shows whether the gap is real.
   Batch suspect_;

@@ -78,12 +78,16 @@ class RecordSource : public Source {
   /// Appends the column `_file`.
   void addFileColumn(Decoded& decoded, const std::string& name) const;
 
-  // These three run in sequence with Chunk::emit.
+  // These run in sequence with Chunk::emit.
 
   /// Emits what was decoded from `origin`, and moves its line on. Throws DataError at a record that ends the input.
   void deliver(Decoded& decoded, RecordOrigin& origin, Output& output, Envelopes envelopes = {});
   /// The same for rows that already have their final times, lines and columns.
   void deliverSettled(Decoded& decoded, const std::string& origin, Output& output, Envelopes envelopes = {});
+  /// See OrderPolicy::followHistory.
+  void followHistory(Time until, OrderPolicy::Sieve withoutRepeats) {
+    policy_.followHistory(until, std::move(withoutRepeats));
+  }
   /// Reports that the rest of `origin` cannot be read.
   void abandon(const std::string& problem, RecordOrigin& origin, Output& output);
 

@@ -7,6 +7,7 @@
 #include "connectors/builtin_connectors.h"
 #include "connectors/connectors.h"
 #include "connectors/sources/bound_source.h"
+#include "connectors/sources/stand_in.h"
 #include "nostos/timing.h"
 #include "operators/catalogue/names.h"
 #include "operators/combining/table_versions.h"
@@ -77,6 +78,7 @@ std::vector<ParameterSpec> recordParameters() {
   return joined({
       sourceParameters(),
       sharedParameters(),
+      standInParameters(),
       {{"infer", "Boolean",
         "Takes what is not set from a file's rows: the format, the header, and the time with its spelling."},
        {"inference", "1 or 2", "1 infers by the rules of release 0.1."},
@@ -111,10 +113,10 @@ void addSources(Catalogue& catalogue) {
       .parameters = joined({pairingParameters(), recordParameters()}),
       .minInputs = 0,
       .maxInputs = 0,
-      .bind = [](const Call& call) {
+      .bind = withStandIns([](const Call& call) {
         Options options(call);
         return bindSource(options, transportOption(options), nullptr);
-      }});
+      })});
   catalogue.add(OperatorSpec{
       .name = "CSVFILESOURCE",
       .family = kConnectorFamily,
@@ -124,10 +126,10 @@ void addSources(Catalogue& catalogue) {
       .parameters = joined({fileTransport().sourceParameters, csvFormat().sourceParameters, recordParameters()}),
       .minInputs = 0,
       .maxInputs = 0,
-      .bind = [](const Call& call) {
+      .bind = withStandIns([](const Call& call) {
         Options options(call);
         return bindSource(options, fileTransport(), &formatNamed(call, "CSV"));
-      }});
+      })});
   catalogue.add(OperatorSpec{
       .name = "HEARTBEAT",
       .family = kConnectorFamily,

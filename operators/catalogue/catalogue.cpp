@@ -125,6 +125,7 @@ PlanNode Catalogue::bind(Call call) const {
   checkArguments(spec, call);
   checkInputs(spec, call);
   if (policy_) policy_(spec, call);
+  if (call.kind != spec.name) return bind(std::move(call));
   for (Argument& argument : call.arguments) awaitMeaning(argument.value);
   return overVersions(call, spec.bind(call));
 }

@@ -25,13 +25,17 @@ void checkNoneIsLeftOut(const std::vector<PreparedQuery>& edited, const QueryReg
 
 PreparedQuery Engine::State::prepare(const Query& query, const std::vector<PreparedQuery>& edited) {
   const std::shared_ptr<const QueryRegistry> now = registry();
-  const QueryRegistry::Entry* earlier = query.name.empty() ? nullptr : now->find(query.name);
+  const QueryRegistry::Entry* earlier = now->find(query.name);
   const auto recall = [&](const std::string& key) -> std::optional<std::string> {
     if (!started) return deployment.recall(key);
-    if (earlier == nullptr || hasFinished(earlier->status.nodes, deployment.graph().endedSources()))
-      return std::nullopt;
-    for (const auto& [id, node] : earlier->status.nodes) {
-      if (node->inferred && node->inferred->key == key) return node->inferred->bytes;
+    const std::set<NodeId> ended = deployment.graph().endedSources();
+    for (const QueryRegistry::Entry& entry : now->entries()) {
+      const bool isReplaced =
+          &entry == earlier || std::ranges::count(edited, entry.status.name, &PreparedQuery::name) > 0;
+      if (!isReplaced || hasFinished(entry.status.nodes, ended)) continue;
+      for (const auto& [id, node] : entry.status.nodes) {
+        if (node->inferred && node->inferred->key == key) return node->inferred->bytes;
+      }
     }
     return std::nullopt;
   };
@@ -99,7 +103,6 @@ void Engine::State::add(PreparedQuery query, std::shared_ptr<const Query> text) 
 
 std::vector<std::string> Engine::State::replace(std::vector<PreparedQuery> queries,
                                                 std::vector<std::shared_ptr<const Query>> texts) {
-  if (started && !options.acceptsLaterQueries) throw UsageError("this engine accepts no queries after its start");
   QueryRegistry next = *registry();
   checkNoneIsLeftOut(queries, next);
   texts.resize(queries.size());

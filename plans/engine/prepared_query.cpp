@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "connectors/sinks/dry_run.h"
 #include "connectors/sinks/sink_operators.h"
 #include "nostos/query.h"
 #include "nostos/text.h"
@@ -90,6 +91,8 @@ void PreparedQuery::discardOutput() {
     }
   }
 }
+
+void PreparedQuery::dryRun(const std::vector<Stream>& shown, bool live) { sinks = dryRunSinks(sinks, shown, live); }
 
 std::string PreparedQuery::explain(bool asGraphviz) const {
   const PhysicalPlan physical = makePhysicalPlan(sinks, {{rewrite, share}});

@@ -91,6 +91,12 @@ void RunningPlan::keep(PlannedNodes& plan, const std::vector<RunningNode>& earli
       each.running = same;
       nodes.at(*same).redeclared = each.node->source;
     }
+    if (same && !each.running && !endedSources.contains(*same)) {
+      throw PlanError(each.node->place,
+                      fmt::format("the edit needs a column that the source '{}' is not decoding; restart with the "
+                                  "edit, and set validate='all' on a live source so that later edits may use any",
+                                  each.node->source->name()));
+    }
     each.continues = each.running.has_value();
   }
   for (const PlannedNode& each : plan.nodes) {
@@ -117,6 +123,11 @@ void RunningPlan::keep(PlannedNodes& plan, const std::vector<RunningNode>& earli
       const bool goesOn = !each.node->endpoint.empty() && (!isFinished || exhausted[index]);
       if (goesOn) each.predecessor = ends.take(&NodeIdentity::spelling, each);
       if (goesOn && !each.predecessor) checkTakesNoFile(*each.node, earlier);
+      // Standard output has no endpoint, and goes on unless its rows are to look different.
+      if (each.node->endpoint.empty() && !each.node->form.empty()) {
+        const std::optional<NodeId> same = ends.take(&NodeIdentity::spelling, each);
+        if (same && nodes.at(*same).node->form == each.node->form) each.predecessor = same;
+      }
     } else if (each.node->makeOperator) {
       const bool inputsContinue = plan.inputsContinue(each);
       const auto [first, last] = operators.equal_range(each.identity.key);

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 
+#include "connectors/endpoints.h"
 #include "nostos/timing.h"
 #include "operators/rows/building_blocks.h"
 #include "plans/optimizer/rules.h"
 #include "plans/physical/fused_forms.h"
+#include "plans/physical/history_gate.h"
 
 namespace nostos {
 namespace {
@@ -30,14 +32,32 @@ void deriveInputUse(const PlanNode& node, ColumnUse& use) {
   }
 }
 
+/// A running node cannot begin to give another column, so those that an edit of a live rule should keep give all.
+class ColumnsForEdits {
+ public:
+  explicit ColumnsForEdits(const std::vector<PlanNodePtr>& nodes)
+      : hasLiveAlert_(std::ranges::count(nodes, "ALERT", &PlanNode::kind) > 0 &&
+                      std::ranges::any_of(nodes, [](const PlanNodePtr& node) { return isLiveSource(*node); })) {}
+
+  bool areAllGivenBy(const PlanNode& node) const {
+    if (node.source) return (node.source->isLive() && hasLiveAlert_) || node.source->decodesAll();
+    return hasLiveAlert_ && (node.kind == "ALERT" || node.kind == "KEYNUMBERS");
+  }
+
+ private:
+  bool hasLiveAlert_;
+};
+
 /// From the sinks upstream: a column is used if a used column is made from it.
 ByNode<ColumnUse> columnUse(const std::vector<PlanNodePtr>& nodes, const PlanningSettings& settings,
                             const std::function<void(const PlanNode&, std::vector<ColumnSet>&)>& widen = {}) {
   ByNode<ColumnUse> uses;
+  const ColumnsForEdits forEdits(nodes);
   for (const PlanNodePtr& node : nodes) {
     // The rows that a source holds back are saved with its position, which must outlive any edit.
     const bool savesRows = settings.stableState && node->timing && node->timing->lag > 0;
-    const bool all = !settings.forms.contains(kPruning) || (node->source && (settings.wholeSources || savesRows));
+    const bool all = !settings.forms.contains(kPruning) || forEdits.areAllGivenBy(*node) ||
+                     (node->source && (settings.wholeSources || savesRows));
     ColumnUse& use = uses[node.get()];
     for (const StreamInfo& output : node->outputs) use.outputs.emplace_back(output.schema.size(), all);
   }
@@ -79,7 +99,7 @@ bool prunesAnything(const PhysicalPlan& plan) {
 
 PhysicalPlan makePhysicalPlan(const Roots& logical, PlanningSettings settings) {
   if (settings.stableState) settings.optimizer = {.rewrite = false, .share = true};
-  const Roots written = shareEqualSources(logical);
+  const Roots written = withHistoryGates(shareEqualSources(logical));
   const ByNode<ColumnUse> writtenUse = columnUse(nodesInOrder(written), settings);
 
   PhysicalPlan plan;

@@ -77,7 +77,8 @@ class Changes(ServerTest):
         plan = self.live_plan()
         server = self.serve(plan, *FLAGS)
         for n in 1, 2, 3:
-            server.must("POST", "/api/queries", {"name": f"a-{n}", "language": "sql", "plan": f"SELECT {n} n FROM feed"})
+            server.must("POST", "/api/queries",
+                        {"name": f"a-{n}", "language": "sql", "plan": f"SELECT {n} n FROM feed"})
         server.add("reader", "copy = MAP({expressions=['n']}, result2)")
         server.must("DELETE", "/api/queries/a-1")
         self.stop(server)

@@ -144,6 +144,8 @@ struct PreparedQuery {
   void write(const std::vector<Stream>& streams, const ResultOutput& output);
   /// Swaps its sinks for some that drop their rows, one for each stream that they read.
   void discardOutput();
+  /// Swaps its sinks for some that show on standard output what those would send, and the rows of `shown` too.
+  void dryRun(const std::vector<Stream>& shown, bool live);
 
   /// The plan before and after the optimizer, as text or for Graphviz.
   std::string explain(bool asGraphviz = false) const;
