@@ -32,6 +32,7 @@ void addConnectors(Catalogue& catalogue) {
   addSources(catalogue);
   addSinks(catalogue);
   for (const auto make : {fileTransport, tcpServerTransport, tcpClientTransport}) catalogue.add(make());
+  catalogue.add(timerTransport());
 #ifdef NOSTOS_WITH_MQTT
   catalogue.add(mqttTransport());
 #endif
@@ -67,6 +68,7 @@ Catalogue Catalogue::builtin() {
   addRelationalOperators(catalogue);
   addPatterns(catalogue);
   addAlertOperators(catalogue);
+  addOdysseusOperators(catalogue);
 
   const auto markNewer = [&](std::string_view kind, const auto& entries, const char* released) {
     for (const auto& [name, spec] : entries) {

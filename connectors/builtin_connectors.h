@@ -8,6 +8,7 @@ namespace nostos {
 TransportSpec fileTransport();
 TransportSpec tcpServerTransport();
 TransportSpec tcpClientTransport();
+TransportSpec timerTransport();
 TransportSpec mqttTransport();
 TransportSpec kafkaTransport();
 TransportSpec httpTransport();

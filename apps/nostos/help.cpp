@@ -88,6 +88,7 @@ std::string catalogueOverview(const Catalogue& catalogue) {
     text += title + ":\n" + wrapped(fmt::format("{}", fmt::join(names, " ")), 2);
   };
   for (const auto& [family, specs] : byFamily(catalogue)) {
+    if (family == "Odysseus") continue;
     std::vector<std::string> names;
     for (const OperatorSpec* spec : specs) names.push_back(spec->name);
     section(family, names);

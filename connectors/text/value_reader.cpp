@@ -3,6 +3,7 @@
 #include <algorithm>
 #include "connectors/text/number_text.h"
 #include "connectors/text/text_input.h"
+#include "nostos/text.h"
 #include "operators/text/printable.h"
 
 namespace nostos {
@@ -35,6 +36,8 @@ ValueReader ValueReader::of(Options& options) {
   } else if (values.typesInferred && !infersAsReleased(options)) {
     values.nullMarkers = {"NA",   "N/A", "#N/A", "#NA", "<NA>", "NaT", "null",
                           "none", "nil", "-",    "--",  "---",  "?",   "\\N"};
+  } else if (options.isGiven("protocol") && sameName(options.text("protocol"), "SimpleCSV")) {
+    values.nullMarkers = {"null"};
   }
   values.hasNumericMarker = std::ranges::any_of(values.nullMarkers, [](const std::string& marker) {
     return parseReal(marker) || parseReal(marker, ',') || marker.find(':') != std::string::npos || parseBoolean(marker);

@@ -46,6 +46,54 @@ struct Spread {
   }
 };
 
+struct PopulationSpread : Spread<true> {
+  void finish(Column& results) const {
+    if (count == 0) return results.appendNull();
+    results.appendReal(std::sqrt(squares / count));
+  }
+};
+
+/// With the sums of the third and fourth powers too.
+struct Shape {
+  Spread<false> spread;
+  double cubes = 0;
+  double fourths = 0;
+
+  void add(const Column& values, std::size_t row) { merge({{1, Anchored::of(values, row), 0}}); }
+  /// Each side's sums are first moved to the common mean, by the binomial theorem.
+  void merge(const Shape& other) {
+    if (other.spread.count == 0) return;
+    if (spread.count == 0) return void(*this = other);
+    const double step = spread.mean.distanceTo(other.spread.mean) / (spread.count + other.spread.count);
+    const Shape mine = movedBy(-step * other.spread.count);
+    const Shape theirs = other.movedBy(step * spread.count);
+    cubes = mine.cubes + theirs.cubes;
+    fourths = mine.fourths + theirs.fourths;
+    spread.merge(other.spread);
+  }
+  Shape movedBy(double by) const {
+    return {spread, cubes + by * (3 * spread.squares + by * by * spread.count),
+            fourths + by * (4 * cubes + by * (6 * spread.squares + by * by * spread.count))};
+  }
+};
+
+struct Skewness : Shape {
+  void finish(Column& results) const {
+    const double n = spread.count;
+    if (n < 3 || spread.squares == 0) return results.appendNull();
+    results.appendReal(n * std::sqrt(n - 1) / (n - 2) * cubes / (spread.squares * std::sqrt(spread.squares)));
+  }
+};
+
+struct Kurtosis : Shape {
+  void finish(Column& results) const {
+    const double n = spread.count;
+    if (n < 4 || spread.squares == 0) return results.appendNull();
+    const double excess = n * fourths / (spread.squares * spread.squares) - 3;
+    results.appendReal((n - 1) / ((n - 2) * (n - 3)) * ((n + 1) * excess + 6));
+  }
+};
+
 struct Comoments {
   double count = 0;
   Anchored meanX;
@@ -124,6 +172,9 @@ void addMomentFunctions(Catalogue& catalogue) {
   };
   add("VAR", "The sample variance. Null below two values.", 1, bindMoments<Spread<false>>);
   add("STDDEV", "The sample standard deviation. Null below two values.", 1, bindMoments<Spread<true>>);
+  add("PSTDDEV", "The standard deviation of the values as a whole population.", 1, bindMoments<PopulationSpread>);
+  add("SKEW", "The sample skewness. Null below three values, or if all are equal.", 1, bindMoments<Skewness>);
+  add("KURT", "The sample excess kurtosis. Null below four values, or if all are equal.", 1, bindMoments<Kurtosis>);
   add("COV", "The sample covariance of ['a', 'b']. Null below two pairs.", 2, bindMoments<Covariance>);
   add("CORR", "The correlation of ['a', 'b']. Null while either is constant.", 2, bindMoments<Correlation>);
   add("SLOPE", "The slope of the least-squares line through ['x', 'y']. Null until two x differ.", 2,

@@ -11,7 +11,7 @@
 // rows cost one comparison and one look at that byte.
 #include <algorithm>
 
-#include "operators/alerts/alert_reports.h"
+#include "operators/aggregates/stretch_aggregates.h"
 #include "operators/alerts/alerts.h"
 #include "operators/relational/sort_order.h"
 #include "operators/state/key_table.h"
@@ -327,7 +327,7 @@ class Alert final : public Operator {
   std::vector<KeyId> changing_;
 
   ResultRows results_;
-  AlertReports reports_;
+  StretchAggregates reports_;
   RowStore keyValues_;
   std::vector<Key> keys_;
   std::vector<std::uint8_t> mattering_;

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+
 #include "operators/catalogue/names.h"
 
 namespace nostos {
@@ -32,6 +35,12 @@ std::string meaningOf(const Literal& value, const std::vector<Stream>& inputs) {
 }
 
 }  // namespace
+
+bool isTuningHint(std::string_view parameter) {
+  constexpr std::array kHints{"heartbeatrate", "dumpAtValueCount", "cachesize",
+                              "card",          "sweepAreaName",    "fastGrouping"};
+  return std::ranges::any_of(kHints, [&](const char* hint) { return sameName(hint, parameter); });
+}
 
 void awaitMeaning(Literal& value) {
   value.meaning = std::make_shared<std::optional<std::string>>();

@@ -17,4 +17,7 @@ void awaitMeaning(Literal& value);
 /// What a node computes from its inputs, with columns by position, durations in nanoseconds and no names of results.
 std::string structureOf(const PlanNode& node);
 
+/// Odysseus's hints, which any operator takes and which cannot change a result here.
+bool isTuningHint(std::string_view parameter);
+
 }  // namespace nostos

@@ -13,6 +13,7 @@ void addAggregates(Catalogue& catalogue);
 void addCombiningOperators(Catalogue& catalogue);
 void addRelationalOperators(Catalogue& catalogue);
 void addAlertOperators(Catalogue& catalogue);
+void addOdysseusOperators(Catalogue& catalogue);
 void addPatterns(Catalogue& catalogue);
 
 }  // namespace nostos

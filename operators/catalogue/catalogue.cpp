@@ -14,10 +14,6 @@
 namespace nostos {
 namespace {
 
-/// Odysseus's tuning hints, which cannot change a result here.
-constexpr std::array<std::string_view, 6> kIgnoredHints{"heartbeatrate", "dumpAtValueCount", "cachesize",
-                                                        "card",          "sweepAreaName",    "fastGrouping"};
-
 template <class Spec>
 void putEntry(Catalogue::Entries<Spec>& entries, Spec spec) {
   const std::string key = lowerCase(spec.name);
@@ -57,7 +53,7 @@ void checkArguments(const OperatorSpec& spec, Call& call) {
     const auto isIt = [&](std::string_view name) { return sameName(name, argument.name); };
     const auto name = std::ranges::find_if(names, isIt);
     if (name == names.end()) {
-      if (std::ranges::any_of(kIgnoredHints, isIt)) continue;
+      if (isTuningHint(argument.name)) continue;
       throw PlanError(argument.place, unknownName(spec.name + " parameter", argument.name, names));
     }
     std::optional<Argument>& slot = byPosition[name - names.begin()];

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "operators/expressions/kernel.h"
 #include "operators/text/time_zone.h"
@@ -80,6 +81,26 @@ ExpressionPtr bindStartOf(const FunctionCall& call) {
                      TimeStep{-kLongest[period], 0});
 }
 
+ExpressionPtr bindMakeTimestamp(const FunctionCall& call) {
+  constexpr std::size_t kParts = 6;
+  using Whole = std::int64_t;
+  const TypedKernel kernel = kernelFor(
+      [zone = zoneOf(call, kParts)](Whole year, Whole month, Whole day, Whole hour, Whole minute, double seconds) {
+        const auto within = [](Whole value, Whole least, Whole most) { return value >= least && value <= most; };
+        std::optional<Timestamp> time;
+        if (!within(year, 1685, 2254) || !within(month, 1, 12) || !within(day, 1, 31) || !within(hour, 0, 23) ||
+            !within(minute, 0, 59) || !(seconds >= 0 && seconds < 60))
+          return time;
+        const absl::CivilSecond civil(year, month, day, hour, minute);
+        if (civil.day() == day)
+          time = {absl::ToUnixNanos(absl::FromCivil(civil, zone)) + std::llround(seconds * kSecond)};
+        return time;
+      });
+  std::vector<ExpressionPtr> operands = call.arguments;
+  for (std::size_t i = 0; i < kParts; ++i) operands[i] = call.argument(i, i + 1 < kParts ? Type::Long : Type::Double);
+  return call.result({.run = kernel.run}, kernel.result, std::move(operands));
+}
+
 ExpressionPtr bindFormatTime(const FunctionCall& call) {
   constexpr std::size_t kLongestFormat = 200;
   const absl::TimeZone zone = zoneOf(call, 2);
@@ -107,6 +128,8 @@ void addCalendarFunctions(Catalogue& catalogue) {
               })});
   addFunction(catalogue, "startOf(time, period, zone?)",
               "The start of the time's 'year', 'month', 'week', 'day', 'hour', 'minute' or 'second'.", bindStartOf);
+  addFunction(catalogue, "make_timestamp(year, month, day, hour, minute, seconds, zone?)",
+              "The time with these parts, or null if there is none.", bindMakeTimestamp);
   addFunction(catalogue, "formatTime(time, format, zone?)", "The time as text, in a strftime format such as '%H:%M'.",
               bindFormatTime);
 }

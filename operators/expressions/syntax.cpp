@@ -164,8 +164,8 @@ std::string parseName(Tokens& tokens) {
       std::erase_if(subscript, absl::ascii_isspace);
       name += "[" + subscript + "]";
     }
-    if (!tokens.accept(".")) return name;
-    name += '.';
+    if (!tokens.at(".") && !tokens.at(":")) return name;
+    name += tokens.spelling(tokens.take());
   }
 }
 

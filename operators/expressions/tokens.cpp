@@ -53,7 +53,9 @@ Token Tokens::scan(std::size_t from) const {
   // What is missing at the end is missing right after the last token.
   if (begin == source_.size()) return {Token::Kind::End, from, from};
   const char first = source_[begin];
-  if (absl::ascii_isdigit(first) || (first == '.' && absl::ascii_isdigit(charAt(begin + 1)))) {
+  // As in the stream name P0:4155.
+  const bool goesOnWithName = begin > 1 && source_[begin - 1] == ':' && isWordCharacter(source_[begin - 2]);
+  if (!goesOnWithName && (absl::ascii_isdigit(first) || (first == '.' && absl::ascii_isdigit(charAt(begin + 1))))) {
     return {Token::Kind::Number, begin, numberEnd(begin)};
   }
   if (first == '\'' || first == '"' || (isSql_ && first == '`')) return {Token::Kind::String, begin, stringEnd(begin)};

@@ -5,6 +5,8 @@
 
 #include "operators/catalogue/names.h"
 #include "operators/expressions/tokens.h"
+#include "plans/script/lacks.h"
+#include "plans/script/odysseus.h"
 
 namespace nostos {
 namespace {
@@ -18,7 +20,9 @@ bool beginsSql(std::string_view word) {
 
 class PqlParser {
  public:
-  PqlParser(const Text& query, ScriptBuilder& builder) : tokens_(query), builder_(builder) {}
+  /// With `lacks` it binds nothing, and only looks for those.
+  PqlParser(const Text& query, ScriptBuilder& builder, std::vector<PlanError>* lacks = nullptr)
+      : tokens_(query), builder_(builder), lacks_(lacks) {}
 
   void parse() {
     while (!tokens_.at(Token::Kind::End)) {
@@ -30,7 +34,8 @@ class PqlParser {
         throw PlanError(place, "this looks like SQL; put #PARSER SQL above it, or end the file's name in .sql");
       }
       if (!isView) tokens_.expect("=");
-      builder_.declare(statementName_, place, stream(), isView);
+      const Stream value = stream();
+      if (lacks_ == nullptr) builder_.declare(statementName_, place, value, isView);
       tokens_.accept(";");
     }
   }
@@ -57,13 +62,19 @@ class PqlParser {
     }
     const Place place = tokens_.place();
     const std::string name = streamName("a stream or an operator");
-    return tokens_.at("(") ? builder_.bind(call(name, place), port) : builder_.read(name, port, place);
+    if (lacks_ == nullptr) {
+      return tokens_.at("(") ? odysseus::bind(call(name, place), port, builder_)
+                             : odysseus::read(name, port, place, builder_);
+    }
+    if (tokens_.at("(")) findLacks(call(name, place), *lacks_);
+    return {};
   }
 
   Call call(const std::string& kind, const Place& place) {
     const Tokens::Nesting nesting(tokens_);
     // A misspelt operator is reported before anything within its brackets.
-    builder_.catalogue().findOperator(kind, place);
+    if (lacks_ == nullptr && !odysseus::hasOperator(builder_.catalogue(), kind))
+      builder_.catalogue().findOperator(kind, place);
     Call parsed{.catalogue = builder_.catalogue(), .kind = kind, .place = place, .statementName = statementName_};
     tokens_.expect("(");
     commaSeparated(")", [&] {
@@ -138,6 +149,7 @@ class PqlParser {
 
   Tokens tokens_;
   ScriptBuilder& builder_;
+  std::vector<PlanError>* lacks_;
   std::string statementName_;
   std::size_t values_ = 0;
 };
@@ -145,5 +157,13 @@ class PqlParser {
 }  // namespace
 
 void parsePql(const Text& query, ScriptBuilder& builder) { PqlParser(query, builder).parse(); }
+
+void findLacksInPql(const Text& query, ScriptBuilder& builder, std::vector<PlanError>& lacks) {
+  try {
+    PqlParser(query, builder, &lacks).parse();
+  } catch (const PlanError& error) {
+    lacks.push_back(error);
+  }
+}
 
 }  // namespace nostos

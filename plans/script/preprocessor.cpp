@@ -14,6 +14,7 @@
 namespace nostos {
 namespace {
 
+constexpr std::size_t kMostLacks = 100;
 constexpr std::size_t kDeepestInclude = 16;
 constexpr std::string_view kBlanks = " \t\r\n";
 
@@ -37,13 +38,17 @@ enum class Directive : std::uint8_t {
   DoRewrite,
   Metadata,
   TransCfg,
+  DropAllQueries,
+  DropAllSinks,
+  DropAllSources,
   Unknown,
 };
 /// In the order of the enum.
-constexpr std::array<std::string_view, 19> kDirectives{
-    "#IFDEF",  "#IFNDEF",         "#IF",        "#ELSE",     "#ENDIF",   "#LOOP",     "#ENDLOOP",
-    "#DEFINE", "#UNDEF",          "#INCLUDE",   "#PARSER",   "#QUERY",   "#ADDQUERY", "#RUNQUERY",
-    "#QNAME",  "#DOQUERYSHARING", "#DOREWRITE", "#METADATA", "#TRANSCFG"};
+constexpr std::array<std::string_view, 22> kDirectives{
+    "#IFDEF",    "#IFNDEF",         "#IF",           "#ELSE",           "#ENDIF",     "#LOOP",
+    "#ENDLOOP",  "#DEFINE",         "#UNDEF",        "#INCLUDE",        "#PARSER",    "#QUERY",
+    "#ADDQUERY", "#RUNQUERY",       "#QNAME",        "#DOQUERYSHARING", "#DOREWRITE", "#METADATA",
+    "#TRANSCFG", "#DROPALLQUERIES", "#DROPALLSINKS", "#DROPALLSOURCES"};
 
 /// An #IF or #LOOP that has not ended yet.
 struct Block {
@@ -64,6 +69,7 @@ struct Block {
 struct Reading {
   FilePtr file;
   std::size_t depth;
+  std::size_t queriesBefore;
   std::size_t nextLine = 0;
   std::vector<Block> blocks{};
 
@@ -110,8 +116,8 @@ std::optional<Language> languageOf(const ScriptFile& file) {
 
 class Preprocessor {
  public:
-  Preprocessor(const ScriptOptions& options, const Catalogue& catalogue)
-      : catalogue_(catalogue), defines_(options.defines), locateInclude_(options.locateInclude) {
+  Preprocessor(const ScriptOptions& options, const Catalogue& catalogue, std::vector<PlanError>& lacks)
+      : catalogue_(catalogue), lacks_(lacks), defines_(options.defines), locateInclude_(options.locateInclude) {
     switchTo(options.startsInSql ? Language::Sql : Language::Pql);
     settings_.name = options.queryName;
   }
@@ -123,7 +129,7 @@ class Preprocessor {
     const Language outerLanguage = quoting_.language;
     const bool switches = languageOf(*file).value_or(outerLanguage) != outerLanguage;
     if (switches) switchTo(*languageOf(*file));
-    Reading reading{file, depth};
+    Reading reading{file, depth, queries_.size()};
     while (reading.nextLine < file->text.size()) readLine(reading);
     if (!reading.blocks.empty()) {
       const Block& block = reading.blocks.back();
@@ -166,7 +172,10 @@ class Preprocessor {
       const auto directive = static_cast<Directive>(known - kDirectives.begin());
       if (directive != Directive::Unknown) return obey(directive, place, nameEnd, reading);
       if (reading.active() && !quoting_.inString()) {
-        throw PlanError(place, unknownName("directive", name, {kDirectives.begin(), kDirectives.end()}));
+        const auto* const listed = kDirectives.begin() + static_cast<std::size_t>(Directive::DropAllQueries);
+        lacks_.emplace_back(place, unknownName("directive", name, {kDirectives.begin(), listed}));
+        if (lacks_.size() > kMostLacks) throw PlanError(lacks_[0]);
+        return;
       }
     }
     if (!reading.active()) return;
@@ -198,6 +207,11 @@ class Preprocessor {
       }
       case Directive::Undef: return void(defines_.exchange(onlyName(argument), std::nullopt));
       case Directive::Include: return include(literalOf(argument), reading);
+      case Directive::DropAllQueries:
+      case Directive::DropAllSinks:
+      case Directive::DropAllSources:
+        if (queries_.size() == reading.queriesBefore) return;
+        throw PlanError(place, "nothing can be dropped, so this is accepted only at the top of a file");
       default: return configure(directive, argument);
     }
   }
@@ -300,6 +314,7 @@ class Preprocessor {
   }
 
   const Catalogue& catalogue_;
+  std::vector<PlanError>& lacks_;
   Defines defines_;
   LineExpander lines_{defines_};
   decltype(ScriptOptions::locateInclude) locateInclude_;
@@ -313,11 +328,17 @@ class Preprocessor {
 }  // namespace
 
 std::vector<QueryText> preprocess(const std::vector<ScriptFile>& files, const ScriptOptions& options,
-                                  const Catalogue& catalogue) {
-  Preprocessor preprocessor(options, catalogue);
-  for (const ScriptFile& file : files) {
-    preprocessor.read(std::make_shared<const ScriptFile>(file), 0);
-    preprocessor.endQuery();
+                                  const Catalogue& catalogue, std::vector<PlanError>& lacks) {
+  Preprocessor preprocessor(options, catalogue, lacks);
+  try {
+    for (const ScriptFile& file : files) {
+      preprocessor.read(std::make_shared<const ScriptFile>(file), 0);
+      preprocessor.endQuery();
+    }
+  } catch (const PlanError&) {
+    // It may only follow from that.
+    if (!lacks.empty()) throw PlanError(lacks[0]);
+    throw;
   }
   return preprocessor.takeQueries();
 }

@@ -17,8 +17,9 @@ struct QueryText {
   Text text;
 };
 
+/// Unknown directives are passed over, and added to `lacks`.
 std::vector<QueryText> preprocess(const std::vector<ScriptFile>& files, const ScriptOptions& options,
-                                  const Catalogue& catalogue);
+                                  const Catalogue& catalogue, std::vector<PlanError>& lacks);
 
 /// As readScriptFile, with errors placed at `wantedAt`.
 ScriptFile readScriptFile(const std::string& path, const Place& wantedAt);

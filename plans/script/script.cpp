@@ -1,6 +1,7 @@
 #include "plans/script/script.h"
 
 #include <algorithm>
+#include <set>
 
 #include "operators/catalogue/names.h"
 #include "plans/script/pql_parser.h"
@@ -35,7 +36,7 @@ std::vector<std::string> explanations(const ScriptBuilder& builder, Test applies
 }
 
 /// One odd value in a file makes its column text, and the error then shows up far from that cause.
-[[noreturn]] void failExplaining(const PlanError& error, const ScriptBuilder& builder, const QueryText& query) {
+PlanError explained(const PlanError& error, const ScriptBuilder& builder, const QueryText& query) {
   std::string cause = error.cause();
   const bool lacksTime = cause.find("time column") != std::string::npos;
   const bool hasText = cause.find("String") != std::string::npos;
@@ -44,14 +45,43 @@ std::vector<std::string> explanations(const ScriptBuilder& builder, Test applies
        })) {
     cause += "\nnote: " + note;
   }
-  throw PlanError(error.place(), cause);
+  return {error.place(), cause};
+}
+
+/// Whoever brings a script from elsewhere wants to know at once all that it would take.
+[[noreturn]] void failWithAllLacks(const PlanError& first, std::vector<PlanError> lacks,
+                                   const std::vector<QueryText>& queries, ScriptBuilder& builder) {
+  constexpr std::size_t kMostLacksShown = 50;
+  for (const QueryText& query : queries) {
+    if (query.language == Language::Pql) findLacksInPql(query.text, builder, lacks);
+  }
+  std::string cause = first.cause();
+  std::set<std::string> told;
+  const auto headOf = [](const PlanError& error) {
+    return error.cause().substr(0, error.cause().find_first_of(";\n"));
+  };
+  const auto isAtFirst = [&](const PlanError& lack) {
+    // One may point at a string's quote, and the other into it.
+    return lack.place().file == first.place().file && first.place().offset - lack.place().offset <= 1;
+  };
+  for (const PlanError& lack : lacks) {
+    if (isAtFirst(lack)) told.insert(headOf(lack));
+  }
+  for (const PlanError& lack : lacks) {
+    if (headOf(lack) == headOf(first) || !told.insert(headOf(lack)).second) continue;
+    if (told.size() > kMostLacksShown) throw PlanError(first.place(), cause + "\nand more");
+    cause += "\n" + lack.place().toString() + ": " + headOf(lack);
+  }
+  throw PlanError(first.place(), cause);
 }
 
 }  // namespace
 
 Script compileScript(const std::vector<ScriptFile>& files, const ScriptOptions& options, const Catalogue& catalogue) {
   ScriptBuilder builder(options, catalogue);
-  const std::vector<QueryText> queries = preprocess(files, options, catalogue);
+  std::vector<PlanError> lacks;
+  const std::vector<QueryText> queries = preprocess(files, options, catalogue, lacks);
+  if (!lacks.empty()) failWithAllLacks(lacks[0], lacks, queries, builder);
   builder.isMentioned = [&queries, known = std::map<std::string, bool>()](const std::string& word) mutable {
     const auto [entry, isNew] = known.try_emplace(word);
     if (isNew)
@@ -63,7 +93,7 @@ Script compileScript(const std::vector<ScriptFile>& files, const ScriptOptions& 
     try {
       (query.language == Language::Sql ? sql::parseSql : parsePql)(query.text, builder);
     } catch (const PlanError& error) {
-      failExplaining(error, builder, query);
+      failWithAllLacks(explained(error, builder, query), {}, queries, builder);
     }
   }
   Script script = builder.finish();

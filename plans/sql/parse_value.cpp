@@ -326,9 +326,9 @@ Syntax parseColumn(SqlTokens& tokens) {
   Syntax column = nameAt(first.place, first.text);
   // For the advice that text takes single quotes.
   if (isQuoted) column.constant = true;
-  while (tokens.at(".") && !tokens.followedBy("*")) {
-    tokens.take();
-    column.name += "." + tokens.takeAnyName("a column's name").text;
+  while (tokens.at(":") ? tokens.afterNext().kind == Token::Kind::Word : tokens.at(".") && !tokens.followedBy("*")) {
+    column.name += tokens.spelling(tokens.take());
+    column.name += tokens.takeAnyName("a column's name").text;
   }
   return column;
 }

@@ -17,9 +17,13 @@ namespace {
 
 /// Whether PQL can read a stream by this name, and a file be called after it.
 bool isStreamName(const std::string& name) {
-  const std::vector<std::string> parts = absl::StrSplit(name, absl::ByAnyChar(":."));
-  return std::ranges::all_of(parts, [](const std::string& part) {
-    return !part.empty() && !absl::ascii_isdigit(part[0]) && std::ranges::all_of(part, isWordCharacter);
+  const std::vector<std::string> parts = absl::StrSplit(name, '.');
+  const auto isWord = [](const std::string& word) {
+    return !word.empty() && std::ranges::all_of(word, isWordCharacter);
+  };
+  return std::ranges::all_of(parts, [&](const std::string& part) {
+    return std::ranges::all_of(std::vector<std::string>(absl::StrSplit(part, ':')), isWord) &&
+           !absl::ascii_isdigit(part[0]);
   });
 }
 
@@ -31,8 +35,10 @@ class StatementReader {
   void run() {
     while (!tokens_.at(Token::Kind::End)) {
       if (tokens_.accept(";")) continue;
-      if (tokens_.accept("CREATE")) {
+      if (tokens_.accept("CREATE") || (tokens_.followedBy("STREAM") && tokens_.accept("ATTACH"))) {
         create();
+      } else if (tokens_.acceptBoth("DROP", "STREAM") || tokens_.acceptBoth("DROP", "SINK")) {
+        dropNothing();
       } else if (atQuery(tokens_) || tokens_.at("(")) {
         const Name name{resultName(), tokens_.place()};
         builder_.declare(name.text, name.place, readQuery({builder_, name.text}), false);
@@ -57,13 +63,21 @@ class StatementReader {
     tokens_.failAtClause("SELECT, WITH or CREATE");
   }
 
+  /// Odysseus's scripts begin by clearing what an earlier run has left on the server.
+  void dropNothing() {
+    tokens_.acceptBoth("IF", "EXISTS");
+    const Name name = tokens_.takeStreamName();
+    tokens_.acceptBoth("IF", "EXISTS");
+    if (builder_.knows(name.text)) refuse(name.place, "DROP", "after #QUERY a name may be declared again");
+  }
+
   std::string resultName() const {
     const std::string& given = builder_.query().name;
     return builder_.nameResult(isStreamName(given) ? given : "");
   }
 
   void expectEnd() const {
-    if (!tokens_.at(Token::Kind::End) && !tokens_.at(";") && !tokens_.at("CREATE")) {
+    if (!tokens_.at(Token::Kind::End) && !tokens_.at(";") && !tokens_.at("CREATE") && !tokens_.at("ATTACH")) {
       tokens_.failAtClause("another clause, or ';'");
     }
   }
@@ -190,6 +204,11 @@ class StatementReader {
       Argument& option = options.emplace_back(Argument{.place = tokens_.place()});
       option.name = tokens_.takeWord("");
       option.value = tokens_.takeText("a name in single quotes");
+    }
+    if (const Place place = tokens_.place(); tokens_.accept("FILE")) {
+      options.push_back({"filename", place, tokens_.takeText("a path in single quotes")});
+      if (tokens_.accept("AS"))
+        options.push_back({"protocol", place, textLiteral(tokens_.takeWord("a format"), place)});
     }
     if (tokens_.accept("WITH") || tokens_.accept("OPTIONS"))
       std::ranges::move(parseOptions(tokens_), std::back_inserter(options));

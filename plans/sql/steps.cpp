@@ -2,6 +2,7 @@
 
 #include "operators/expressions/syntax_text.h"
 #include "operators/state/column_times.h"
+#include "plans/script/odysseus.h"
 #include "plans/sql/expression_literal.h"
 #include "plans/sql/shorthands.h"
 #include "plans/sql/sql_tokens.h"
@@ -10,8 +11,9 @@ namespace nostos::sql {
 
 Stream Steps::call(std::string kind, const Place& place, std::vector<Argument> arguments,
                    std::vector<Stream> inputs) const {
-  return builder_.bind(
-      {builder_.catalogue(), std::move(kind), place, statement_, std::move(arguments), std::move(inputs)}, 0);
+  Call call{builder_.catalogue(), std::move(kind), place, statement_, std::move(arguments), std::move(inputs)};
+  if (call.kind == "ACCESS") odysseus::respell(call);
+  return builder_.bind(std::move(call), 0);
 }
 
 Stream Steps::apply(std::string kind, const Place& place, Parameters parameters, std::vector<Stream> inputs) const {

@@ -20,4 +20,7 @@ CREATE ALERT high ON r PER k FIRE WHEN v > 700 FOR 25 RESOLVE WHEN v < 300 FOR 1
 CREATE ALERT low ON (SELECT k, avg(v) AS mean FROM few [ROWS 9] GROUP BY k) PER k FIRE WHEN mean < 300 FOR 20;
 CREATE ALERT gone ON few PER v FIRE WHEN SILENT FOR 700 FORGET AFTER 1500 REPORT count(*);
 #PARSER PQL
+runs = COALESCE({attr=['k'], startPredicate='v > 500', endPredicate='v < 100', aggregations=[['SKEW', 'x', 's']]}, few)
+newest = JOIN({predicate='w < v', elementSizePort0=2, elementSizePort1=1, group_by_port_1=['k'], keepEndTimestamp=true},
+              ELEMENTWINDOW({size=3, drainAtDone=true}, MAP({expressions=[['v + 800', 'w']]}, few)), few)
 standing = FINAL(AGGREGATE({aggregations=[['SUM', 'x', 'total']], group_by=['k']}, few))

@@ -1,8 +1,9 @@
-#include "operators/alerts/alert_reports.h"
+#include "operators/aggregates/stretch_aggregates.h"
 
 namespace nostos {
 
-AlertReports::AlertReports(const std::vector<Aggregation>& aggregations, BatchBuilder& results, std::size_t width) {
+StretchAggregates::StretchAggregates(const std::vector<Aggregation>& aggregations, BatchBuilder& results,
+                                     std::size_t width) {
   for (const Aggregation& aggregation : aggregations) {
     Function function{aggregation.make(), {}, &results.column(width - aggregations.size() + functions_.size())};
     for (const ExpressionPtr& argument : aggregation.arguments) {
@@ -14,7 +15,7 @@ AlertReports::AlertReports(const std::vector<Aggregation>& aggregations, BatchBu
   }
 }
 
-std::vector<ColumnPtr> AlertReports::argumentsOf(const Batch& batch, Output& output) {
+std::vector<ColumnPtr> StretchAggregates::argumentsOf(const Batch& batch, Output& output) {
   std::vector<ColumnPtr> columns;
   for (Evaluator& evaluator : evaluators_) {
     columns.push_back(evaluator.evaluate(batch));
@@ -23,13 +24,13 @@ std::vector<ColumnPtr> AlertReports::argumentsOf(const Batch& batch, Output& out
   return columns;
 }
 
-Schema AlertReports::argumentSchema() const {
+Schema StretchAggregates::argumentSchema() const {
   Schema schema;
   for (const Column& column : added_) schema.push_back({.type = column.type});
   return schema;
 }
 
-Slot AlertReports::open() {
+Slot StretchAggregates::open() {
   if (empty()) return kNoSlot;
   const Slot slot = pool_.take();
   slots_ = std::max<std::size_t>(slots_, slot + 1);
@@ -37,24 +38,24 @@ Slot AlertReports::open() {
   return slot;
 }
 
-void AlertReports::add(Slot slot, const Batch& arguments, std::size_t row) {
+void StretchAggregates::add(Slot slot, const Batch& arguments, std::size_t row) {
   if (slot == kNoSlot) return;
   for (std::size_t i = 0; i < added_.size(); ++i) added_[i].appendRow(arguments.column(i), row);
   steps_.push_back({AggregateStep::Kind::Add, slot, slot, addedRows_, addedRows_ + 1});
   ++addedRows_;
 }
 
-void AlertReports::emit(Slot slot) {
+void StretchAggregates::emit(Slot slot) {
   if (slot != kNoSlot) steps_.push_back({AggregateStep::Kind::Emit, slot, slot});
 }
 
-void AlertReports::drop(Slot& slot) {
+void StretchAggregates::drop(Slot& slot) {
   if (slot == kNoSlot) return;
   steps_.push_back({AggregateStep::Kind::Expire, slot, slot});
   pool_.release(std::exchange(slot, kNoSlot));
 }
 
-void AlertReports::flush(Output& output) {
+void StretchAggregates::flush(Output& output) {
   if (steps_.empty()) return;
   const AggregateProgram program{steps_, slots_, slots_, position_};
   for (Function& function : functions_)
@@ -64,7 +65,7 @@ void AlertReports::flush(Output& output) {
   for (Column& column : added_) column.truncate(0);
 }
 
-void AlertReports::persist(Archive& archive) {
+void StretchAggregates::persist(Archive& archive) {
   archive(pool_, slots_, position_);
   for (Function& function : functions_) function.accumulator->persist(archive);
 }

@@ -1,4 +1,4 @@
-// The aggregates of an alert's REPORT, with a slot for each stretch of a key's rows that may be reported.
+// Aggregates for an operator that marks out stretches of rows itself, with a slot for each.
 #pragma once
 
 #include <deque>
@@ -9,10 +9,10 @@
 
 namespace nostos {
 
-class AlertReports {
+class StretchAggregates {
  public:
   /// The results go to the last columns of `results`, of which it has `width`, at the latest by `flush`.
-  AlertReports(const std::vector<Aggregation>& aggregations, BatchBuilder& results, std::size_t width);
+  StretchAggregates(const std::vector<Aggregation>& aggregations, BatchBuilder& results, std::size_t width);
 
   bool empty() const { return functions_.empty(); }
   /// Computes the arguments for `add`.

@@ -1,0 +1,13 @@
+// What the rewritings of Odysseus's settings and operators share.
+#pragma once
+
+#include "nostos/call.h"
+
+namespace nostos::odysseus {
+
+Literal textAt(const Place& place, std::string_view text);
+Literal listAt(const Place& place, std::vector<Literal> items);
+/// Removes a parameter from the call.
+std::optional<Literal> takeArgument(Call& call, std::string_view name);
+
+}  // namespace nostos::odysseus
