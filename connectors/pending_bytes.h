@@ -12,10 +12,7 @@ class PendingBytes {
  public:
   void addHeader(std::string_view header) { bytes_ += header; }
   void addRows(Encoder& encoder, const Batch& batch, std::size_t begin, std::size_t end) {
-    for (std::size_t row = begin; row < end; ++row) {
-      encoder.appendRecord(batch, row, bytes_);
-      rowEnds_.push_back(bytes_.size());
-    }
+    encoder.appendRecords(batch, begin, end, bytes_, rowEnds_);
   }
 
   std::string_view bytes() const { return bytes_; }

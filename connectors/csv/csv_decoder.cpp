@@ -10,6 +10,7 @@
 #include "connectors/csv/line_scan.h"
 #include "connectors/input_limits.h"
 #include "connectors/text/fast_fields.h"
+#include "connectors/text/nearby_times.h"
 #include "connectors/text/number_text.h"
 #include "operators/catalogue/names.h"
 #include "operators/text/printable.h"
@@ -32,6 +33,10 @@ class CsvPass {
       : layout_(layout), used_(used), bytes_(bytes), out_(out), table_{nullptr, fields, kSlabRecords} {
     cells_.resize(table_.stride() * kSlabRecords);
     table_.cells = cells_.data();
+    for (const UsedColumn& each : used) {
+      if (out.columns[each.column].type == Type::Timestamp)
+        times_.emplace(each.column, NearbyTimes(layout.values.times));
+    }
   }
 
   std::size_t run(std::size_t stop, bool last) {
@@ -51,6 +56,7 @@ class CsvPass {
   /// Fills the table, and says whether more records may follow.
   bool findRecords(std::size_t& at, std::size_t stop, bool last) {
     table_.size = 0;
+    table_.hasQuotes = isRunOfSpaces(layout_.delimiter);
     while (true) {
       if (!isRunOfSpaces(layout_.delimiter))
         at = scanLines(withoutHalfLineBreak(bytes_, last), at, stop, layout_.delimiter, table_);
@@ -84,7 +90,8 @@ class CsvPass {
       const std::size_t begin = table_.row(record)[0];
       const char first = bytes_[begin];
       const bool plain = count >= layout_.leastFields && count <= most && first != layout_.delimiter &&
-                         first != layout_.comment && static_cast<unsigned char>(first) > '"' &&
+                         first != layout_.comment &&
+                         (static_cast<unsigned char>(first) > '"' || (first == '"' && bytes_[begin + 1] != '"')) &&
                          table_.end(record) - begin <= kMaxRecordBytes;
       if (!plain) checkShape(record, count);
     }
@@ -126,7 +133,9 @@ class CsvPass {
   void readColumn(const UsedColumn& used) {
     const ValueReader& values = layout_.values;
     const auto learnNothing = [](std::string_view, std::int64_t) {};
-    switch (values.hasNumericMarker ? Type::String : out_.columns[used.column].type) {
+    const Type type = out_.columns[used.column].type;
+    if (values.hasNumericMarker && type != Type::String) return readAnyValues(used);
+    switch (type) {
       case Type::Boolean:
         return readWords(used, learnNothing, [](const char* text, std::size_t size, std::int64_t& word) {
           word = text[0] - '0';
@@ -135,34 +144,91 @@ class CsvPass {
       case Type::Integer:
       case Type::Long:
         return readWords(used, learnNothing, [](const char* text, std::size_t size, std::int64_t& word) {
-          return readDigits(text, size, word);
+          return readSignedDigits(text, size, word);
         });
-      case Type::Double:
-        return readWords(used, learnNothing, [&](const char* text, std::size_t size, std::int64_t& word) {
+      case Type::Double: return readReals(used);
+      case Type::Timestamp: return readTimes(used);
+      case Type::String:
+        if (layout_.trims || !copyTexts(used)) readAnyValues(used);
+    }
+  }
+
+  void readReals(const UsedColumn& used) {
+    const ValueReader& values = layout_.values;
+    const bool hasOneMark = values.decimalPoint != values.decimalComma;
+    const char mark = values.decimalPoint ? '.' : ',';
+    readWords(
+        used, [](std::string_view, std::int64_t) {},
+        [&](const char* text, std::size_t size, std::int64_t& word) {
+          double real = 0;
+          if (hasOneMark && readShortDecimal(text, size, mark, real)) {
+            word = std::bit_cast<std::int64_t>(real);
+            return true;
+          }
           if (mayGroupThousands({text, size})) return false;
           const std::optional<double> number = values.real({text, size});
           word = std::bit_cast<std::int64_t>(number.value_or(0));
           return number.has_value();
         });
-      case Type::Timestamp: return readTimes(used);
-      case Type::String:
-        for (std::size_t record = 0; record < table_.size; ++record) readAnyValue(used, record);
-    }
   }
 
   void readTimes(const UsedColumn& used) {
-    const TimeReader& times = layout_.values.times;
-    const Duration unit = times.unit();
-    const std::int64_t greatestCount = times.hasDateFormat() ? -1 : kMaxTime / unit;
-    SameMinute minute;
+    NearbyTimes& kept = times_.at(used.column);
+    // A local copy stays in registers.
+    NearbyTimes nearby = kept;
     readWords(
-        used, [&](std::string_view text, Time time) { minute.remember(times.hasDateFormat() ? "" : text, time); },
-        [&](const char* text, std::size_t size, Time& time) {
-          if (minute.read(text, size, time)) return true;
-          if (!readDigits(text, size, time) || time > greatestCount) return false;
-          time *= unit;
-          return true;
-        });
+        used, [&](std::string_view text, Time time) { nearby.remember(withoutQuotes(text), time); },
+        [&](const char* text, std::size_t size, Time& time) { return nearby.read(text, size, time); });
+    kept = nearby;
+  }
+
+  /// Whatever is odd about the quotes remains in the text, where no short cut takes it.
+  static std::string_view withoutQuotes(std::string_view field) {
+    return field.size() > 1 && field[0] == '"' ? std::string_view(field.data() + 1, field.size() - 2) : field;
+  }
+
+  /// Copies the slab's fields as they are and checks them all at once. If one needs more than that it appends nothing.
+  bool copyTexts(const UsedColumn& used) {
+    constexpr std::size_t kStep = 32;
+    Column& column = out_.columns[used.column];
+    const std::size_t records = table_.size;
+    if (records == 0) return true;
+    const std::size_t stride = table_.stride();
+    const std::size_t skip = used.field > 0 ? 1 : 0;
+    const std::uint32_t* cell = table_.row(0) + used.field;
+    std::size_t most = kStep;
+    for (std::size_t record = 0; record < records; ++record) most += cell[record * stride + 1] - cell[record * stride];
+    const std::size_t first = column.chars.size();
+    column.chars.reserve(first + most);
+    column.words.reserve(out_.rows + records);
+    char* chars = column.chars.data();
+    std::int64_t* ends = column.words.data() + out_.rows;
+    const char* bytes = bytes_.data();
+    const bool hasQuotes = table_.hasQuotes;
+    std::size_t end = first;
+    bool hasEmpty = false;
+    bool splitsCharacter = false;
+    for (std::size_t record = 0; record < records; ++record, cell += stride) {
+      std::string_view text(bytes + cell[0] + skip, cell[1] - cell[0] - skip);
+      hasEmpty |= text.empty();
+      if (hasQuotes) text = withoutQuotes(text);
+      if (!text.empty()) splitsCharacter |= (text[0] & 0xc0) == 0x80;
+      for (std::size_t at = 0; at < text.size(); at += kStep) std::memcpy(chars + end + at, text.data() + at, kStep);
+      end += text.size();
+      ends[record] = static_cast<std::int64_t>(end);
+    }
+    const std::string_view all(chars + first, end - first);
+    if (splitsCharacter || (hasQuotes && all.find('"') != std::string_view::npos) || !isUtf8(all)) return false;
+    column.chars.resize(end);
+    column.words.resize(out_.rows + records);
+    if (hasEmpty || column.hasNulls()) column.nulls.resize(column.size(), 0);
+    for (std::size_t record = 0; hasEmpty && record < records; ++record)
+      column.nulls[out_.rows + record] = fieldOf(record, used.field).empty() ? 1 : 0;
+    return true;
+  }
+
+  void readAnyValues(const UsedColumn& used) {
+    for (std::size_t record = 0; record < table_.size; ++record) readAnyValue(used, record);
   }
 
   std::string_view fieldOf(std::size_t record, std::size_t field) const {
@@ -173,20 +239,22 @@ class CsvPass {
 
   /// Tries `shortCut` on each field. `learn` sees the values that needed the general reader.
   template <class Learn, class ShortCut>
-  void readWords(const UsedColumn& used, Learn learn, ShortCut shortCut) {
+  [[gnu::flatten]] void readWords(const UsedColumn& used, Learn learn, ShortCut shortCut) {
     Column& column = out_.columns[used.column];
     const std::size_t base = out_.rows;
     const std::size_t records = table_.size;
     const std::size_t stride = table_.stride();
     const std::size_t skip = used.field > 0 ? 1 : 0;
     const char* bytes = bytes_.data();
+    const bool hasQuotes = table_.hasQuotes;
     column.words.reserve(base + records);
     std::int64_t* words = column.words.data() + base;
     for (std::size_t record = 0; record < records; ++record) {
       for (const std::uint32_t* cell = table_.row(record) + used.field; record < records; ++record, cell += stride) {
-        const std::size_t begin = cell[0] + skip;
+        std::string_view text(bytes + cell[0] + skip, cell[1] - cell[0] - skip);
+        if (hasQuotes) text = withoutQuotes(text);
         std::int64_t word = 0;
-        if (cell[1] == begin || !shortCut(bytes + begin, cell[1] - begin, word)) break;
+        if (text.empty() || !shortCut(text.data(), text.size(), word)) break;
         words[record] = word;
       }
       column.words.resize(base + record);
@@ -212,7 +280,7 @@ class CsvPass {
   }
 
   /// Always appends something, and says whether that was a value.
-  bool readAnyValue(const UsedColumn& used, std::size_t record) {
+  [[gnu::noinline]] bool readAnyValue(const UsedColumn& used, std::size_t record) {
     Column& column = out_.columns[used.column];
     const std::string& name = out_.settings->schema[used.column].name;
     const std::string_view field = layout_.trims ? trimmed(fieldOf(record, used.field)) : fieldOf(record, used.field);
@@ -265,7 +333,12 @@ class CsvPass {
   }
 
   void reserveRows(std::size_t rows) {
-    for (const UsedColumn& used : used_) out_.columns[used.column].words.reserve(std::min<std::size_t>(rows, 1 << 14));
+    rows = std::min<std::size_t>(rows, 1 << 14);
+    for (const UsedColumn& used : used_) {
+      Column& column = out_.columns[used.column];
+      column.words.reserve(rows);
+      if (!column.chars.empty()) column.chars.reserve(std::min(column.chars.size() * rows / out_.rows, bytes_.size()));
+    }
   }
 
   const CsvLayout& layout_;
@@ -278,6 +351,7 @@ class CsvPass {
   /// The slab's records that give no row, each with its problem, or with none if it is blank.
   std::map<std::size_t, std::string> dropped_;
   std::map<std::size_t, std::size_t> extraLines_;
+  std::map<std::size_t, NearbyTimes> times_;
   CsvRecord record_;
   std::string scratch_;
   Mismatch mismatch_;

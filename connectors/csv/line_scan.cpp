@@ -37,16 +37,65 @@ HWY_INLINE BlockBits classify(const char* block, char delimiter) {
   return bits;
 }
 
+HWY_INLINE std::uint64_t bitsOf(const char* block, char wanted) {
+  const hn::CappedTag<std::uint8_t, kBlock> tag;
+  std::uint64_t bits = 0;
+  for (std::size_t at = 0; at < kBlock; at += hn::Lanes(tag)) {
+    const auto bytes = hn::LoadU(tag, reinterpret_cast<const std::uint8_t*>(block) + at);
+    std::uint64_t some = 0;
+    hn::StoreMaskBits(tag, hn::Eq(bytes, hn::Set(tag, static_cast<std::uint8_t>(wanted))),
+                      reinterpret_cast<std::uint8_t*>(&some));
+    bits |= some << at;
+  }
+  return bits;
+}
+
+/// Hides the delimiters in quotes, one block of a line after the other. A byte is in quotes if an odd number of them
+/// has come up to it:   text    "a,b",c
+///                      quotes  1000100
+///                      inside  1111000
+class QuoteMask {
+ public:
+  /// Leaves only line breaks as stops, and says whether the quotes before the first are of the plain kind.
+  HWY_INLINE bool apply(const char* block, BlockBits& bits) {
+    const std::uint64_t quotes = bitsOf(block, '"');
+    std::uint64_t inside = quotes;
+#pragma GCC unroll 6
+    for (unsigned shift = 1; shift < kBlock; shift *= 2) inside ^= inside << shift;
+    inside ^= wasInside_;
+    bits.delimiters &= ~inside;
+    const std::uint64_t closing = quotes & ~inside;
+    const std::uint64_t mayOpen = (bits.delimiters | closing) << 1 | mayOpenNext_;
+    const std::uint64_t afterClosing = closing << 1 | closedLast_;
+    const std::uint64_t strays = (quotes & inside & ~mayOpen) | (afterClosing & ~(bits.delimiters | bits.stops));
+    bits.stops &= ~quotes;
+    wasInside_ = 0 - (inside >> 63);
+    mayOpenNext_ = (bits.delimiters | closing) >> 63;
+    closedLast_ = closing >> 63;
+    return ((strays | (bits.stops & inside)) & (bits.stops ^ (bits.stops - 1))) == 0;
+  }
+
+ private:
+  std::uint64_t wasInside_ = 0;
+  std::uint64_t mayOpenNext_ = 1;
+  std::uint64_t closedLast_ = 0;
+};
+
 // Blocks are counted from each line's beginning, so lines of one shape take the same branches.
-std::size_t scanLinesOnTarget(std::string_view bytes, std::size_t from, std::size_t stop, char delimiter,
-                              RecordTable& table) {
+template <bool kTakesQuotes>
+std::size_t scanWhilePlain(std::string_view bytes, std::size_t from, std::size_t stop, char delimiter,
+                           RecordTable& table) {
   const std::size_t fields = table.fields;
   std::size_t size = table.size;
   for (std::uint32_t* row = table.row(size); from < stop && size < table.capacity; ++size, row += fields + 3) {
     std::size_t count = 0;
     std::size_t end = from;
-    for (; end < bytes.size(); end += kBlock) {
-      const BlockBits bits = classify(bytes.data() + end, delimiter);
+    for (QuoteMask quotes; end < bytes.size(); end += kBlock) {
+      BlockBits bits = classify(bytes.data() + end, delimiter);
+      if (kTakesQuotes && !quotes.apply(bytes.data() + end, bits)) {
+        end = bytes.size();
+        break;
+      }
       std::uint64_t delimiters = bits.delimiters & (bits.stops - 1) & ~bits.stops;
       std::size_t field = count;
       count += hwy::PopCount(delimiters);
@@ -68,6 +117,14 @@ std::size_t scanLinesOnTarget(std::string_view bytes, std::size_t from, std::siz
   }
   table.size = size;
   return from;
+}
+
+std::size_t scanLinesOnTarget(std::string_view bytes, std::size_t from, std::size_t stop, char delimiter,
+                              RecordTable& table) {
+  if (!table.hasQuotes) from = scanWhilePlain<false>(bytes, from, stop, delimiter, table);
+  if (from >= stop || table.size == table.capacity) return from;
+  table.hasQuotes = true;
+  return scanWhilePlain<true>(bytes, from, stop, delimiter, table);
 }
 
 }  // namespace nostos::HWY_NAMESPACE

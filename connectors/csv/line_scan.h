@@ -14,6 +14,8 @@ struct RecordTable {
   std::size_t fields;
   std::size_t capacity;
   std::size_t size = 0;
+  /// Whether a field may stand in quotes.
+  bool hasQuotes = false;
 
   std::size_t stride() const { return fields + 3; }
   std::uint32_t* row(std::size_t record) const { return cells + record * stride(); }
@@ -22,7 +24,8 @@ struct RecordTable {
 };
 
 /// Adds the lines from `from` on to the table, and returns where the next one begins. It stops when the table is full,
-/// and before a line that begins at `stop` or later, has a quote or has no line break. The bytes must be padded.
+/// and before a line that begins at `stop` or later or has no line break. Of quotes it takes only the plain case: they
+/// enclose a whole field on one line, and are doubled within it. The bytes must be padded.
 std::size_t scanLines(std::string_view bytes, std::size_t from, std::size_t stop, char delimiter, RecordTable& table);
 
 }  // namespace nostos

@@ -1,9 +1,9 @@
 // JSON objects, their members matched to columns by dotted name.
-#include <absl/container/flat_hash_map.h>
 #include <absl/strings/ascii.h>
 
 #include "connectors/input_limits.h"
 #include "connectors/json/json_format.h"
+#include "connectors/json/json_layouts.h"
 #include "connectors/json/json_paths.h"
 #include "connectors/json/json_records.h"
 #include "connectors/text/text_input.h"
@@ -26,6 +26,23 @@ class JsonDecoder : public LineDecoder {
     }
   }
 
+  std::size_t decode(std::string_view bytes, std::size_t stop, bool last, Decoded& out) const final {
+    constexpr std::size_t kWorthALayout = 2048;
+    stop = std::min(stop, bytes.size());
+    if (stop < kWorthALayout || paths_.isNeeded() || values_.hasNumericMarker)
+      return decodeEach(bytes, stop, last, out);
+    JsonLayouts layouts(members_, values_, out);
+    std::size_t at = 0;
+    while (!out.stopped() && (at = layouts.read(bytes, at, stop)) < stop) {
+      const std::size_t rows = out.rows;
+      const std::string_view record = bytes.substr(at, decodeEach(bytes.substr(at), 1, last, out));
+      if (record.empty()) break;
+      if (out.rows > rows && endsForCertain(record)) layouts.learn(record);
+      at += record.size();
+    }
+    return at;
+  }
+
   void decodeMessage(std::string_view bytes, Decoded& out) const override {
     dropRegistryPrefix(bytes);
     decodeLine(bytes, out);
@@ -33,6 +50,13 @@ class JsonDecoder : public LineDecoder {
   }
 
  protected:
+  /// As `decode`, with each record parsed by itself.
+  virtual std::size_t decodeEach(std::string_view bytes, std::size_t stop, bool last, Decoded& out) const {
+    return LineDecoder::decode(bytes, stop, last, out);
+  }
+  /// Whether no byte that follows could belong to the record.
+  virtual bool endsForCertain(std::string_view record) const { return record.ends_with('\n'); }
+
   /// One pass over the members serves nearly every object. What it cannot take goes the general way.
   void decodeLine(std::string_view text, Decoded& out) const final {
     std::string problem;
@@ -52,11 +76,6 @@ class JsonDecoder : public LineDecoder {
   }
 
  private:
-  struct Member {
-    std::optional<std::size_t> column;
-    bool holdsColumns = false;
-  };
-
   bool appendMembers(simdjson::dom::object object, std::string& path, Decoded& out) const {
     const std::size_t prefix = path.size();
     for (const auto [key, value] : object) {
@@ -79,7 +98,7 @@ class JsonDecoder : public LineDecoder {
 
   ValueReader values_;
   JsonPaths paths_;
-  absl::flat_hash_map<std::string, Member> members_;
+  JsonMembers members_;
 };
 
 /// Finds each object by its braces, so that an array of any length is never held whole.
@@ -87,7 +106,9 @@ class JsonArrayDecoder final : public JsonDecoder {
  public:
   using JsonDecoder::JsonDecoder;
 
-  std::size_t decode(std::string_view bytes, std::size_t stop, bool last, Decoded& out) const override {
+  bool endsForCertain(std::string_view /*record*/) const override { return true; }
+
+  std::size_t decodeEach(std::string_view bytes, std::size_t stop, bool last, Decoded& out) const override {
     std::size_t at = 0;
     while (at < std::min(stop, bytes.size()) && !out.stopped()) {
       const JsonRecord record = jsonRecordAt(bytes, at);

@@ -5,9 +5,6 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
-#include <string_view>
-
-#include "nostos/time.h"
 
 namespace nostos {
 
@@ -20,14 +17,31 @@ Word loadWord(const char* bytes) {
   return word;
 }
 
-/// Reads one to eight digits at once.
-inline bool readFewDigits(const char* text, std::size_t count, std::int64_t& value) {
-  std::uint64_t digits = (loadWord<std::uint64_t>(text) ^ 0x3030303030303030) << (64 - 8 * count);
-  if (((digits | (digits + 0x7676767676767676)) & 0x8080808080808080) != 0) return false;
+inline constexpr std::uint64_t kEightZeros = 0x3030303030303030;
+
+/// Takes eight bytes from which '0' was subtracted, and sets the high bit of the first that was no digit, and maybe of
+/// later ones.
+inline std::uint64_t nonDigits(std::uint64_t digits) {
+  return (digits | (digits + 0x7676767676767676)) & 0x8080808080808080;
+}
+
+/// Joins neighbours three times: 1 2 3 4 5 6 7 8, then 12 34 56 78, then 1234 5678.
+inline std::int64_t valueOfDigits(std::uint64_t digits) {
   digits = (digits * (10 << 8 | 1)) >> 8 & 0x00ff00ff00ff00ff;
   digits = (digits * (100 << 16 | 1)) >> 16 & 0x0000ffff0000ffff;
-  value = static_cast<std::int64_t>((digits * (std::uint64_t{10000} << 32 | 1)) >> 32);
-  return true;
+  return static_cast<std::int64_t>((digits * (std::uint64_t{10000} << 32 | 1)) >> 32);
+}
+
+/// One to eight characters less '0', with zeros before them.
+inline std::uint64_t loadDigits(const char* text, std::size_t count) {
+  return (loadWord<std::uint64_t>(text) ^ kEightZeros) << (64 - 8 * count);
+}
+
+/// Reads one to eight digits at once.
+inline bool readFewDigits(const char* text, std::size_t count, std::int64_t& value) {
+  const std::uint64_t digits = loadDigits(text, count);
+  value = valueOfDigits(digits);
+  return nonDigits(digits) == 0;
 }
 
 inline bool readManyDigits(const char* text, std::size_t count, std::int64_t& value) {
@@ -47,64 +61,48 @@ inline bool readManyDigits(const char* text, std::size_t count, std::int64_t& va
   return count - 1 < 8 ? readFewDigits(text, count, value) : readManyDigits(text, count, value);
 }
 
-/// Reads ISO times that differ from a known one only in their seconds and fraction.
-class SameMinute {
- public:
-  /// `time` is what `text` means.
-  void remember(std::string_view text, Time time) {
-    size_ = 0;
-    if (text.size() < kFractionAt - 1 || text[kSecondsAt - 1] != ':' || text[kSecondsAt - 4] != ':') return;
-    std::size_t end = kFractionAt - 1;
-    digits_ = 0;
-    if (end < text.size() && text[end] == '.') {
-      for (++end; end < text.size() && text[end] >= '0' && text[end] <= '9'; ++end) ++digits_;
-    }
-    if (text.size() > kWords * 8 || digits_ > 9) return;
-    std::array<char, kWords * 8> mask{};
-    std::memset(mask.data(), -1, text.size());
-    std::memset(mask.data() + kSecondsAt, 0, 2);
-    std::memset(mask.data() + kFractionAt, 0, digits_);
-    for (std::size_t i = 0; i < kWords; ++i) {
-      mask_[i] = loadWord<std::uint64_t>(mask.data() + 8 * i);
-      known_[i] = loadWord<std::uint64_t>(text.data() + 8 * i);
-    }
-    scale_ = kSecond;
-    for (std::size_t i = 0; i < digits_; ++i) scale_ /= 10;
-    minute_ = 0;
-    size_ = text.size();
-    Time within = 0;
-    const bool usable = read(text.data(), text.size(), within);
-    minute_ = time - within;
-    if (!usable || minute_ % kMinute != 0 || minute_ >= kMaxTime) size_ = 0;
-  }
+[[gnu::always_inline]] inline bool readSignedDigits(const char* text, std::size_t size, std::int64_t& value) {
+  const std::int64_t negative = text[0] == '-' ? 1 : 0;
+  if (size == 0 || !readDigits(text + negative, size - negative, value)) return false;
+  value = (value ^ -negative) + negative;
+  return true;
+}
 
-  bool read(const char* text, std::size_t size, Time& time) const {
-    if (size != size_ || size == 0) return false;
-    std::uint64_t differences = 0;
-    for (std::size_t i = 0; i < kWords; ++i)
-      differences |= (loadWord<std::uint64_t>(text + 8 * i) ^ known_[i]) & mask_[i];
-    const unsigned tens = static_cast<unsigned char>(text[kSecondsAt] - '0');
-    const unsigned ones = static_cast<unsigned char>(text[kSecondsAt + 1] - '0');
+inline constexpr std::array<std::int64_t, 16> kPowersOfTen = [] {
+  std::array<std::int64_t, 16> powers{1};
+  for (std::size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
+  return powers;
+}();
+
+/// Reads up to fifteen digits with a sign and a decimal mark. Such digits and a power of ten are both exact as doubles,
+/// so their quotient is rounded correctly.
+[[gnu::always_inline]] inline bool readShortDecimal(const char* text, std::size_t size, char mark, double& value) {
+  const std::size_t negative = text[0] == '-' ? 1 : 0;
+  text += negative;
+  size -= negative;
+  std::int64_t count = 0;
+  std::size_t decimals = 0;
+  if (size - 1 < 8) {
+    std::uint64_t digits = loadDigits(text, size);
+    if (const std::uint64_t others = nonDigits(digits); others != 0) {
+      decimals = 7 - std::countr_zero(others) / 8;
+      if ((others & (others - 1)) != 0 || text[size - 1 - decimals] != mark || size == 1) return false;
+      const std::uint64_t before = (others >> 7) - 1;
+      digits = (digits & before) << 8 | (digits & ~before << 8);
+    }
+    count = valueOfDigits(digits);
+  } else {
+    if (size - 1 >= 16) return false;
+    const std::size_t whole = std::countr_zero(nonDigits(loadWord<std::uint64_t>(text) ^ kEightZeros)) / 8;
     std::int64_t fraction = 0;
-    if (differences != 0 || tens > 5 || ones > 9 ||
-        (digits_ > 0 && !readDigits(text + kFractionAt, digits_, fraction))) {
+    decimals = size - whole - 1;
+    if (text[whole] != mark || !readDigits(text, whole, count) || !readDigits(text + whole + 1, decimals, fraction))
       return false;
-    }
-    time = minute_ + (tens * 10 + ones) * kSecond + fraction * scale_;
-    return true;
+    count = count * kPowersOfTen[decimals] + fraction;
   }
-
- private:
-  static constexpr std::size_t kSecondsAt = 17;
-  static constexpr std::size_t kFractionAt = 20;
-  static constexpr std::size_t kWords = 5;
-
-  std::size_t size_ = 0;
-  std::size_t digits_ = 0;
-  std::int64_t scale_ = 0;
-  Time minute_ = 0;
-  std::array<std::uint64_t, kWords> known_{};
-  std::array<std::uint64_t, kWords> mask_{};
-};
+  const double magnitude = static_cast<double>(count) / static_cast<double>(kPowersOfTen[decimals]);
+  value = std::bit_cast<double>(std::bit_cast<std::uint64_t>(magnitude) | std::uint64_t{negative} << 63U);
+  return true;
+}
 
 }  // namespace nostos

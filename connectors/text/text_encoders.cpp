@@ -1,15 +1,14 @@
 // Rows as CSV, as JSON objects and as a table for a terminal.
-#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 
+#include "connectors/text/fast_writing.h"
 #include "connectors/text/number_text.h"
 #include "connectors/text/text_encoders.h"
 #include "operators/text/printable.h"
-#include "operators/text/time_text.h"
 
 namespace nostos {
 namespace {
@@ -27,6 +26,7 @@ class TextEncoder : public Encoder {
   TextEncoder(const StreamInfo& stream, const TextStyle& style)
       : names_(columnHeaders(stream.schema)), style_(style), columns_(names_.size()), unit_(stream.unit) {
     if (style.intervals) names_.insert(names_.end(), {"valid_from", "valid_to"});
+    times_.resize(names_.size());
   }
 
   Cell cellAt(const Batch& batch, std::size_t row, std::size_t index) const {
@@ -39,32 +39,25 @@ class TextEncoder : public Encoder {
   }
 
   /// For any cell that is neither null nor a String.
-  void appendPlain(const Cell& cell, std::string& out) const {
-    if (cell.type == Type::Boolean) {
-      out += cell.word != 0 ? "true" : "false";
-    } else if (cell.type == Type::Double) {
-      appendReal(std::bit_cast<double>(cell.word), out);
-    } else if (cell.type == Type::Timestamp && !style_.timesAsNumbers) {
-      appendIsoTime(out, cell.word);
-    } else {
-      const fmt::format_int digits(cell.type == Type::Timestamp ? floorDivide(cell.word, unit_) : cell.word);
-      out.append(digits.data(), digits.size());
+  [[gnu::always_inline]] char* writePlain(char* to, Type type, std::int64_t word, std::size_t index) {
+    if (type == Type::Double) return writeReal(to, std::bit_cast<double>(word));
+    if (type == Type::Boolean) {
+      const std::string_view text = word != 0 ? "true" : "false";
+      return to + text.copy(to, text.size());
     }
+    if (type == Type::Timestamp && !style_.timesAsNumbers) return times_[index].write(to, word);
+    return writeInteger(to, type == Type::Timestamp ? floorDivide(word, unit_) : word);
+  }
+  void appendPlain(const Cell& cell, std::size_t index, std::string& out) {
+    std::array<char, kMostValueBytes> text;
+    out.append(text.data(), writePlain(text.data(), cell.type, cell.word, index) - text.data());
   }
 
   std::vector<std::string> names_;
   TextStyle style_;
 
  private:
-  static void appendReal(double value, std::string& out) {
-    if (std::isfinite(value)) {
-      std::array<char, 32> digits;
-      out.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), value));
-    } else {
-      out += std::isnan(value) ? "NaN" : value > 0 ? "Infinity" : "-Infinity";
-    }
-  }
-
+  std::vector<TimeWriter> times_;
   std::size_t columns_;
   Duration unit_;
 };
@@ -75,6 +68,7 @@ class CsvEncoder final : public TextEncoder {
       : TextEncoder(stream, style), csv_(csv), special_{'"', '\n', '\r', csv.delimiter} {
     // A spreadsheet may split at any of these, and would then see a formula in the middle of a value.
     if (!style.rawText) special_ += ",;\t";
+    for (const unsigned char byte : special_) isSpecial_[byte] = true;
   }
 
   std::string contentType() const override { return "text/csv; charset=utf-8"; }
@@ -98,13 +92,74 @@ class CsvEncoder final : public TextEncoder {
         continue;
       }
       const std::size_t begin = out.size();
-      appendPlain(cell, out);
+      appendPlain(cell, i, out);
       if (csv_.delimiter != ',' && out.find(csv_.delimiter, begin) != std::string::npos)
         out.insert(begin, 1, '"') += '"';
     }
   }
 
+  void appendRecords(const Batch& batch, std::size_t begin, std::size_t end, std::string& out,
+                     std::vector<std::size_t>& ends) override {
+    constexpr std::size_t kSlabRows = 256;
+    const bool delimiterIsSafe = std::string_view(",;\t|").find(csv_.delimiter) != std::string_view::npos;
+    if (style_.intervals || !delimiterIsSafe || names_.empty())
+      return Encoder::appendRecords(batch, begin, end, out, ends);
+    for (; begin < end; begin += kSlabRows) appendSlab(batch, begin, std::min(end, begin + kSlabRows), out, ends);
+  }
+
  private:
+  static constexpr std::size_t kCopyStep = 32;
+
+  struct SlabColumn {
+    const Column* values;
+    /// No text has a character that needs quotes.
+    bool isPlain;
+  };
+
+  /// Looks at each column's texts all at once, and writes into room that is known to suffice.
+  void appendSlab(const Batch& batch, std::size_t begin, std::size_t end, std::string& out,
+                  std::vector<std::size_t>& ends) {
+    std::size_t room = (end - begin) * names_.size() * kMostValueBytes + kCopyStep;
+    slab_.clear();
+    for (const ColumnPtr& column : batch.columns) {
+      std::string_view texts;
+      if (column->type == Type::String) texts = {column->text(begin).begin(), column->text(end - 1).end()};
+      const auto occurs = [&](char special) { return texts.find(special) != std::string_view::npos; };
+      slab_.push_back({column.get(), std::ranges::none_of(special_, occurs)});
+      room += 2 * texts.size();
+    }
+    room_.reserve(room);
+    char* to = room_.data();
+    for (std::size_t row = begin; row < end; ++row) {
+      for (std::size_t index = 0; const auto [column, isPlain] : slab_) {
+        if (!column->isNull(row)) {
+          to = column->type == Type::String ? writeString(to, *column, row, isPlain)
+                                            : writePlain(to, column->type, column->words[row], index);
+        }
+        *to++ = csv_.delimiter;
+        ++index;
+      }
+      to[-1] = '\n';
+      ends.push_back(out.size() + (to - room_.data()));
+    }
+    out.append(room_.data(), to - room_.data());
+  }
+
+  char* writeString(char* to, const Column& column, std::size_t row, bool isPlain) {
+    const std::string_view text = column.text(row);
+    if (text.empty()) return std::copy_n("\"\"", 2, to);
+    // Whatever may begin a formula comes before the digits, or is one of these two.
+    if (!isPlain || static_cast<unsigned char>(text[0]) < '0' || text[0] == '=' || text[0] == '@') {
+      quoted_.clear();
+      appendString(text, quoted_);
+      return std::ranges::copy(quoted_, to).out;
+    }
+    if (text.size() > kCopyStep || column.chars.end() - text.data() < std::ptrdiff_t{kCopyStep})
+      return std::ranges::copy(text, to).out;
+    std::memcpy(to, text.data(), kCopyStep);
+    return to + text.size();
+  }
+
   static bool isFormula(std::string_view text) {
     if (text.starts_with('\t') || text.starts_with('\r')) return true;
     text.remove_prefix(std::min(text.size(), text.find_first_not_of(" \t\r\n")));
@@ -112,7 +167,7 @@ class CsvEncoder final : public TextEncoder {
   }
 
   void appendString(std::string_view text, std::string& out) const {
-    const bool quoted = text.empty() || text.find_first_of(special_) != std::string_view::npos;
+    const bool quoted = text.empty() || std::ranges::any_of(text, [&](unsigned char byte) { return isSpecial_[byte]; });
     if (quoted) out += '"';
     if (!style_.rawText && isFormula(text)) out += '\'';
     for (std::size_t quote = 0; (quote = text.find('"')) != std::string_view::npos; text.remove_prefix(quote + 1)) {
@@ -124,6 +179,10 @@ class CsvEncoder final : public TextEncoder {
 
   CsvStyle csv_;
   std::string special_;
+  std::array<bool, 256> isSpecial_{};
+  std::vector<SlabColumn> slab_;
+  Buffer<char> room_;
+  std::string quoted_;
 };
 
 void appendJsonString(std::string_view text, std::string& out) {
@@ -171,7 +230,7 @@ class JsonEncoder final : public TextEncoder {
                                 ? !style_.timesAsNumbers
                                 : cell.type == Type::Double && !std::isfinite(std::bit_cast<double>(cell.word));
         if (quoted) out += '"';
-        appendPlain(cell, out);
+        appendPlain(cell, i, out);
         if (quoted) out += '"';
       }
     }
@@ -212,7 +271,7 @@ class TableEncoder final : public TextEncoder {
       const Cell cell = cellAt(batch, row, i);
       std::string text;
       if (!cell.isNull && cell.type == Type::String) appendPrintable(text, cell.text);
-      if (!cell.isNull && cell.type != Type::String) appendPlain(cell, text);
+      if (!cell.isNull && cell.type != Type::String) appendPlain(cell, i, text);
       widths_[i] = std::max(widths_[i], std::min(widthOf(text), kWidest));
       appendPadded(name_.empty() ? text : fmt::format("{}={}", names_[i], text), i, out);
     }

@@ -19,6 +19,8 @@ bool isWideControl(std::string_view character) {
 }  // namespace
 
 bool isUtf8(std::string_view text) {
+  constexpr std::size_t kWorthACall = 64;
+  if (text.size() >= kWorthACall) return simdjson::validate_utf8(text.data(), text.size());
   unsigned char all = 0;
   for (const char byte : text) all |= static_cast<unsigned char>(byte);
   return all < 0x80 || simdjson::validate_utf8(text.data(), text.size());

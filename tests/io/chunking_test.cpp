@@ -31,7 +31,7 @@ void expectScanLikeScalar(const std::string& text, std::size_t fields) {
   CsvRecord record;
   for (std::size_t i = 0; i < table.size; ++i) {
     ASSERT_EQ(table.row(i)[0], record.next);
-    record.split(bytes, record.next, ',', true);
+    ASSERT_EQ(record.split(bytes, record.next, ',', true), CsvRecord::State::Whole);
     ASSERT_EQ(table.end(i), record.end);
     ASSERT_EQ(table.fieldCount(i), record.fields.size());
     for (std::size_t f = 0; f < std::min(fields, record.fields.size()); ++f)
@@ -51,6 +51,12 @@ TEST(LineScan, EveryInstructionSetAgreesWithTheScalarSplitter) {
       const std::string alphabet = "\r\n" + std::string(random() % 40, ',') + std::string(random() % 200, '\xe9');
       expectScanLikeScalar(randomText(random, alphabet, 1 + random() % 900) + (round % 2 == 0 ? "\"\n" : ""),
                            random() % 30);
+      std::string quoted;
+      while (quoted.size() < 900) {
+        quoted += '"' + randomText(random, "ab, ", random() % 70) + (random() % 4 == 0 ? "\"\"" : "") + '"';
+        quoted += random() % 60 == 0 ? randomText(random, "\" a\n", 2) : random() % 4 == 0 ? "\r\n" : ",7,";
+      }
+      expectScanLikeScalar(quoted, random() % 30);
     }
   }
   hwy::SetSupportedTargetsForTest(0);

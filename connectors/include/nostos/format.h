@@ -148,6 +148,14 @@ class Encoder {
   }
   /// Any thread: one message from several of `appendMessage`. By default an array for JSON, and otherwise lines.
   virtual std::string join(std::span<const std::string_view> messages) const;
+  /// Appends those rows as records, and notes where in `out` each ends.
+  virtual void appendRecords(const Batch& batch, std::size_t begin, std::size_t end, std::string& out,
+                             std::vector<std::size_t>& ends) {
+    for (std::size_t row = begin; row < end; ++row) {
+      appendRecord(batch, row, out);
+      ends.push_back(out.size());
+    }
+  }
   virtual void persist(Archive& /*archive*/) {}
 };
 

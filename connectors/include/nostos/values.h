@@ -34,6 +34,8 @@ class TimeReader {
 
   Duration unit() const { return unit_; }
   bool hasDateFormat() const { return hasDateFormat_; }
+  /// Whether it has neither a `dateFormat` nor a `timezone`.
+  bool isPlain() const { return calendar_ == nullptr; }
 
   /// The engine calls this in order of arrival, for what depends on the rows before: a missing year, and with
   /// `repeatedTime='inOrder'` the pass of an hour that a clock repeats. `latest` is the start to go on from, and a
