@@ -63,7 +63,7 @@ std::optional<JsonLayouts::Layout> JsonLayouts::layoutOf(std::string_view record
   // For each open bracket the start of its members' names, or nothing if no column lies within.
   std::vector<std::optional<std::string>> open;
   std::string name;
-  std::optional<JsonMember> member;
+  const JsonMember* member = nullptr;
   std::size_t gap = 0;
   const std::size_t begin = record.find('{');
   for (std::size_t at = begin; at == begin || !open.empty(); ++at) {
@@ -72,7 +72,7 @@ std::optional<JsonLayouts::Layout> JsonLayouts::layoutOf(std::string_view record
       if (member && member->column) return std::nullopt;
       const bool holdsColumns = open.empty() || (first == '{' && member);
       open.push_back(holdsColumns ? std::optional(open.empty() ? "" : name + '.') : std::nullopt);
-      member.reset();
+      member = nullptr;
     } else if (first == '}' || first == ']') {
       open.pop_back();
     } else if (std::string_view(",: \t\r\n").find(first) == std::string_view::npos) {
@@ -80,7 +80,7 @@ std::optional<JsonLayouts::Layout> JsonLayouts::layoutOf(std::string_view record
       if (record[record.find_first_not_of(" \t\r\n", end)] == ':') {
         name = open.back().value_or("") + lowerCase(record.substr(at + 1, end - at - 2));
         if (name.find('\\') != std::string::npos) return std::nullopt;
-        if (const auto found = members_.find(name); open.back() && found != members_.end()) member = found->second;
+        if (const auto found = members_.find(name); open.back() && found != members_.end()) member = &found->second;
       } else {
         Step& step = layout.steps.emplace_back(record.substr(gap, at - gap));
         if (member && member->column) {
@@ -90,7 +90,7 @@ std::optional<JsonLayouts::Layout> JsonLayouts::layoutOf(std::string_view record
           step.isTime = member->column == out_.settings->startColumn;
           if (step.column->type == Type::Timestamp) step.times.emplace(values_.times);
         }
-        member.reset();
+        member = nullptr;
         gap = end;
       }
       at = end - 1;

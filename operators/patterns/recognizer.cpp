@@ -67,6 +67,9 @@ class Recognizer final : public Operator {
   void persist(Archive& archive) override { archive(table_, store_, partitions_, timers_, position_); }
 
  private:
+// GCC 12 wrongly warns where an InlinedVector is moved.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
   /// A partial match.
   struct Attempt {
     std::uint32_t state = 0;
@@ -76,6 +79,7 @@ class Recognizer final : public Operator {
 
     void persist(Archive& archive) { archive(state, first, summary, labels); }
   };
+#pragma GCC diagnostic pop
   struct Partition {
     RowHistory<MatchedRow> rows;
     /// The next row to test, and the first whose time has not come.

@@ -7,6 +7,9 @@
 
 namespace nostos {
 
+// GCC 12 wrongly warns where an InlinedVector is moved.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 /// Rows are numbered from the partition's first, also after that has been dropped.
 template <class Entry>
 class RowHistory {
@@ -31,5 +34,6 @@ class RowHistory {
   std::int64_t first_ = 0;
   std::int64_t begin_ = 0;
 };
+#pragma GCC diagnostic pop
 
 }  // namespace nostos
