@@ -17,8 +17,8 @@ target_link_libraries(nostos_connectors PUBLIC nostos_operators
                       PRIVATE $<BUILD_INTERFACE:FastFloat::fast_float> simdjson::simdjson PkgConfig::HWY PkgConfig::PROTOBUF
                               PkgConfig::RE2 PkgConfig::ZSTD ZLIB::ZLIB)
 
-# Highway includes this again for each instruction set.
-set_source_files_properties(csv/line_scan.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Highway includes these again for each instruction set.
+set_source_files_properties(csv/line_scan.cpp text/number_runs.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 function(nostos_add_connector name folder)
   if(NOSTOS_WITH_${name})

@@ -62,11 +62,22 @@ void Column::appendRows(const Column& from, std::span<const std::uint32_t> rows)
   words.resize(before + rows.size());
   std::int64_t* __restrict out = words.data() + before;
   if (type == Type::String) {
+    constexpr std::size_t kShort = 32;
+    std::size_t end = chars.size();
+    for (const std::uint32_t row : rows) *out++ = static_cast<std::int64_t>(end += from.text(row).size());
+    chars.reserve(end + kShort);
+    char* to = chars.end();
     for (const std::uint32_t row : rows) {
       const std::string_view value = from.text(row);
-      chars.append(value.data(), value.size());
-      *out++ = static_cast<std::int64_t>(chars.size());
+      // A copy of a fixed size needs no call and no branch on the size.
+      if (value.size() <= kShort && from.chars.end() - value.data() >= std::ptrdiff_t{kShort}) {
+        std::memcpy(to, value.data(), kShort);
+      } else {
+        value.copy(to, value.size());
+      }
+      to += value.size();
     }
+    chars.resize(end);
   } else {
     const std::int64_t* in = from.words.data();
     for (const std::uint32_t row : rows) *out++ = in[row];

@@ -11,6 +11,7 @@
 #include "connectors/input_limits.h"
 #include "connectors/text/fast_fields.h"
 #include "connectors/text/nearby_times.h"
+#include "connectors/text/number_runs.h"
 #include "connectors/text/number_text.h"
 #include "operators/catalogue/names.h"
 #include "operators/text/printable.h"
@@ -18,7 +19,7 @@
 namespace nostos {
 namespace {
 
-constexpr std::size_t kSlabRecords = 128;
+constexpr std::size_t kSlabRecords = NumberRun::kMost;
 
 struct UsedColumn {
   std::size_t column;
@@ -143,6 +144,7 @@ class CsvPass {
         });
       case Type::Integer:
       case Type::Long:
+        if (gatherShort(used) && readIntegerRun(run_, roomFor(used))) return keepAll(used);
         return readWords(used, learnNothing, [](const char* text, std::size_t size, std::int64_t& word) {
           return readSignedDigits(text, size, word);
         });
@@ -153,10 +155,41 @@ class CsvPass {
     }
   }
 
+  /// Loads the slab's fields for reading all at once, unless the first shows that they are long.
+  bool gatherShort(const UsedColumn& used) {
+    if (table_.size == 0 || withoutQuotes(fieldOf(0, used.field)).size() > sizeof(std::uint64_t)) return false;
+    const std::size_t records = run_.count = table_.size;
+    const std::size_t stride = table_.stride();
+    const std::size_t skip = used.field > 0 ? 1 : 0;
+    const char* bytes = bytes_.data();
+    const std::uint32_t* cell = table_.row(0) + used.field;
+    const bool hasQuotes = table_.hasQuotes;
+    for (std::size_t record = 0; record < records; ++record, cell += stride) {
+      std::string_view text(bytes + cell[0] + skip, cell[1] - cell[0] - skip);
+      if (hasQuotes) text = withoutQuotes(text);
+      run_.texts[record] = text.empty() ? 0 : loadWord<std::uint64_t>(text.data());
+      run_.sizes[record] = text.size();
+    }
+    return true;
+  }
+
+  std::int64_t* roomFor(const UsedColumn& used) {
+    Buffer<std::int64_t>& words = out_.columns[used.column].words;
+    words.reserve(out_.rows + table_.size);
+    return words.data() + out_.rows;
+  }
+
+  void keepAll(const UsedColumn& used) {
+    Column& column = out_.columns[used.column];
+    column.words.resize(out_.rows + table_.size);
+    if (column.hasNulls()) column.nulls.resize(column.size(), 0);
+  }
+
   void readReals(const UsedColumn& used) {
     const ValueReader& values = layout_.values;
     const bool hasOneMark = values.decimalPoint != values.decimalComma;
     const char mark = values.decimalPoint ? '.' : ',';
+    if (hasOneMark && gatherShort(used) && readRealRun(run_, mark, roomFor(used))) return keepAll(used);
     readWords(
         used, [](std::string_view, std::int64_t) {},
         [&](const char* text, std::size_t size, std::int64_t& word) {
@@ -200,9 +233,8 @@ class CsvPass {
     for (std::size_t record = 0; record < records; ++record) most += cell[record * stride + 1] - cell[record * stride];
     const std::size_t first = column.chars.size();
     column.chars.reserve(first + most);
-    column.words.reserve(out_.rows + records);
     char* chars = column.chars.data();
-    std::int64_t* ends = column.words.data() + out_.rows;
+    std::int64_t* ends = roomFor(used);
     const char* bytes = bytes_.data();
     const bool hasQuotes = table_.hasQuotes;
     std::size_t end = first;
@@ -247,8 +279,7 @@ class CsvPass {
     const std::size_t skip = used.field > 0 ? 1 : 0;
     const char* bytes = bytes_.data();
     const bool hasQuotes = table_.hasQuotes;
-    column.words.reserve(base + records);
-    std::int64_t* words = column.words.data() + base;
+    std::int64_t* words = roomFor(used);
     for (std::size_t record = 0; record < records; ++record) {
       for (const std::uint32_t* cell = table_.row(record) + used.field; record < records; ++record, cell += stride) {
         std::string_view text(bytes + cell[0] + skip, cell[1] - cell[0] - skip);
@@ -333,7 +364,7 @@ class CsvPass {
   }
 
   void reserveRows(std::size_t rows) {
-    rows = std::min<std::size_t>(rows, 1 << 14);
+    rows = std::min<std::size_t>(rows, 1 << 17);
     for (const UsedColumn& used : used_) {
       Column& column = out_.columns[used.column];
       column.words.reserve(rows);
@@ -352,6 +383,7 @@ class CsvPass {
   std::map<std::size_t, std::string> dropped_;
   std::map<std::size_t, std::size_t> extraLines_;
   std::map<std::size_t, NearbyTimes> times_;
+  NumberRun run_;
   CsvRecord record_;
   std::string scratch_;
   Mismatch mismatch_;

@@ -1,5 +1,6 @@
 #include "connectors/csv/csv_record.h"
 
+#include "connectors/csv/line_scan.h"
 #include "connectors/input_limits.h"
 #include "connectors/text/text_input.h"
 #include "operators/text/printable.h"
@@ -87,13 +88,28 @@ State CsvRecord::split(std::string_view bytes, std::size_t from, char delimiter,
   return end == bytes.size() && !last ? State::Incomplete : state;
 }
 
+State CsvRecord::splitPadded(std::string_view bytes, std::size_t from, char delimiter, bool last, std::size_t wanted) {
+  RecordTable table{nullptr, wanted, 1};
+  cells_.resize(table.stride());
+  table.cells = cells_.data();
+  if (!isRunOfSpaces(delimiter))
+    next = scanLines(withoutHalfLineBreak(bytes, last), from, bytes.size(), delimiter, table);
+  if (table.size == 0) return split(bytes, from, delimiter, last);
+  fields.resize(std::min<std::size_t>(wanted, table.fieldCount(0)));
+  for (std::size_t i = 0; i < fields.size(); from = cells_[++i] + 1)
+    fields[i] = {bytes.data() + from, cells_[i + 1] - from};
+  end = table.end(0);
+  lines = 1;
+  return State::Whole;
+}
+
 bool isQuoted(std::string_view field) {
   const std::size_t first = field.find_first_not_of(' ');
   return first != std::string_view::npos && field[first] == '"';
 }
 
 std::string_view unquoted(std::string_view field, std::string& scratch) {
-  if (!isQuoted(field)) return field;
+  if (field.empty() || field[0] > '"' || !isQuoted(field)) return field;
   field = trimmed(field);
   field = field.substr(1, field.size() - 2);
   if (field.find('"') == std::string_view::npos) return field;

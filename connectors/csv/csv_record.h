@@ -24,6 +24,8 @@ struct CsvRecord {
 
   /// Splits the record that begins at `from`. `last` says that the input ends with these bytes.
   State split(std::string_view bytes, std::size_t from, char delimiter, bool last);
+  /// The same for padded bytes, and much faster for most records. It may leave out the fields after `wanted`.
+  State splitPadded(std::string_view bytes, std::size_t from, char delimiter, bool last, std::size_t wanted);
 
   /// Each as written, with its quotes.
   std::vector<std::string_view> fields;
@@ -31,6 +33,9 @@ struct CsvRecord {
   std::size_t end = 0;
   std::size_t next = 0;
   std::size_t lines = 1;
+
+ private:
+  std::vector<std::uint32_t> cells_;
 };
 
 bool isQuoted(std::string_view field);

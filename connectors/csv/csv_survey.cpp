@@ -80,7 +80,7 @@ void surveyCsv(Options& options, const Sample& sample, Survey& survey) {
   std::string scratch;
   CsvRecord record;
   for (std::size_t at = 0; at < text.size(); at = record.next) {
-    const CsvRecord::State state = record.split(text, at, reading.delimiter, sample.isAll);
+    const CsvRecord::State state = record.splitPadded(text, at, reading.delimiter, sample.isAll, names.size());
     if (state == CsvRecord::State::Incomplete) break;
     if (state == CsvRecord::State::BadQuote || text[at] == reading.comment || record.fields.size() < leastFields)
       continue;

@@ -9,6 +9,7 @@
 #include "connectors/text/number_text.h"
 #include "connectors/text/value_types.h"
 #include "operators/text/printable.h"
+#include "operators/text/time_text.h"
 
 namespace nostos {
 namespace {
@@ -53,9 +54,32 @@ void TypeSurvey::seeType(std::size_t column, Type type) {
   }
 }
 
+bool TypeSurvey::plainlyFits(Seen& seen, std::string_view text) const {
+  constexpr std::size_t kLongest = 40;
+  if (text.empty() || text.size() > kLongest || text[0] == ' ' || values_.hasNumericMarker ||
+      values_.times.hasDateFormat())
+    return false;
+  std::array<char, kLongest + kPadding> bytes{};
+  text.copy(bytes.data(), text.size());
+  std::int64_t word = 0;
+  if (seen.type == Type::Timestamp) {
+    if (!seen.times) seen.times.emplace(values_.times);
+    if (text.size() > 4 && text[4] == '-' && seen.times->read(bytes.data(), text.size(), word)) return true;
+    const std::optional<Time> time = parseIsoTime(text);
+    if (time) seen.times->remember({bytes.data(), text.size()}, *time);
+    return time.has_value();
+  }
+  const char* digits = bytes.data() + (text[0] == '-' ? 1 : 0);
+  if (digits[0] == '0' && absl::ascii_isdigit(digits[1])) return false;
+  if (seen.type == Type::Long) return readSignedDigits(bytes.data(), text.size(), word);
+  double real = 0;
+  return seen.type == Type::Double && values_.decimalPoint && readShortDecimal(bytes.data(), text.size(), '.', real);
+}
+
 void TypeSurvey::seeText(std::size_t column, std::string_view text) {
   Seen& seen = columns_[column];
   if (seen.type == Type::String && seen.values >= kValuesJudged) return;
+  if (seen.values >= kValuesJudged && plainlyFits(seen, text)) return seeType(column, *seen.type);
   const std::string_view value = trimmed(text);
   if (value.empty()) return;
   const Type type = narrowestType(value, values_);

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "connectors/inference/doubtful_columns.h"
+#include "connectors/text/nearby_times.h"
 #include "nostos/format.h"
 
 namespace nostos {
@@ -39,7 +40,11 @@ class TypeSurvey final : public Survey {
     /// The first value that is only text, and the sample that has it.
     std::string odd{};
     const Sample* oddSample = nullptr;
+    std::optional<NearbyTimes> times{};
   };
+
+  /// A short cut for a value that changes nothing about the column's type.
+  bool plainlyFits(Seen& seen, std::string_view text) const;
 
   ValueReader values_;
   const Sample* sample_ = nullptr;

@@ -21,12 +21,12 @@ inline constexpr std::uint64_t kEightZeros = 0x3030303030303030;
 
 /// Takes eight bytes from which '0' was subtracted, and sets the high bit of the first that was no digit, and maybe of
 /// later ones.
-inline std::uint64_t nonDigits(std::uint64_t digits) {
+[[gnu::always_inline]] inline std::uint64_t nonDigits(std::uint64_t digits) {
   return (digits | (digits + 0x7676767676767676)) & 0x8080808080808080;
 }
 
 /// Joins neighbours three times: 1 2 3 4 5 6 7 8, then 12 34 56 78, then 1234 5678.
-inline std::int64_t valueOfDigits(std::uint64_t digits) {
+[[gnu::always_inline]] inline std::int64_t valueOfDigits(std::uint64_t digits) {
   digits = (digits * (10 << 8 | 1)) >> 8 & 0x00ff00ff00ff00ff;
   digits = (digits * (100 << 16 | 1)) >> 16 & 0x0000ffff0000ffff;
   return static_cast<std::int64_t>((digits * (std::uint64_t{10000} << 32 | 1)) >> 32);

@@ -35,14 +35,15 @@ class NearbyTimes {
     leastSize_ = kMarkAt + endingSize_;
     midnight_ = 0;
     Time within = 0;
-    const bool usable = readIso(text.data(), text.size(), within);
+    const bool usable = readClock(clock_) && readIso(text.data(), text.size(), within);
     midnight_ = time - within;
+    second_ += midnight_;
     if (!usable || midnight_ % kMinute != 0 || midnight_ < kMinTime || midnight_ >= kMaxTime - kDay)
       leastSize_ = kUnknown;
   }
 
   /// An ISO time, or a count of the source's unit.
-  [[gnu::always_inline]] bool read(const char* text, std::size_t size, Time& time) const {
+  [[gnu::always_inline]] bool read(const char* text, std::size_t size, Time& time) {
     return readIso(text, size, time) || readCount(text, size, time);
   }
 
@@ -62,20 +63,27 @@ class NearbyTimes {
 
   static bool isMark(char character) { return character == '.' || character == ','; }
 
-  [[gnu::always_inline]] bool readIso(const char* text, std::size_t size, Time& time) const {
-    if (size < leastSize_) return false;
-    const auto clock = loadWord<std::uint64_t>(text + kClockAt);
+  bool readClock(std::uint64_t clock) {
     const std::uint64_t digits = (clock ^ kEightZeros) & ~kColons;
-    const std::uint64_t differences = (loadWord<std::uint64_t>(text) ^ date_[0]) |
-                                      (loadWord<std::uint64_t>(text + kClockAt - 8) ^ date_[1]) |
-                                      ((clock ^ clock_) & fixedClock_) | nonDigits(digits) |
-                                      ((loadWord<std::uint64_t>(text + size - endingSize_) ^ ending_) & endingMask_);
     const std::uint64_t pairs = digits * 10 + (digits >> 8);
     const std::uint64_t hour = pairs & 0xff;
     const std::uint64_t minute = pairs >> 24 & 0xff;
     const std::uint64_t second = pairs >> 48 & 0xff;
-    if (differences != 0 || hour > 23 || minute > 59 || second > 59) return false;
-    time = midnight_ + static_cast<Time>(hour * 3600 + minute * 60 + second) * kSecond;
+    if (((clock ^ clock_) & fixedClock_) != 0 || nonDigits(digits) != 0 || hour > 23 || minute > 59 || second > 59)
+      return false;
+    clock_ = clock;
+    second_ = midnight_ + static_cast<Time>(hour * 3600 + minute * 60 + second) * kSecond;
+    return true;
+  }
+
+  [[gnu::always_inline]] bool readIso(const char* text, std::size_t size, Time& time) {
+    if (size < leastSize_) return false;
+    const auto clock = loadWord<std::uint64_t>(text + kClockAt);
+    const std::uint64_t differences = (loadWord<std::uint64_t>(text) ^ date_[0]) |
+                                      (loadWord<std::uint64_t>(text + kClockAt - 8) ^ date_[1]) |
+                                      ((loadWord<std::uint64_t>(text + size - endingSize_) ^ ending_) & endingMask_);
+    if (differences != 0 || (clock != clock_ && !readClock(clock))) return false;
+    time = second_;
     if (size == leastSize_) return true;
     const std::size_t decimals = size - leastSize_ - 1;
     std::int64_t fraction = 0;
@@ -96,6 +104,8 @@ class NearbyTimes {
   std::uint64_t ending_ = 0;
   std::array<std::uint64_t, 2> date_{};
   std::uint64_t clock_ = 0;
+  /// What `clock_` means.
+  Time second_ = 0;
   Time midnight_ = 0;
 };
 

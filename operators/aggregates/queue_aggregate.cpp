@@ -17,7 +17,7 @@ class alignas(kPartAlignment) QueueAggregate final : public Operator {
     changed_.reserve(kPartAlignment);
   }
 
-  void process(const Input& input, Output& output) override {
+  [[gnu::flatten]] void process(const Input& input, Output& output) override {
     const Batch& batch = input.batch();
     aggregator_.begin(batch, output);
     for (std::uint32_t row = 0, rows = batch.size(); row < rows; ++row) {

@@ -81,6 +81,11 @@ class SessionAggregate final : public Operator {
 
   /// Reports the sessions that began first, once all of them have ended.
   bool reportOldest(Time heartbeat) {
+    constexpr std::size_t kAhead = 16;
+    if (sessions_.size() > kAhead) {
+      prefetch(partitions_, sessions_[kAhead].key);
+      aggregator_.groups.prefetchKey(sessions_[kAhead].key);
+    }
     const Time start = sessions_.front().start;
     for (; knownEnded_ < sessions_.size() && sessions_[knownEnded_].start == start; ++knownEnded_) {
       const Session& session = sessions_[knownEnded_];

@@ -11,11 +11,12 @@ namespace {
 
 class Existence final : public Operator {
  public:
-  Existence(const JoinCondition& condition, bool wantsPartner, bool rightIsFixed,
+  Existence(const JoinCondition& condition, bool wantsPartner, const StreamInfo& right,
             const std::optional<TimeBounds>& bounds, const ColumnSet& used)
       : deadlines_(bounds),
         wantsPartner_(wantsPartner),
-        rightIsFixed_(rightIsFixed),
+        rightIsFixed_(right.isTable && right.ends.endless()),
+        rightStays_(right.ends.endless() && (!bounds || bounds->bySide[1].empty())),
         index_(condition, {used, ColumnSet(condition.schemas[1].size())}),
         shown_(condition.schemas[0], used) {}
 
@@ -27,6 +28,7 @@ class Existence final : public Operator {
         [&](std::size_t side, std::size_t row, Lifetimes& lifetimes) {
           if (side == 1 && !index_.canMatch(side, row)) return;
           const Batch& batch = input.batch(side);
+          if (!index_.hasRest() && needsNoKeeping(side, batch, row)) return;
           const Slot slot = index_.insert(side, row);
           if (side == 0) {
             enterLeft(slot, output);
@@ -58,6 +60,19 @@ class Existence final : public Operator {
   void persist(Archive& archive) override { archive(index_, walk_, shown_, partners_); }
 
  private:
+  /// With equalities alone: a right row whose key has one that stays, and a left row that a table decides at once.
+  bool needsNoKeeping(std::size_t side, const Batch& batch, std::size_t row) {
+    const auto hasPartner = [&] { return index_.first(1, index_.findKey(side, row)) != kNoSlot; };
+    if (side == 1) return rightStays_ && hasPartner();
+    const Time start = batch.start(row);
+    // What else happens at this instant must leave first.
+    if (!rightIsFixed_ || start == kBeginning || isOpen(batch.end(row)) || !shown_.isSettled() ||
+        walk_.lifetimes().nextEnd() <= start)
+      return false;
+    if (hasPartner() == wantsPartner_) shown_.pass(batch, row);
+    return true;
+  }
+
   void enterLeft(Slot slot, Output& output) {
     shown_.add(slot);
     const KeyId key = index_.keyOf(0, slot);
@@ -85,6 +100,7 @@ class Existence final : public Operator {
   std::optional<Deadlines> deadlines_;
   bool wantsPartner_;
   bool rightIsFixed_;
+  bool rightStays_;
   JoinIndex index_;
   SnapshotWalk walk_;
   ShownRows shown_;
@@ -113,10 +129,10 @@ PlanNode asExistence(PlanNode node, const ExpressionPtr& predicate, bool wantsPa
   node.growthHint = node.growsWithoutBound
                         ? "it keeps each row until it ends, and an input has no window; put a TIMEWINDOW before it"
                         : "use shorter windows before it";
-  node.makeOperator = [condition = JoinCondition(predicate, node), wantsPartner, bounds,
-                       rightIsFixed = right.isTable && right.ends.endless()](const ColumnUse& use) {
-    return std::make_unique<Existence>(condition, wantsPartner, rightIsFixed, bounds, use.outputs[0]);
-  };
+  setJoinOperator(node, JoinCondition(predicate, node),
+                  [wantsPartner, bounds, right = right](const JoinCondition& condition, const ColumnUse& use) {
+                    return std::make_unique<Existence>(condition, wantsPartner, right, bounds, use.outputs[0]);
+                  });
   return node;
 }
 

@@ -14,7 +14,6 @@ namespace nostos {
 namespace {
 
 struct JoinPlan {
-  JoinCondition condition;
   Schema output;
   std::array<bool, 2> isTable;
   std::array<bool, 2> isEndlessTable;
@@ -24,13 +23,13 @@ struct JoinPlan {
 
 class alignas(kPartAlignment) Join final : public Operator, public PausingPart {
  public:
-  Join(const JoinPlan& plan, const ColumnSet& used, bool asPart)
+  Join(const JoinPlan& plan, const JoinCondition& condition, const ColumnSet& used, bool asPart)
       : asPart_(asPart),
         isTable_(plan.isTable),
         isEndlessTable_(plan.isEndlessTable),
         open_(plan.open),
         deadlines_(plan.bounds),
-        index_(plan.condition, splitColumns(used, plan.condition.schemas[0].size())),
+        index_(condition, splitColumns(used, condition.schemas[0].size())),
         results_(plan.output, used) {}
 
   void process(const Input& input, Output& output) override {
@@ -43,7 +42,8 @@ class alignas(kPartAlignment) Join final : public Operator, public PausingPart {
     for (std::size_t side = 0; side < 2; ++side) {
       // All rows of a table come first, so later ones of the other side will meet no more partners.
       const Batch& batch = input.batch(side);
-      const bool passesBy = isTable_[1 - side] && !open_ && !batch.empty() && batch.start(0) != kBeginning;
+      const bool passesBy = !open_ && !batch.empty() &&
+                            ((isTable_[1 - side] && batch.start(0) != kBeginning) || meetsOnlyEarlier(side, batch));
       passing_[side] = passesBy ? &batch : nullptr;
       if (passesBy) index_.readFromBatch(side);
     }
@@ -51,7 +51,7 @@ class alignas(kPartAlignment) Join final : public Operator, public PausingPart {
       const RowRun& run = input.runs[position];
       const Batch& batch = input.batch(run.port);
       std::uint32_t row = position == from.run ? std::max(from.row, run.begin) : run.begin;
-      while (passing_[run.port] != nullptr && lifetimes_.nextEnd() == kInfinity && row < run.end) {
+      while (passing_[run.port] != nullptr && !asPart_ && lifetimes_.nextEnd() == kInfinity && row < run.end) {
         index_.addPairsOfBatch(run.port, row, run.end, std::max(output.batchRows(), kPairsAtOnce));
         emitPairs(output);
       }
@@ -89,14 +89,23 @@ class alignas(kPartAlignment) Join final : public Operator, public PausingPart {
     std::uint32_t row = 0;
   };
 
+  /// Left rows come first at an instant, so a right row that is forgotten after its own instant need not be kept at
+  /// all.
+  bool meetsOnlyEarlier(std::size_t side, const Batch& batch) const {
+    if (side == 0 || index_.rows(side).size() > 0) return false;
+    for (std::size_t row = 0; row < batch.size(); ++row) {
+      if (deadlines_.of(side, row) > batch.start(row) + 1) return false;
+    }
+    return true;
+  }
+
   void flush(Output& output) { results_.flush(output, asPart_ ? share(std::exchange(causes_, Column())) : nullptr); }
 
   void enter(std::size_t side, const Batch& batch, std::uint32_t row) {
     if (passing_[side] != nullptr) return index_.addPairs(side, row, index_.findKey(side, row));
     if (!index_.canMatch(side, row)) return;
     const Slot slot = index_.insert(side, row);
-    entryFor(intervals_[side], slot) = {batch.start(row), batch.end(row),
-                                        asPart_ ? batch.columns.back()->integer(row) : 0};
+    entryFor(intervals_[side], slot) = intervalIn(batch, row);
     lifetimes_.add(std::uint64_t{slot} << 1U | side, std::min(batch.end(row), deadlines_.of(side, row)));
     index_.addPairs(side, slot, index_.keyOf(side, slot));
   }
@@ -124,8 +133,10 @@ class alignas(kPartAlignment) Join final : public Operator, public PausingPart {
   }
 
   Interval intervalOf(std::size_t side, Slot row) const {
-    return passing_[side] != nullptr ? Interval{passing_[side]->start(row), passing_[side]->end(row)}
-                                     : intervals_[side][row];
+    return passing_[side] != nullptr ? intervalIn(*passing_[side], row) : intervals_[side][row];
+  }
+  Interval intervalIn(const Batch& batch, std::size_t row) const {
+    return {batch.start(row), batch.end(row), asPart_ ? batch.columns.back()->integer(row) : 0};
   }
 
   void emitPairs(Output& output) {
@@ -228,16 +239,19 @@ PlanNode bindJoin(const Call& call) {
           ? "a join keeps each row until it ends, and an input of this one has no window; put a TIMEWINDOW before it, "
             "or bound each side's time by the other's in its condition"
           : "use shorter windows before the join";
-  const JoinPlan plan{JoinCondition(predicate, node),    result.schema,
-                      {left.isTable, right.isTable},     {isEndlessTable(left), isEndlessTable(right)},
-                      left.ends.open || right.ends.open, bounds};
-  node.makeOperator = [plan](const ColumnUse& use) {
-    KeySplit split{
-        .make = [plan, used = use.outputs[0]](bool asPart) { return std::make_unique<Join>(plan, used, asPart); }};
+  const JoinPlan plan{result.schema,
+                      {left.isTable, right.isTable},
+                      {isEndlessTable(left), isEndlessTable(right)},
+                      left.ends.open || right.ends.open,
+                      bounds};
+  setJoinOperator(node, JoinCondition(predicate, node), [plan](const JoinCondition& condition, const ColumnUse& use) {
+    KeySplit split{.make = [plan, condition, used = use.outputs[0]](bool asPart) {
+      return std::make_unique<Join>(plan, condition, used, asPart);
+    }};
     // A look-up in a table is cheaper than the split.
-    if (!plan.isTable[0] && !plan.isTable[1]) split.keys = {plan.condition.keys[0], plan.condition.keys[1]};
+    if (!plan.isTable[0] && !plan.isTable[1]) split.keys = {condition.keys[0], condition.keys[1]};
     return splitByKey(std::move(split));
-  };
+  });
   return node;
 }
 

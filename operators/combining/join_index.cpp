@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include <cmath>
 #include "operators/expressions/expression.h"
+#include "operators/expressions/kernel.h"
+#include "operators/expressions/syntax.h"
 
 namespace nostos {
 namespace {
@@ -24,7 +27,50 @@ std::vector<Type> typesOf(const std::vector<ExpressionPtr>& expressions) {
   return types;
 }
 
+/// The comparison in a term that SQL spells IS NOT DISTINCT FROM: NOT coalesce(a != b, isNull(a) != isNull(b)).
+const Expression* comparisonOfSameness(const Expression& term) {
+  if (term.function != "not" || term.arguments[0]->function != "coalesce") return nullptr;
+  const std::vector<ExpressionPtr>& choices = term.arguments[0]->arguments;
+  if (choices.size() != 2 || (choices[0]->function != "!=" && choices[0]->function != kDiffers) ||
+      choices[1]->function != "!=")
+    return nullptr;
+  for (const std::size_t side : {0, 1}) {
+    const Expression& test = *choices[1]->arguments[side];
+    if (test.function != "isnull" ||
+        expressionIdentity(*test.arguments[0]) != expressionIdentity(*choices[0]->arguments[side]))
+      return nullptr;
+  }
+  return choices[0].get();
+}
+
+/// Null and NaN become zero, or empty text, so that they have a key.
+ExpressionPtr alwaysMatchable(const ExpressionPtr& value) {
+  const auto run = [](KernelRun& call) {
+    const Column& values = *call.arguments[0];
+    call.result.truncate(0);
+    for (std::size_t row = 0; row < call.rows; ++row) {
+      if (values.type == Type::String) {
+        call.result.appendText(values.isNull(row) ? "" : values.text(row));
+      } else {
+        const bool isOdd = values.isNull(row) || (values.type == Type::Double && std::isnan(values.real(row)));
+        call.result.appendInteger(isOdd ? 0 : values.integer(row));
+      }
+    }
+  };
+  return callExpression({.run = run, .readsNulls = true, .name = "matchable"}, value->type, {value});
+}
+
 }  // namespace
+
+void setJoinOperator(PlanNode& node, const JoinCondition& condition,
+                     const std::function<std::unique_ptr<Operator>(const JoinCondition&, const ColumnUse&)>& make) {
+  node.makeOperator = std::bind_front(make, condition);
+  if (condition.looseKeys == 0) return;
+  JoinCondition earlier = condition;
+  for (std::vector<ExpressionPtr>& keys : earlier.keys) keys.resize(keys.size() - condition.looseKeys);
+  node.form = "loose-keys";
+  node.earlierForms[""] = std::bind_front(make, earlier);
+}
 
 JoinCondition::JoinCondition(const ExpressionPtr& predicate, PlanNode& node)
     : schemas{node.inputs[0].info.schema, node.inputs[1].info.schema} {
@@ -32,19 +78,31 @@ JoinCondition::JoinCondition(const ExpressionPtr& predicate, PlanNode& node)
   for (const std::size_t column : columnsOf(*predicate)) {
     node.reads.push_back(column < leftWidth ? InputColumn{0, column} : InputColumn{1, column - leftWidth});
   }
+  const auto addKey = [&](const Expression& comparison) {
+    const std::vector<ExpressionPtr>& sides = comparison.arguments;
+    const auto first = storedAlike(sides[0]->type, sides[1]->type) ? sideOf(*sides[0], leftWidth) : std::nullopt;
+    if (!first || sideOf(*sides[1], leftWidth) != 1 - *first) return false;
+    keys[0].push_back(sides[*first]);
+    keys[1].push_back(substituteColumns(sides[1 - *first], [&](const Expression& column) {
+      return columnExpression(column.column - leftWidth, column.type);
+    }));
+    return true;
+  };
   std::vector<ExpressionPtr> others;
   for (const ExpressionPtr& term : conjunctsOf(predicate)) {
     if (term->kind == Expression::Kind::Constant && term->constant == Value(true)) continue;
-    const bool isEquality = term->function == "=" && storedAlike(term->arguments[0]->type, term->arguments[1]->type);
-    const auto first = isEquality ? sideOf(*term->arguments[0], leftWidth) : std::nullopt;
-    if (!first || sideOf(*term->arguments[1], leftWidth) != 1 - *first) {
-      others.push_back(term);
-      continue;
-    }
-    keys[0].push_back(term->arguments[*first]);
-    keys[1].push_back(substituteColumns(term->arguments[1 - *first], [&](const Expression& column) {
-      return columnExpression(column.column - leftWidth, column.type);
-    }));
+    if (term->function != "=" || !addKey(*term)) others.push_back(term);
+  }
+  for (const ExpressionPtr& term : others) {
+    const Expression* comparison = comparisonOfSameness(*term);
+    if (comparison == nullptr || !addKey(*comparison)) continue;
+    for (std::vector<ExpressionPtr>& own : keys) own.back() = alwaysMatchable(own.back());
+    ++looseKeys;
+  }
+  for (const std::size_t side : {0, 1}) {
+    const EndShape& ends = node.inputs[side].info.ends;
+    leavesInOrder[side] = !ends.open && ends.partition.empty() &&
+                          (ends.order == EndShape::Order::Ascending || ends.order == EndShape::Order::Tumbling);
   }
   if (!others.empty()) rest = conjunctionOf(others);
 
@@ -58,11 +116,27 @@ JoinCondition::JoinCondition(const ExpressionPtr& predicate, PlanNode& node)
   }
 }
 
-JoinIndex::Side::Side(const JoinCondition& condition, std::size_t side, const ColumnSet& kept)
-    : keyEvaluators(condition.keys[side].begin(), condition.keys[side].end()), rows(condition.schemas[side], kept) {}
+namespace {
+
+ColumnSet withThoseTested(ColumnSet kept, const JoinCondition& condition, std::size_t side) {
+  if (!condition.rest) return kept;
+  const std::size_t first = side * condition.schemas[0].size();
+  for (const std::size_t column : columnsOf(*condition.rest))
+    if (column >= first && column - first < condition.schemas[side].size()) kept[column - first] = true;
+  return kept;
+}
+
+}  // namespace
+
+JoinIndex::Side::Side(const JoinCondition& condition, std::size_t side, ColumnSet kept)
+    : keyEvaluators(condition.keys[side].begin(), condition.keys[side].end()),
+      leavesInOrder(condition.leavesInOrder[side]),
+      rows(condition.schemas[side], withThoseTested(std::move(kept), condition, side)) {}
 
 JoinIndex::JoinIndex(const JoinCondition& condition, std::array<ColumnSet, 2> kept)
-    : leftWidth_(condition.schemas[0].size()), table_(typesOf(condition.keys[0])) {
+    : leftWidth_(condition.schemas[0].size()),
+      sides_{Side(condition, 0, std::move(kept[0])), Side(condition, 1, std::move(kept[1]))},
+      table_(typesOf(condition.keys[0])) {
   if (condition.rest) {
     rest_.emplace(condition.rest);
     restColumns_ = columnsOf(*condition.rest);
@@ -72,10 +146,8 @@ JoinIndex::JoinIndex(const JoinCondition& condition, std::array<ColumnSet, 2> ke
   for (const std::size_t column : restColumns_) {
     const std::size_t side = column < leftWidth_ ? 0 : 1;
     const std::size_t own = column - side * leftWidth_;
-    kept[side][own] = true;
     restArguments_[column] = &gathered_.emplace_back(condition.schemas[side][own].type);
   }
-  for (std::size_t side = 0; side < 2; ++side) sides_.emplace_back(condition, side, kept[side]);
 }
 
 void JoinIndex::begin(const Input& input, Output& output) {
@@ -84,6 +156,7 @@ void JoinIndex::begin(const Input& input, Output& output) {
     side.batch = &input.batch(index);
     side.fromBatch = false;
     if (side.batch->empty()) continue;
+    if (side.leavesInOrder) side.rows.borrowFrom(*side.batch);
     std::vector<ColumnPtr> values;
     std::vector<const Column*> parts;
     for (Evaluator& evaluator : side.keyEvaluators) {

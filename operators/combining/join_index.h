@@ -21,9 +21,17 @@ struct JoinCondition {
   std::array<Schema, 2> schemas;
   /// For each side, expressions over its own columns that must equal the other side's.
   std::array<std::vector<ExpressionPtr>, 2> keys;
+  /// The last so many keys stand for IS NOT DISTINCT FROM. They only narrow the search, and `rest` decides.
+  std::size_t looseKeys = 0;
   /// Null if the equalities are all.
   ExpressionPtr rest;
+  /// For each side, whether its rows soon leave, in the order in which they came.
+  std::array<bool, 2> leavesInOrder{};
 };
+
+/// Sets the node's operator, and where there are loose keys that of the state which has none.
+void setJoinOperator(PlanNode& node, const JoinCondition& condition,
+                     const std::function<std::unique_ptr<Operator>(const JoinCondition&, const ColumnUse&)>& make);
 
 class JoinIndex {
  public:
@@ -77,12 +85,13 @@ class JoinIndex {
 
  private:
   struct Side {
-    Side(const JoinCondition& condition, std::size_t side, const ColumnSet& kept);
+    Side(const JoinCondition& condition, std::size_t side, ColumnSet kept);
 
     std::vector<Evaluator> keyEvaluators;
     Keys keys;
     const Batch* batch = nullptr;
     bool fromBatch = false;
+    bool leavesInOrder;
     RowStore rows;
     Chains links;
     std::vector<KeyId> keyOf;
@@ -97,7 +106,7 @@ class JoinIndex {
   std::vector<std::size_t> restColumns_;
   std::vector<Column> gathered_;
   std::vector<const Column*> restArguments_;
-  std::vector<Side> sides_;
+  std::array<Side, 2> sides_;
   KeyTable table_;
   std::vector<std::array<Chain, 2>> chains_;
 };

@@ -22,6 +22,13 @@ class ShownRows {
     changed_.push_back(slot);
   }
 
+  bool isSettled() const { return changed_.empty(); }
+  /// Shows a row for all of its interval, which is known.
+  void pass(const Batch& batch, std::size_t row) {
+    for (const std::size_t column : results_.kept()) results_.column(column).appendRow(batch.column(column), row);
+    results_.appendInterval(batch.start(row), batch.end(row));
+  }
+
   /// Opens and closes output rows at an instant, ties in input order. A slot may be reused only after this.
   void settle(Time instant, const RowStore& store, Output& output) {
     std::ranges::sort(changed_, {}, [&](Slot slot) { return rows_[slot].position; });

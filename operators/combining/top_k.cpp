@@ -21,6 +21,88 @@ struct Ranking {
   bool endless;
 };
 
+/// The least is the best.
+struct Rank {
+  std::uint64_t isNull;
+  std::uint64_t score;
+  std::uint64_t position;
+  Slot slot;
+  KeyId group;
+  auto operator<=>(const Rank&) const = default;
+};
+
+Rank rankOf(const Ranking& ranking, const Column& scores, std::size_t row, std::uint64_t position, KeyId group) {
+  const std::uint64_t word = scores.isNull(row) ? 0 : sortableWord(scores, row);
+  return {scores.isNull(row) ? 1U : 0U, ranking.descending ? ~word : word, position, kNoSlot, group};
+}
+
+/// All rows of a window leave together, so each group keeps only its best, in a heap with the worst on top.
+class TumblingTopK final : public Operator {
+ public:
+  TumblingTopK(const Ranking& ranking, const Schema& schema, const ColumnSet& used)
+      : ranking_(ranking),
+        score_(ranking.score),
+        table_(schema, ranking.groupBy),
+        rows_(schema, used),
+        results_(schema, used) {}
+
+  void process(const Input& input, Output& output) override {
+    const Batch& batch = input.batch();
+    const ColumnPtr scores = batch.empty() ? nullptr : score_.evaluate(batch);
+    output.countFailures(score_.takeFailures());
+    keys_.assign(batch, ranking_.groupBy);
+    for (std::size_t row = 0; row < batch.size(); ++row) {
+      if (batch.start(row) != start_) report(output);
+      start_ = batch.start(row);
+      end_ = batch.end(row);
+      Rank rank = rankOf(ranking_, *scores, row, added_++, table_.insert(keys_, row));
+      std::vector<Rank>& best = entryFor(groups_, rank.group);
+      if (best.size() == ranking_.k) {
+        if (best.front() < rank) continue;
+        rows_.release(best.front().slot);
+        std::ranges::pop_heap(best);
+        best.pop_back();
+      }
+      rank.slot = rows_.add(batch, row);
+      best.push_back(rank);
+      std::ranges::push_heap(best);
+    }
+    if (start_ < input.heartbeat) report(output);
+    results_.flush(output);
+  }
+
+  void persist(Archive& archive) override { archive(table_, groups_, rows_, start_, end_, added_); }
+
+ private:
+  void report(Output& output) {
+    if (table_.size() == 0) return;
+    std::vector<Rank> all;
+    for (std::vector<Rank>& best : std::span(groups_).first(table_.size())) {
+      all.insert(all.end(), best.begin(), best.end());
+      best.clear();
+    }
+    std::ranges::sort(all, {}, &Rank::position);
+    for (const Rank& rank : all) {
+      rows_.appendRow(rank.slot, results_);
+      rows_.release(rank.slot);
+      results_.appendInterval(start_, end_);
+      results_.flushIfFull(output);
+    }
+    table_.clear();
+  }
+
+  Ranking ranking_;
+  Evaluator score_;
+  Keys keys_;
+  KeyTable table_;
+  std::vector<std::vector<Rank>> groups_;
+  RowStore rows_;
+  Time start_ = kBeginning;
+  Time end_ = kBeginning;
+  std::uint64_t added_ = 0;
+  ResultRows results_;
+};
+
 class TopK final : public Operator {
  public:
   TopK(const Ranking& ranking, const Schema& schema, const ColumnSet& used)
@@ -38,11 +120,10 @@ class TopK final : public Operator {
     walk_.run(
         input,
         [&](std::size_t /*port*/, std::size_t row, Lifetimes& lifetimes) {
-          const Slot slot = rows_.add(batch, row);
-          const std::uint64_t word = scores->isNull(row) ? 0 : sortableWord(*scores, row);
-          enter({scores->isNull(row) ? 1U : 0U, ranking_.descending ? ~word : word, added_++, slot,
-                 table_.insert(keys_, row)});
-          lifetimes.add(slot, batch.end(row));
+          Rank rank = rankOf(ranking_, *scores, row, added_++, table_.insert(keys_, row));
+          rank.slot = rows_.add(batch, row);
+          enter(rank);
+          lifetimes.add(rank.slot, batch.end(row));
         },
         [&](Lifetimes::Handle slot) { leave(ranks_[slot]); },
         [&](Time instant) {
@@ -56,15 +137,6 @@ class TopK final : public Operator {
   void persist(Archive& archive) override { archive(table_, groups_, rows_, ranks_, left_, added_, walk_, shown_); }
 
  private:
-  /// The least is the best.
-  struct Rank {
-    std::uint64_t isNull;
-    std::uint64_t score;
-    std::uint64_t position;
-    Slot slot;
-    KeyId group;
-    auto operator<=>(const Rank&) const = default;
-  };
   struct Group {
     absl::btree_set<Rank> best;
     absl::btree_set<Rank> rest;
@@ -138,6 +210,13 @@ PlanNode bindTopK(const Call& call) {
   node.makeOperator = [ranking, schema](const ColumnUse& use) {
     return std::make_unique<TopK>(ranking, schema, use.outputs[0]);
   };
+  if (call.input().ends.order == EndShape::Order::Tumbling && !call.input().ends.open) {
+    node.form = "tumbling";
+    node.growthHint = "use fewer groups or a smaller k";
+    node.earlierForms[""] = std::exchange(node.makeOperator, [ranking, schema](const ColumnUse& use) {
+      return std::make_unique<TumblingTopK>(ranking, schema, use.outputs[0]);
+    });
+  }
   return node;
 }
 

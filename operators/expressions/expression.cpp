@@ -156,8 +156,12 @@ ExpressionPtr foldConstants(const ExpressionPtr& expression) {
 }
 
 std::string expressionText(const Expression& expression, const Schema& schema) {
+  return expressionText(expression, columnHeaders(schema));
+}
+
+std::string expressionText(const Expression& expression, const std::vector<std::string>& headers) {
   std::string text;
-  write(expression, columnHeaders(schema), 0, text);
+  write(expression, headers, 0, text);
   return text;
 }
 

@@ -55,6 +55,7 @@ ExpressionPtr foldConstants(const ExpressionPtr& expression);
 
 /// As it would be written in a script.
 std::string expressionText(const Expression& expression, const Schema& schema);
+std::string expressionText(const Expression& expression, const std::vector<std::string>& headers);
 /// Equal only for expressions that compute the same from the same column positions.
 std::string expressionIdentity(const Expression& expression);
 

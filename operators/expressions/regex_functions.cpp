@@ -3,6 +3,9 @@
 
 #include <array>
 
+#include <absl/strings/str_split.h>
+#include <algorithm>
+#include <cstring>
 #include "operators/expressions/kernel.h"
 
 namespace nostos {
@@ -25,9 +28,39 @@ std::string likeAsRegex(View pattern) {
   return regex;
 }
 
-std::shared_ptr<const RE2> compile(View pattern, bool isLike) {
-  return std::make_shared<const RE2>(isLike ? likeAsRegex(pattern) : std::string(pattern), RE2::Quiet);
+std::size_t findText(View text, View part) {
+  const void* found = text.empty() ? nullptr : memmem(text.data(), text.size(), part.data(), part.size());
+  return found != nullptr ? static_cast<const char*>(found) - text.data() : View::npos;
 }
+
+class Regex : public RE2 {
+ public:
+  Regex(View text, bool isLike) : RE2(isLike ? likeAsRegex(text) : std::string(text), RE2::Quiet) {}
+
+  /// Works out what every match begins with, which pays if there are many texts.
+  void findPrefix() {
+    constexpr int kLongest = 32;
+    std::string most;
+    // These depend on the character before the match.
+    const bool looksBack = pattern().find("\\b") != std::string::npos || pattern().find("\\B") != std::string::npos;
+    if (looksBack || !PossibleMatchRange(&prefix_, &most, kLongest)) return prefix_.clear();
+    prefix_.erase(std::ranges::mismatch(prefix_, most).in1, prefix_.end());
+  }
+
+  /// A match at a known place takes RE2 one pass, and a search for one three.
+  bool search(View text, re2::StringPiece* groups, int count) const {
+    std::size_t from = 0;
+    if (!prefix_.empty()) {
+      from = findText(text, prefix_);
+      if (from == View::npos) return false;
+      if (Match(piece(text), from, text.size(), ANCHOR_START, groups, count)) return true;
+    }
+    return Match(piece(text), from, text.size(), UNANCHORED, groups, count);
+  }
+
+ private:
+  std::string prefix_;
+};
 
 /// The second argument of a call. A constant is compiled with the plan; one from a column whenever it changes.
 class Pattern {
@@ -35,46 +68,66 @@ class Pattern {
   Pattern(const FunctionCall& call, bool isLike) : isLike_(isLike) {
     const std::optional<std::string> text = call.constantText(1);
     if (!text) return;
-    constant_ = compile(*text, isLike);
+    constant_ = std::make_shared<Regex>(*text, isLike);
     if (!constant_->ok()) call.fail(1, "bad regular expression: " + constant_->error());
+    constant_->findPrefix();
   }
 
   /// Calls `use` with the compiled pattern, and gives nothing if it is malformed.
   template <class Result, class Use>
   std::optional<Result> with(View text, const Use& use) const {
-    const RE2& regex = constant_ ? *constant_ : compiled(text);
+    const Regex& regex = constant_ ? *constant_ : compiled(text);
     return regex.ok() ? std::optional<Result>(use(regex)) : std::nullopt;
   }
 
  private:
-  const RE2& compiled(View text) const {
-    thread_local std::array<std::pair<std::string, std::shared_ptr<const RE2>>, 2> latest;
+  const Regex& compiled(View text) const {
+    thread_local std::array<std::pair<std::string, std::shared_ptr<Regex>>, 2> latest;
     auto& [latestText, regex] = latest[isLike_ ? 1 : 0];
-    if (!regex || latestText != text) regex = compile(latestText = text, isLike_);
+    if (!regex || latestText != text) regex = std::make_shared<Regex>(latestText = text, isLike_);
     return *regex;
   }
 
   bool isLike_;
-  std::shared_ptr<const RE2> constant_;
+  std::shared_ptr<Regex> constant_;
 };
+
+/// Whether the text is these pieces with anything between them.
+bool fitsPieces(View text, const std::vector<std::string>& pieces) {
+  if (pieces.size() == 1) return text == pieces[0];
+  if (!text.starts_with(pieces[0])) return false;
+  text.remove_prefix(pieces[0].size());
+  for (const std::string& part : std::span(pieces).subspan(1, pieces.size() - 2)) {
+    const std::size_t at = part.empty() ? 0 : findText(text, part);
+    if (at == View::npos) return false;
+    text.remove_prefix(at + part.size());
+  }
+  return text.ends_with(pieces.back());
+}
 
 ExpressionPtr bindMatch(const FunctionCall& call, bool isLike, RE2::Anchor anchor) {
   call.expectArguments(2, 2);
+  if (const auto like = isLike ? call.constantText(1) : std::nullopt;
+      like && like->find_first_of("_\\") == std::string::npos) {
+    const std::vector<std::string> pieces = absl::StrSplit(*like, '%');
+    return call.result(kernelFor([pieces](View text, View /*pattern*/) { return fitsPieces(text, pieces); }));
+  }
   return call.result(kernelFor([pattern = Pattern(call, isLike), anchor](View text, View patternText) {
-    return pattern.with<bool>(
-        patternText, [&](const RE2& regex) { return regex.Match(piece(text), 0, text.size(), anchor, nullptr, 0); });
+    return pattern.with<bool>(patternText, [&](const Regex& regex) {
+      return anchor == RE2::UNANCHORED ? regex.search(text, nullptr, 0) : RE2::FullMatch(piece(text), regex);
+    });
   }));
 }
 
-View extracted(const RE2& regex, View text) {
+View extracted(const Regex& regex, View text) {
   std::array<re2::StringPiece, 2> groups;
   const int last = regex.NumberOfCapturingGroups() > 0 ? 1 : 0;
-  if (!regex.Match(piece(text), 0, text.size(), RE2::UNANCHORED, groups.data(), last + 1)) return {};
+  if (!regex.search(text, groups.data(), last + 1)) return {};
   return {groups[last].data(), groups[last].size()};
 }
 
 /// RE2::GlobalReplace cannot stop at a limit on the result's length.
-std::optional<View> rewritten(const RE2& regex, View text, View rewrite, bool everyMatch = true) {
+std::optional<View> rewritten(const Regex& regex, View text, View rewrite, bool everyMatch = true) {
   std::array<re2::StringPiece, 10> groups;
   const int count = RE2::MaxSubmatch(piece(rewrite)) + 1;
   if (count > regex.NumberOfCapturingGroups() + 1) return std::nullopt;
@@ -97,11 +150,10 @@ ExpressionPtr bindGroup(FunctionCall call) {
   call.expectArguments(2, 3);
   if (call.arguments.size() == 2) call.arguments.push_back(constantExpression(std::int64_t{0}, Type::Long));
   return call.result(kernelFor([pattern = Pattern(call, false)](View text, View patternText, std::int64_t group) {
-    return pattern.with<View>(patternText, [&](const RE2& regex) -> std::optional<View> {
+    return pattern.with<View>(patternText, [&](const Regex& regex) -> std::optional<View> {
       std::array<re2::StringPiece, 10> groups;
       if (group < 0 || group >= std::ssize(groups)) return std::nullopt;
-      if (!regex.Match(piece(text), 0, text.size(), RE2::UNANCHORED, groups.data(), static_cast<int>(group) + 1))
-        return View();
+      if (!regex.search(text, groups.data(), static_cast<int>(group) + 1)) return View();
       return View(groups[group].data(), groups[group].size());
     });
   }));
@@ -111,10 +163,11 @@ ExpressionPtr bindReplaceFirst(FunctionCall call) {
   call.expectArguments(3, 4);
   const bool everyMatch = call.arguments.size() == 4 && constantArgument(call, 3).asChoice({"g"}) == 0;
   if (!everyMatch) call.arguments.push_back(constantExpression("", Type::String));
-  return call.result(kernelFor([pattern = Pattern(call, false), everyMatch](View text, View regexText, View rewrite,
-                                                                            View /*options*/) {
-    return pattern.with<View>(regexText, [&](const RE2& regex) { return rewritten(regex, text, rewrite, everyMatch); });
-  }));
+  return call.result(kernelFor(
+      [pattern = Pattern(call, false), everyMatch](View text, View regexText, View rewrite, View /*options*/) {
+        return pattern.with<View>(regexText,
+                                  [&](const Regex& regex) { return rewritten(regex, text, rewrite, everyMatch); });
+      }));
 }
 
 }  // namespace
@@ -136,7 +189,7 @@ void addRegexFunctions(Catalogue& catalogue) {
               [](const FunctionCall& call) {
                 call.expectArguments(2, 2);
                 return call.result(kernelFor([pattern = Pattern(call, false)](View text, View patternText) {
-                  return pattern.with<View>(patternText, [&](const RE2& regex) { return extracted(regex, text); });
+                  return pattern.with<View>(patternText, [&](const Regex& regex) { return extracted(regex, text); });
                 }));
               });
   addFunction(catalogue, "regexReplace(text, regex, replacement)",
@@ -144,7 +197,7 @@ void addRegexFunctions(Catalogue& catalogue) {
                 call.expectArguments(3, 3);
                 return call.result(kernelFor([pattern = Pattern(call, false)](View text, View regexText, View rewrite) {
                   return pattern.with<View>(regexText,
-                                            [&](const RE2& regex) { return rewritten(regex, text, rewrite); });
+                                            [&](const Regex& regex) { return rewritten(regex, text, rewrite); });
                 }));
               });
 }

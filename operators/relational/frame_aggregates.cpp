@@ -5,7 +5,8 @@
 namespace nostos {
 
 void FrameAggregates::add(const WindowFunction& function, const Schema& stored, Column& results) {
-  Function& added = functions_.emplace_back(Function{function.make(), {}, &results});
+  Function& added =
+      functions_.emplace_back(Function{isQueue_ ? function.make()->queued() : function.make(), {}, &results});
   for (const std::size_t column : function.arguments) {
     const auto known = std::ranges::find(entered_, column, &std::pair<std::size_t, Column>::first);
     added.arguments.push_back(
@@ -29,8 +30,8 @@ std::int64_t FrameAggregates::edge(const OrderedRows& rows, std::int64_t current
   return from;
 }
 
-std::int64_t FrameAggregates::evaluate(KeyId key, const OrderedRows& rows, std::int64_t current,
-                                       const RowStore& store) {
+[[gnu::flatten]] std::int64_t FrameAggregates::evaluate(KeyId key, const OrderedRows& rows, std::int64_t current,
+                                                        const RowStore& store) {
   Extent& extent = entryFor(extents_, key);
   for (const std::int64_t low = edge(rows, current, extent.low, false); extent.low < low; ++extent.low) {
     if (extent.low < extent.high) leave(key, extent);
@@ -39,7 +40,7 @@ std::int64_t FrameAggregates::evaluate(KeyId key, const OrderedRows& rows, std::
   for (const std::int64_t high = edge(rows, current, extent.high, true); extent.high < high; ++extent.high) {
     enter(key, extent, static_cast<Slot>(rows[extent.high].slot), store);
   }
-  const Slot total = TwoStacks::total(*this, key, extent.panes);
+  const Slot total = isQueue_ ? kNoSlot : TwoStacks::total(*this, key, extent.panes);
   step(AggregateStep::Kind::Emit, key, total == kNoSlot ? SlotPool::kEmpty : total);
   constexpr std::size_t kStepsInCache = 1024;
   if (steps_.size() >= kStepsInCache) runSteps();
@@ -48,6 +49,7 @@ std::int64_t FrameAggregates::evaluate(KeyId key, const OrderedRows& rows, std::
 
 void FrameAggregates::enter(KeyId key, Extent& extent, Slot row, const RowStore& store) {
   for (auto& [column, values] : entered_) store.appendValue(row, column, values);
+  if (isQueue_) return step(AggregateStep::Kind::Add, key, 0, enteredRows_++);
   if (frame_.from != Frame::kFirst || extent.panes.panes.empty()) {
     const Slot pane = stacks_.slots.take();
     step(AggregateStep::Kind::Clear, key, pane);
@@ -58,6 +60,7 @@ void FrameAggregates::enter(KeyId key, Extent& extent, Slot row, const RowStore&
 }
 
 void FrameAggregates::leave(KeyId key, Extent& extent) {
+  if (isQueue_) return step(AggregateStep::Kind::Expire, key, 0);
   const Slot pane = extent.panes.panes.first;
   stacks_.remove(*this, key, extent.panes, pane);
   step(AggregateStep::Kind::Expire, key, pane);
@@ -66,12 +69,12 @@ void FrameAggregates::leave(KeyId key, Extent& extent) {
 
 void FrameAggregates::forget(KeyId key) {
   Extent& extent = entryFor(extents_, key);
-  while (!extent.panes.panes.empty()) leave(key, extent);
+  while (isQueue_ ? extent.low++ < extent.high : !extent.panes.panes.empty()) leave(key, extent);
   extent = {};
 }
 
-void FrameAggregates::runSteps() {
-  const AggregateProgram program{steps_, slots_, extents_.size(), position_};
+[[gnu::noinline]] void FrameAggregates::runSteps() {
+  const AggregateProgram program{{steps_.data(), steps_.size()}, slots_, extents_.size(), position_};
   for (Function& function : functions_)
     failures_ += function.accumulator->run(program, function.arguments, *function.results);
   position_ += std::exchange(enteredRows_, 0);

@@ -1,8 +1,9 @@
 // The aggregates over one frame of OVER.
 //
 // From one row of a partition to the next, both edges of the frame only move forward. With ROWS 2 PRECEDING, row 5 has
-// the rows [3, 6) and row 6 has [4, 7): row 3 leaves and row 6 enters. So each row is a pane on two stacks (panes.h),
-// at a constant cost whatever the frame's size. Where no row ever leaves, one pane takes them all.
+// the rows [3, 6) and row 6 has [4, 7): row 3 leaves and row 6 enters. So the frame is a queue, at a constant cost
+// whatever its size. For a function that has no queue each row is a pane on two stacks (panes.h), and where no row ever
+// leaves, one pane takes them all.
 #pragma once
 
 #include <deque>
@@ -21,7 +22,9 @@ using OrderedRows = RowHistory<OrderedRow>;
 
 class FrameAggregates {
  public:
-  explicit FrameAggregates(const Frame& frame) : frame_(frame) {}
+  /// All functions of the frame must have a queue for any to use it.
+  FrameAggregates(const Frame& frame, bool hasQueues)
+      : frame_(frame), isQueue_(hasQueues && frame.from != Frame::kFirst) {}
 
   const Frame& frame() const { return frame_; }
   /// Its results are appended to `results`, at the latest by `flush`.
@@ -30,6 +33,7 @@ class FrameAggregates {
   /// Gives each function's result for the next row of a partition, and returns the first row that it still needs.
   std::int64_t evaluate(KeyId key, const OrderedRows& rows, std::int64_t current, const RowStore& store);
   void forget(KeyId key);
+  void prefetchExtent(KeyId key) const { prefetch(extents_, key); }
   /// Returns the number of results that overflowed.
   std::size_t flush();
 
@@ -58,12 +62,13 @@ class FrameAggregates {
   void runSteps();
 
   Frame frame_;
+  bool isQueue_;
   std::vector<Function> functions_;
   /// By stored column, the values of the rows that have entered since the steps last ran.
   std::deque<std::pair<std::size_t, Column>> entered_;
   Column noValues_;
   std::uint32_t enteredRows_ = 0;
-  std::vector<AggregateStep> steps_;
+  Buffer<AggregateStep> steps_;
   std::size_t failures_ = 0;
 
   std::vector<Extent> extents_;

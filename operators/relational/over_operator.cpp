@@ -26,7 +26,11 @@ class alignas(kPartAlignment) Over final : public Operator {
       const WindowFunction& function = plan.functions[i];
       if (function.kind != Kind::Aggregate) continue;
       const auto same = std::ranges::find(frames_, function.frame, &FrameAggregates::frame);
-      (same != frames_.end() ? *same : frames_.emplace_back(function.frame)).add(function, plan.stored, results_[i]);
+      const bool hasQueues = std::ranges::all_of(plan.functions, [&](const WindowFunction& other) {
+        return other.kind != Kind::Aggregate || other.frame != function.frame || other.make()->queued() != nullptr;
+      });
+      FrameAggregates& frame = same != frames_.end() ? *same : frames_.emplace_back(function.frame, hasQueues);
+      frame.add(function, plan.stored, results_[i]);
     }
   }
 
@@ -160,6 +164,17 @@ class alignas(kPartAlignment) Over final : public Operator {
   }
 
   KeyId append(const Batch& stored, std::size_t row) {
+    constexpr std::size_t kAhead = 6;
+    const KeyId soon = table_.guess(keys_, row + kAhead);
+    prefetch(partitions_, table_.guess(keys_, row + 2 * kAhead));
+    if (soon < partitions_.size()) {
+      partitions_[soon].rows.prefetchEnds();
+      for (const FrameAggregates& frame : frames_) frame.prefetchExtent(soon);
+    }
+    if (const KeyId next = table_.guess(keys_, row + kAhead / 2); next < partitions_.size()) {
+      const OrderedRows& rows = partitions_[next].rows;
+      if (rows.begin() < rows.end()) rows_.prefetchRow(static_cast<Slot>(rows[rows.begin()].slot));
+    }
     const KeyId key = table_.insert(keys_, row);
     Partition& partition = entryFor(partitions_, key);
     const Slot slot = rows_.add(stored, row);

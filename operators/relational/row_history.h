@@ -19,6 +19,11 @@ class RowHistory {
   Entry& operator[](std::int64_t number) { return entries_[number - first_]; }
   const Entry& operator[](std::int64_t number) const { return entries_[number - first_]; }
 
+  [[gnu::always_inline]] void prefetchEnds() const {
+    __builtin_prefetch(entries_.data() + (begin_ - first_));
+    __builtin_prefetch(entries_.data() + entries_.size());
+  }
+
   void append(const Entry& entry) { entries_.push_back(entry); }
   void dropBefore(std::int64_t number, RowStore& rows) {
     for (; begin_ < number; ++begin_) rows.release(static_cast<Slot>((*this)[begin_].slot));

@@ -118,11 +118,12 @@ Field MapEntry::field(const Expression& compiled, const Schema& input) const {
 
 PlanNode asProjection(PlanNode node, const std::vector<ExpressionPtr>& expressions, Schema schema) {
   const StreamInfo& input = node.inputs[0].info;
+  const std::vector<std::string> headers = columnHeaders(input.schema);
   std::vector<std::string> shown;
   node.identity.clear();
   node.lineage.emplace();
   for (std::size_t i = 0; i < expressions.size(); ++i) {
-    const std::string text = expressionText(*expressions[i], input.schema);
+    const std::string text = expressionText(*expressions[i], headers);
     shown.push_back(sameName(text, schema[i].name) ? text : fmt::format("{} AS {}", text, schema[i].name));
     node.identity += expressionIdentity(*expressions[i]) + ";";
     std::vector<InputColumn>& from = node.lineage->emplace_back();

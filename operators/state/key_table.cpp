@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include <absl/hash/hash.h>
+#include <absl/strings/string_view.h>
 #include "operators/state/sortable_word.h"
 
 namespace nostos {
@@ -45,6 +46,29 @@ void encodePart(const Column& column, std::size_t row, Buffer<char>& to) {
   to.append("\0", 2);
 }
 
+/// As encodePart for each row and column, where no text has a zero byte.
+void encodePlainRows(std::span<const Column* const> columns, std::size_t rows, Column& to) {
+  std::size_t most = 0;
+  for (const Column* column : columns) most += rows * (1 + sizeof(std::uint64_t)) + column->chars.size();
+  to.chars.resize(most);
+  to.words.resize(rows);
+  char* at = to.chars.data();
+  for (std::size_t row = 0; row < rows; ++row) {
+    for (const Column* column : columns) {
+      *at++ = column->isNull(row) ? '\0' : '\1';
+      if (column->isNull(row)) continue;
+      if (column->type == Type::String) {
+        at += column->text(row).copy(at, std::string_view::npos);
+        at = std::fill_n(at, 2, '\0');
+      } else {
+        const std::uint64_t word = __builtin_bswap64(sortableWord(*column, row));
+        at = std::copy_n(reinterpret_cast<const char*>(&word), sizeof word, at);
+      }
+    }
+    to.words[row] = at - to.chars.data();
+  }
+}
+
 /// As encodePart, into a string. Says whether the text stands in it unchanged.
 bool encodeText(const Column& column, std::size_t row, std::string& to) {
   const std::string_view text = column.text(row);
@@ -80,7 +104,7 @@ void decodePart(std::string_view& bytes, Type type, Column* to) {
   if (to != nullptr) to->appendText({});
 }
 
-std::uint64_t hashOf(std::string_view bytes) { return absl::Hash<std::string_view>()(bytes); }
+std::uint64_t hashOf(std::string_view bytes) { return absl::Hash<absl::string_view>()({bytes.data(), bytes.size()}); }
 
 constexpr std::size_t kLongestShortText = 11;
 constexpr std::size_t kTextPadding = 16;
@@ -177,11 +201,15 @@ void Keys::assign(std::span<const Column* const> columns, std::size_t rows) {
   } else {
     bytes_.truncate(0);
     bytes_.nulls.clear();
-    for (std::size_t row = 0; row < rows; ++row) {
+    const auto hasZero = [](const Column* column) {
+      return std::string_view(column->chars.data(), column->chars.size()).find('\0') != std::string_view::npos;
+    };
+    if (std::ranges::none_of(columns, hasZero)) encodePlainRows(columns, rows, bytes_);
+    for (std::size_t row = bytes_.size(); row < rows; ++row) {
       for (const Column* column : columns) encodePart(*column, row, bytes_.chars);
       bytes_.appendText({});
-      codes_[row] = hashOf(bytes_.text(row));
     }
+    for (std::size_t row = 0; row < rows; ++row) codes_[row] = hashOf(bytes_.text(row));
   }
 }
 

@@ -1,14 +1,16 @@
 // Says when the rows that an operator holds leave, whether their ends came with them or came later.
 //
-// Ends mostly come in order, so a plain queue does the work and a heap takes the exceptions:
+// Ends mostly come in order, or in two orders as from the sides of a join. So two plain queues do the work, and a heap
+// takes the exceptions:
 //
-//     add(a, 10)        queue  a:10
-//     add(b, 12)        queue  a:10 b:12
-//     add(c, 11)        heap   c:11         it would be out of order in the queue
-//     add(d, token)     waits               its end is not known yet
-//     learn(token, 15)  queue  a:10 b:12 d:15
+//     add(a, 10)        first queue   a:10
+//     add(b, 13)        first queue   a:10 b:13
+//     add(c, 12)        second queue  c:12         it would be out of order in the first
+//     add(d, 11)        heap          d:11
+//     add(e, token)     waits                      its end is not known yet
+//     learn(token, 15)  first queue   a:10 b:13 e:15
 //
-// `pop` takes the earlier of the two fronts, and so gives a, c, b, d.
+// `pop` takes the earliest of the fronts, and so gives a, d, c, b, e.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -40,16 +42,15 @@ class Lifetimes {
   }
   void learn(std::span<const Close> closes);
 
-  Time nextEnd() const {
-    return std::min(inOrder_.empty() ? kInfinity : inOrder_.front().end, heap_.empty() ? kInfinity : heap_.front().end);
-  }
+  Time nextEnd() const { return nextEnd_; }
   /// For prefetching: a row that will probably leave after that many others, or else all ones.
   Handle upcoming(std::size_t ahead) const { return ahead < inOrder_.size() ? inOrder_[ahead].handle : ~Handle{0}; }
   /// Removes the row that has the next end.
   Handle pop() {
-    if (!heap_.empty() && (inOrder_.empty() || heap_.front() < inOrder_.front())) return popOutOfOrder();
+    if (!second_.empty() || !heap_.empty()) return popOutOfOrder();
     const Handle handle = inOrder_.front().handle;
     inOrder_.pop_front();
+    nextEnd_ = inOrder_.empty() ? kInfinity : inOrder_.front().end;
     return handle;
   }
 
@@ -64,6 +65,7 @@ class Lifetimes {
   };
 
   void schedule(const Entry& entry) {
+    nextEnd_ = std::min(nextEnd_, entry.end);
     if (inOrder_.empty() || inOrder_.back() < entry) {
       inOrder_.push_back(entry);
     } else {
@@ -72,9 +74,12 @@ class Lifetimes {
   }
   void pushOutOfOrder(const Entry& entry);
   Handle popOutOfOrder();
+  void findNextEnd();
 
   std::deque<Entry> inOrder_;
+  std::deque<Entry> second_;
   std::vector<Entry> heap_;
+  Time nextEnd_ = kInfinity;
   /// Open rows, with their tokens as ends. They stay in the queue for as long as they open and close in order.
   std::deque<Entry> awaiting_;
   absl::flat_hash_map<Time, absl::InlinedVector<Entry, 1>> open_;

@@ -19,7 +19,6 @@ Slot RowStore::add(const Batch& batch, std::size_t row) {
     ++slotLimit_;
     words_.resize(slotLimit_ * columns_.size());
     nulls_.resize(words_.size());
-    if (!textColumns_.empty()) texts_.resize(slotLimit_ * textColumns_.size());
   } else {
     slot = free_.back();
     free_.pop_back();
@@ -32,9 +31,49 @@ Slot RowStore::add(const Batch& batch, std::size_t row) {
     words_[at] = column.words[row];
     nulls_[at++] = null ? 1 : 0;
   }
+  if (textColumns_.empty()) return slot;
+  if (borrows_) {
+    ++lenders_.back().rows;
+    words_[cell(slot, textColumns_[0])] =
+        ~((firstLender_ + std::ssize(lenders_) - 1) << 32U | static_cast<std::int64_t>(row));
+    return slot;
+  }
+  words_[cell(slot, textColumns_[0])] = 0;
   at = slot * textColumns_.size();
+  if (at >= texts_.size()) texts_.resize(slotLimit_ * textColumns_.size());
   for (const std::size_t index : textColumns_) texts_[at++] = batch.column(index).text(row);
   return slot;
+}
+
+void RowStore::borrowFrom(const Batch& batch) {
+  constexpr std::size_t kWorthBorrowing = 256;
+  if (borrows_ && lenders_.back().rows == 0) lenders_.pop_back();
+  if (firstLender_ > INT32_MAX / 2) copyLoans();
+  borrows_ = !textColumns_.empty() && batch.size() >= kWorthBorrowing;
+  if (!borrows_) return;
+  Lender& lender = lenders_.emplace_back();
+  for (const std::size_t column : textColumns_) lender.texts.push_back(batch.columns[column]);
+}
+
+void RowStore::giveBack(Slot slot) {
+  const std::int64_t loan = loanOf(slot);
+  if (loan < 0) return;
+  words_[cell(slot, textColumns_[0])] = 0;
+  --lenders_[(loan >> 32U) - firstLender_].rows;
+  for (; lenders_.size() > (borrows_ ? 1 : 0) && lenders_.front().rows == 0; ++firstLender_) lenders_.pop_front();
+}
+
+void RowStore::copyLoans() {
+  texts_.resize(slotLimit_ * textColumns_.size());
+  borrows_ = false;
+  for (Slot slot = 0; slot < slotLimit_ && !lenders_.empty(); ++slot) {
+    if (loanOf(slot) < 0) continue;
+    for (const std::size_t column : textColumns_)
+      texts_[slot * textColumns_.size() + positions_[column]] = text(slot, column);
+    giveBack(slot);
+  }
+  lenders_.clear();
+  firstLender_ = 0;
 }
 
 void RowStore::appendText(Slot slot, std::size_t column, Column& to) const {
@@ -63,6 +102,29 @@ void RowStore::appendRow(Slot slot, BatchBuilder& to) const {
   }
 }
 
-void RowStore::persist(Archive& archive) { archive(slotLimit_, anyNull_, words_, nulls_, texts_, free_); }
+void RowStore::persist(Archive& archive) {
+  if (archive.measuring()) {
+    for (const Lender& lender : lenders_) {
+      for (const ColumnPtr& texts : lender.texts)
+        archive.addUnsaved(texts->chars.size() + texts->size() * sizeof(std::int64_t));
+    }
+    return archive(slotLimit_, anyNull_, words_, nulls_, texts_, free_);
+  }
+  archive(slotLimit_, anyNull_);
+  if (archive.loading()) {
+    archive(words_, nulls_, texts_, free_);
+    for (Slot slot = 0; !textColumns_.empty() && slot < slotLimit_; ++slot) words_[cell(slot, textColumns_[0])] = 0;
+    return;
+  }
+  archive(words_, nulls_);
+  // Borrowed texts are saved as if they had been copied.
+  archive.length(slotLimit_ * textColumns_.size());
+  std::string copy;
+  for (Slot slot = 0; slot < slotLimit_; ++slot) {
+    const bool hasTexts = !textColumns_.empty() && (loanOf(slot) >= 0 || slot * textColumns_.size() < texts_.size());
+    for (const std::size_t column : textColumns_) archive(copy = hasTexts ? text(slot, column) : "");
+  }
+  archive(free_);
+}
 
 }  // namespace nostos

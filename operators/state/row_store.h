@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <deque>
 #include "nostos/archive.h"
 #include "nostos/batch.h"
 
@@ -20,7 +21,16 @@ class RowStore {
   RowStore(const Schema& schema, const ColumnSet& kept);
 
   Slot add(const Batch& batch, std::size_t row);
-  void release(Slot slot) { free_.push_back(slot); }
+  /// For rows that leave in the order in which they came. Until the next call, `add` takes rows of this batch alone,
+  /// and keeps its texts alive in place of copying them.
+  void borrowFrom(const Batch& batch);
+  void release(Slot slot) {
+    free_.push_back(slot);
+    if (!lenders_.empty()) giveBack(slot);
+  }
+  [[gnu::always_inline]] void prefetchRow(Slot slot) const {
+    __builtin_prefetch(words_.data() + slot * columns_.size());
+  }
 
   std::size_t size() const { return slotLimit_ - free_.size(); }
   /// Every slot is below this.
@@ -29,7 +39,9 @@ class RowStore {
   bool isNull(Slot slot, std::size_t column) const { return anyNull_ && nulls_[cell(slot, column)] != 0; }
   /// A number's word, as in a Column.
   std::int64_t word(Slot slot, std::size_t column) const { return words_[cell(slot, column)]; }
-  const std::string& text(Slot slot, std::size_t column) const {
+  std::string_view text(Slot slot, std::size_t column) const {
+    if (const std::int64_t loan = loanOf(slot); loan >= 0)
+      return lenders_[(loan >> 32U) - firstLender_].texts[positions_[column]]->text(static_cast<std::uint32_t>(loan));
     return texts_[slot * textColumns_.size() + positions_[column]];
   }
 
@@ -48,6 +60,15 @@ class RowStore {
   void persist(Archive& archive);
 
  private:
+  struct Lender {
+    std::vector<ColumnPtr> texts;
+    std::size_t rows = 0;
+  };
+
+  /// A lender's number and a row of it, or else a negative number. Its complement is the word of the first text.
+  std::int64_t loanOf(Slot slot) const { return ~word(slot, textColumns_[0]); }
+  void giveBack(Slot slot);
+  void copyLoans();
   std::size_t cell(Slot slot, std::size_t column) const { return slot * columns_.size() + cells_[column]; }
   void appendText(Slot slot, std::size_t column, Column& to) const;
 
@@ -63,6 +84,9 @@ class RowStore {
   Buffer<std::uint8_t> nulls_;
   std::vector<std::string> texts_;
   std::vector<Slot> free_;
+  std::deque<Lender> lenders_;
+  std::int64_t firstLender_ = 0;
+  bool borrows_ = false;
 };
 
 }  // namespace nostos

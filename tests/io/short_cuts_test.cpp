@@ -3,6 +3,7 @@
 
 #include "connectors/text/fast_writing.h"
 #include "connectors/text/nearby_times.h"
+#include "connectors/text/number_runs.h"
 #include "connectors/text/number_text.h"
 #include "tests/io/support.h"
 
@@ -36,6 +37,17 @@ TEST(ShortCuts, ReadNumbersAsTheGeneralReaderDoes) {
     }
     if (std::int64_t whole = 0; readSignedDigits(bytes.data(), bytes.size(), whole)) {
       ASSERT_EQ(whole, parseWholeNumber(text)) << text;
+    }
+    NumberRun run{.count = 1, .texts = {loadWord<std::uint64_t>(bytes.data())}, .sizes = {text.size()}};
+    std::int64_t word = 0;
+    const bool isShort = text.size() <= sizeof word;
+    double real = 0;
+    ASSERT_EQ(readRealRun(run, '.', &word), isShort && readShortDecimal(bytes.data(), bytes.size(), '.', real)) << text;
+    if (readRealRun(run, '.', &word)) {
+      ASSERT_EQ(word, std::bit_cast<std::int64_t>(real)) << text;
+    }
+    if (readIntegerRun(run, &word)) {
+      ASSERT_EQ(word, parseWholeNumber(text)) << text;
     }
   }
   EXPECT_GT(taken, 8'000);

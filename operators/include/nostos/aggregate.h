@@ -90,12 +90,18 @@ std::size_t finishInto(State& state, Column& results) {
 template <class State>
 class QueueAccumulator final : public Accumulator {
  public:
-  std::size_t run(const AggregateProgram& program, std::span<const Column* const> arguments, Column& results) override {
+  [[gnu::flatten]] std::size_t run(const AggregateProgram& program, std::span<const Column* const> arguments,
+                                   Column& results) override {
     if (queues_.size() < program.groups) growTo(queues_, program.groups);
     const Column* x = arguments.front();
     const Column* y = arguments.back();
     std::size_t failures = 0;
+    const AggregateStep* end = program.steps.data() + program.steps.size();
     for (const AggregateStep& step : program.steps) {
+      if (end - &step > 2 * kAhead) {
+        prefetch(queues_, (&step)[2 * kAhead].group);
+        queues_[(&step)[kAhead].group].prefetchFor((&step)[kAhead].kind);
+      }
       Queue& queue = queues_[step.group];
       if (step.kind == AggregateStep::Kind::Add) {
         State state{};
@@ -115,7 +121,12 @@ class QueueAccumulator final : public Accumulator {
   void persist(Archive& archive) override { archive(queues_); }
 
  private:
+  static constexpr std::ptrdiff_t kAhead = 24;
+
   struct Queue {
+    [[gnu::always_inline]] void prefetchFor(AggregateStep::Kind kind) const {
+      __builtin_prefetch(ring.data() + ((oldest + (kind == AggregateStep::Kind::Add ? size : 1)) & mask));
+    }
     State& at(std::size_t index) { return ring[(oldest + index) & mask]; }
     void push(State state) {
       if (size == ring.size()) widen();
