@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "nostos/error.h"
+#include "runtime/parallel.h"
 
 namespace nostos {
 namespace {
@@ -108,7 +109,15 @@ void Node::pass(const std::shared_ptr<const Barrier>& barrier) {
   (*barrier)(*this);
 }
 
+void Node::noteForks() {
+  const ForkedTime time = takeForkedTime();
+  if (time.waited == 0) return;
+  add(waitedForForks_, time.waited);
+  add(spread_, time.worked);
+}
+
 void Node::emit(Batch batch, std::size_t port) {
+  noteForks();
   // Another thread has given it up, and one call of a join can go on for minutes.
   if (failed()) throw Error("the node has failed");
   const std::size_t rows = batch.size();
@@ -121,6 +130,7 @@ void Node::emit(Batch batch, std::size_t port) {
 }
 
 void Node::send(Time heartbeat) {
+  noteForks();
   heartbeat_.store(heartbeat, std::memory_order_relaxed);
   sourceTime_.store(origin_.sourceTime, std::memory_order_relaxed);
   outlets_.send(heartbeat, origin_, reportsSourceTime_.load(std::memory_order_relaxed));
@@ -159,15 +169,17 @@ Duration Node::lagOf(Time heartbeat) const {
 }
 
 NodeStatistics Node::statistics() const {
-  NodeStatistics figures{.id = description_.id,
-                         .name = description_.name,
-                         .kind = description_.kind,
-                         .rowsOut = rowsOut_,
-                         .late = late_,
-                         .failedValues = failedValues_,
-                         .busy = static_cast<Duration>(busy_),
-                         .stateBytes = stateBytes_,
-                         .heartbeat = heartbeat_};
+  NodeStatistics figures{
+      .id = description_.id,
+      .name = description_.name,
+      .kind = description_.kind,
+      .rowsOut = rowsOut_,
+      .late = late_,
+      .failedValues = failedValues_,
+      .busy = std::max(static_cast<Duration>(busy_ - waitedForForks_), Duration{0}) + static_cast<Duration>(spread_),
+      .decoding = static_cast<Duration>(spread_),
+      .stateBytes = stateBytes_,
+      .heartbeat = heartbeat_};
   for (const NodeInput& input : description_.inputs) figures.inputs.push_back(input.node);
   if (upstream_.size() > 1 && figures.heartbeat != kInfinity) figures.waitingFor = awaitedSource().description_.name;
   figures.heartbeatLag = lagOf(figures.heartbeat);

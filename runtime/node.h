@@ -104,6 +104,8 @@ class Node : public Task, public std::enable_shared_from_this<Node>, protected O
   std::atomic<Time> heartbeat_ = kBeginning;
 
  private:
+  /// Before a reader can run on this thread, and take them for its own.
+  void noteForks();
   void setStateBytes(std::size_t bytes);
   Duration lagOf(Time heartbeat) const;
 
@@ -131,6 +133,8 @@ class Node : public Task, public std::enable_shared_from_this<Node>, protected O
   std::atomic<std::uint64_t> late_ = 0;
   std::atomic<std::uint64_t> failedValues_ = 0;
   std::atomic<std::uint64_t> busy_ = 0;
+  std::atomic<std::uint64_t> waitedForForks_ = 0;
+  std::atomic<std::uint64_t> spread_ = 0;
 };
 
 }  // namespace nostos

@@ -15,12 +15,14 @@
 
 #include "runtime/machine.h"
 #include "runtime/parallel.h"
+#include "runtime/steady_clock.h"
 
 namespace nostos {
 namespace {
 
 /// Elsewhere a parallel loop would run in the host's arena.
 thread_local bool inOwnArena = false;
+thread_local ForkedTime forkedTime;
 
 }  // namespace
 
@@ -86,19 +88,23 @@ void inParallel(std::size_t count, const std::function<void(std::size_t)>& work)
     for (std::size_t index = 0; index < count; ++index) work(index);
     return;
   }
-  // The count only makes the fork and the join visible to ThreadSanitizer.
-  std::atomic<std::size_t> handOvers = 0;
-  handOvers.fetch_add(1, std::memory_order_release);
+  // The order of its updates also makes the fork and the join visible to ThreadSanitizer.
+  std::atomic<std::int64_t> worked = 0;
+  const std::int64_t forked = steadyNow();
+  worked.fetch_add(0, std::memory_order_release);
   // Isolated, so that this thread does not take up another node while it waits, with this one half done.
   tbb::this_task_arena::isolate([&] {
     tbb::parallel_for(std::size_t{0}, count, [&](std::size_t index) {
-      handOvers.fetch_add(1, std::memory_order_acq_rel);
+      worked.fetch_sub(steadyNow() - forked, std::memory_order_acq_rel);
       work(index);
-      handOvers.fetch_add(1, std::memory_order_acq_rel);
+      worked.fetch_add(steadyNow() - forked, std::memory_order_acq_rel);
     });
   });
-  static_cast<void>(handOvers.load(std::memory_order_acquire));
+  forkedTime.worked += worked.load(std::memory_order_acquire);
+  forkedTime.waited += steadyNow() - forked;
 }
+
+ForkedTime takeForkedTime() { return std::exchange(forkedTime, {}); }
 
 std::size_t availableCores() {
   const auto cores = static_cast<std::size_t>(tbb::info::default_concurrency());

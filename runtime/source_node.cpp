@@ -223,8 +223,9 @@ NodeStatistics SourceNode::statistics() const {
   figures.role = NodeStatistics::Role::Source;
   figures.source = source_->counts();
   figures.details = source_->details();
-  figures.decoding = decodeTime_;
-  figures.busy += figures.decoding;
+  const Duration decoding = decodeTime_;
+  figures.decoding += decoding;
+  figures.busy += decoding;
   return figures;
 }
 

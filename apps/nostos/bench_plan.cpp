@@ -30,26 +30,31 @@ void printLatencies(const RunFigures& figures) {
   }
 }
 
+/// The part of a node's time that only one thread at a time can spend.
+Duration serialTime(const NodeStatistics& node) { return node.busy - node.decoding; }
+
 void printOperators(RunFigures figures) {
-  constexpr std::string_view kLine = "{:<24} {:<18} {:>12} {:>12} {:>10} {:>6} {:>8}\n";
+  constexpr std::string_view kLine = "{:<24} {:<18} {:>12} {:>12} {:>10} {:>6} {:>7} {:>8}\n";
   std::ranges::stable_sort(figures, std::greater(), &NodeStatistics::busy);
   double total = 1;
-  Duration longestSerial = 1;
-  for (const NodeStatistics& node : figures) {
-    total += static_cast<double>(node.busy);
-    longestSerial = std::max(longestSerial, node.busy - node.decoding);
-  }
+  for (const NodeStatistics& node : figures) total += static_cast<double>(node.busy);
+  const auto shareOf = [&](Duration time) { return 100 * static_cast<double>(time) / total; };
   fmt::print("\nTime for each operator\n");
-  fmt::print(kLine, "name", "operator", "rows in", "rows out", "time", "share", "ns/row");
+  fmt::print(kLine, "name", "operator", "rows in", "rows out", "time", "share", "serial", "ns/row");
   for (const NodeStatistics& node : figures) {
     const std::uint64_t rows = node.role == NodeStatistics::Role::Source ? node.source.rows : node.rowsIn;
     const auto busy = static_cast<double>(node.busy);
     fmt::print(kLine, node.name, node.kind, countText(rows), countText(node.rowsOut), latencyText(busy),
-               fmt::format("{:.0f}%", 100 * busy / total),
+               fmt::format("{:.0f}%", shareOf(node.busy)), fmt::format("{:.0f}%", shareOf(serialTime(node))),
                rows == 0 ? "-" : fmt::format("{:.1f}", busy / static_cast<double>(rows)));
   }
-  fmt::print("\nThe longest stage that cannot be decoded in parallel takes {:.1f}% of that time.\n",
-             100 * static_cast<double>(longestSerial) / total);
+  if (figures.empty()) return;
+  const NodeStatistics& largest = *std::ranges::max_element(figures, {}, serialTime);
+  const double share = shareOf(std::max<Duration>(serialTime(largest), 1));
+  fmt::print(
+      "\nThe largest serial stage is {} '{}', with {:.1f}% of that time.\n"
+      "So the ceiling on any number of cores is {:.1f} times the speed of one.\n",
+      largest.kind, largest.name, share, 100 / share);
 }
 
 }  // namespace

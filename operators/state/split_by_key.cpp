@@ -15,18 +15,21 @@ namespace {
 constexpr std::size_t kMostParts = 16;
 constexpr std::size_t kManyKeys = 2048;
 constexpr std::size_t kWorthThreads = 512;
+constexpr std::size_t kRowsToHash = 2048;
 
 /// Saved state depends on it, so it cannot be a library's unspecified hash.
-void mixInto(Buffer<std::uint64_t>& hashes, const Column& column) {
+void mixInto(std::span<std::uint64_t> hashes, const Column& column, std::size_t firstRow) {
   constexpr std::uint64_t kMultiplier = 0xD6E8FEB86659FD93U;
-  for (std::size_t row = 0; row < hashes.size(); ++row) {
+  std::size_t row = firstRow;
+  for (std::uint64_t& hash : hashes) {
     std::uint64_t word = 0;
     if (column.type == Type::String && !column.isNull(row)) {
       for (const char byte : column.text(row)) word = word * 31 + static_cast<unsigned char>(byte);
     } else if (!column.isNull(row)) {
       word = sortableWord(column, row);
     }
-    hashes[row] = (std::rotl(hashes[row], 23) ^ word ^ (word >> 32U)) * kMultiplier;
+    hash = (std::rotl(hash, 23) ^ word ^ (word >> 32U)) * kMultiplier;
+    ++row;
   }
 }
 
@@ -130,8 +133,15 @@ class SplitByKey final : public Operator {
   const Buffer<std::uint64_t>& hashesOf(std::size_t port, const Batch& batch) {
     hashes_.clear();
     hashes_.resize(batch.size(), 0);
-    for (Evaluator& key : batch.empty() ? std::span<Evaluator>() : evaluators_[port])
-      mixInto(hashes_, *key.evaluate(batch));
+    if (batch.empty()) return hashes_;
+    std::vector<ColumnPtr> keys;
+    for (Evaluator& key : evaluators_[port]) keys.push_back(key.evaluate(batch));
+    const std::size_t pieces = std::clamp<std::size_t>(batch.size() / kRowsToHash, 1, parallelism());
+    inParallel(pieces, [&](std::size_t piece) {
+      const std::size_t begin = batch.size() * piece / pieces;
+      const std::size_t end = batch.size() * (piece + 1) / pieces;
+      for (const ColumnPtr& key : keys) mixInto({hashes_.data() + begin, end - begin}, *key, begin);
+    });
     return hashes_;
   }
 

@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "connectors/endpoints.h"
+#include "nostos/text.h"
 #include "nostos/timing.h"
+#include "operators/catalogue/bound_arguments.h"
 #include "operators/rows/building_blocks.h"
 #include "plans/optimizer/rules.h"
 #include "plans/physical/fused_forms.h"
@@ -48,6 +50,12 @@ class ColumnsForEdits {
   bool hasLiveAlert_;
 };
 
+bool holdsRowsBack(const PlanNode& node) {
+  const auto limitsJumps = [](const Argument& given) { return sameName(given.name, "maxJump"); };
+  return (node.timing && node.timing->lag > 0) ||
+         (node.arguments && std::ranges::any_of(node.arguments->given, limitsJumps));
+}
+
 /// From the sinks upstream: a column is used if a used column is made from it.
 ByNode<ColumnUse> columnUse(const std::vector<PlanNodePtr>& nodes, const PlanningSettings& settings,
                             const std::function<void(const PlanNode&, std::vector<ColumnSet>&)>& widen = {}) {
@@ -55,7 +63,7 @@ ByNode<ColumnUse> columnUse(const std::vector<PlanNodePtr>& nodes, const Plannin
   const ColumnsForEdits forEdits(nodes);
   for (const PlanNodePtr& node : nodes) {
     // The rows that a source holds back are saved with its position, which must outlive any edit.
-    const bool savesRows = settings.stableState && node->timing && node->timing->lag > 0;
+    const bool savesRows = settings.stableState && holdsRowsBack(*node);
     const bool all = !settings.forms.contains(kPruning) || forEdits.areAllGivenBy(*node) ||
                      (node->source && (settings.wholeSources || savesRows));
     ColumnUse& use = uses[node.get()];
