@@ -267,6 +267,17 @@ void Graph::abandon(NodeId id, const std::string& cause) {
   if (auto* sink = dynamic_cast<SinkNode*>(node.get())) sink->interrupt();
 }
 
+std::optional<Batch> Graph::inspect(NodeId id, Duration patience) const {
+  std::unique_lock lock(mutex_);
+  auto* node = nodes_.contains(id) ? dynamic_cast<OperatorNode*>(nodes_.at(id).get()) : nullptr;
+  if (node == nullptr) return std::nullopt;
+  // Under the lock, so that the node cannot leave before it is woken.
+  const std::shared_future<Batch> answer = node->inspect();
+  lock.unlock();
+  if (answer.wait_for(std::chrono::nanoseconds(patience)) != std::future_status::ready) return std::nullopt;
+  return answer.get();
+}
+
 void Graph::stop() {
   {
     const std::scoped_lock lock(mutex_);

@@ -40,6 +40,8 @@ class Graph {
   /// Makes a node fail even in the middle of its work, so that no barrier waits for it.
   void abandon(NodeId id, const std::string& cause);
   std::set<NodeId> endedSources() const;
+  /// What an Inspectable operator holds. Nothing if there is no such node, or it stays busy for longer than that.
+  std::optional<Batch> inspect(NodeId id, Duration patience) const;
 
   /// Ends the reading, and closes no window.
   void stop();

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/inspectable.h"
+
 namespace nostos {
 namespace {
 
@@ -99,7 +101,26 @@ void ReaderNode::leaveGraph() {
 
 bool OperatorNode::drain() {
   while (const std::shared_ptr<const Barrier> barrier = pull()) pass(barrier);
+  if (isInspected_) answerInspection();
   return true;
+}
+
+std::shared_future<Batch> OperatorNode::inspect() {
+  std::unique_lock lock(inspectionMutex_);
+  if (!isInspected_) inspected_ = (inspection_ = {}).get_future();
+  isInspected_ = true;
+  std::shared_future<Batch> answer = inspected_;
+  lock.unlock();
+  wake(false);
+  return answer;
+}
+
+void OperatorNode::answerInspection() {
+  Batch rows;
+  if (const auto* shown = dynamic_cast<const Inspectable*>(operator_.get())) guarded([&] { rows = shown->inspect(); });
+  const std::scoped_lock lock(inspectionMutex_);
+  inspection_.set_value(std::move(rows));
+  isInspected_ = false;
 }
 
 void OperatorNode::consume(const Input& input) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <future>
 #include <optional>
 
 #include "runtime/merge.h"
@@ -43,12 +44,19 @@ class OperatorNode final : public ReaderNode {
       : ReaderNode(std::move(spec.description), std::move(upstream), run, flowNode), operator_(std::move(spec.op)) {}
 
   void persist(Archive& archive) override;
+  /// Any thread. The answer comes with the node's next turn, and is empty unless its operator is Inspectable.
+  std::shared_future<Batch> inspect();
 
  private:
   bool drain() override;
   void consume(const Input& input) override;
+  void answerInspection();
 
   std::unique_ptr<Operator> operator_;
+  std::atomic<bool> isInspected_ = false;
+  std::mutex inspectionMutex_;
+  std::promise<Batch> inspection_;
+  std::shared_future<Batch> inspected_;
 };
 
 }  // namespace nostos

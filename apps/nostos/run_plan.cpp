@@ -36,6 +36,8 @@ void addFilesOfFlags(PreparedQuery& plan, const PlanOptions& options) {
     if (!path.empty() && path != "-") plan.files.push_back({kind, path, title});
   };
   add(FileUse::Kind::Read, options.layoutFile, "the layout");
+  if (options.outputDirectory.empty() && !plan.results.empty())
+    add(FileUse::Kind::Written, "/dev/stdout", "standard output");
   add(FileUse::Kind::Written, options.statisticsFile, "--stats");
   add(FileUse::Kind::Written, options.reportFile, "the report");
 }

@@ -22,7 +22,7 @@ Catalogue withSourcesAsInputs() {
   for (const auto& entry : builtin.operators()) {
     OperatorSpec spec = *entry.second;
     if (spec.maxInputs == 0) {
-      spec.bind = [input = inputSpec()](Call call) {
+      spec.bind = [input = *withInput({}).operators().at("input")](Call call) {
         std::erase_if(call.arguments, [&](const Argument& argument) {
           return std::ranges::count(input.parameters, argument.name, &ParameterSpec::name) == 0;
         });

@@ -8,6 +8,7 @@
 #include <set>
 #include "connectors/csv/csv_record.h"
 #include "connectors/input_limits.h"
+#include "connectors/text/value_types.h"
 #include "nostos/options.h"
 #include "operators/catalogue/names.h"
 #include "operators/text/printable.h"
@@ -38,7 +39,7 @@ class HeaderSearch {
         const CsvRecord::State state = record_.split(head, opening.bytes, delimiter, last);
         incomplete = incomplete || state == CsvRecord::State::Incomplete;
         if (state == CsvRecord::State::Whole && isHeader(opening.lines))
-          return pastUnits(accept(delimiter, opening), head, last);
+          return pastUnits(accept(delimiter, opening), delimiter, head, last);
       }
       if (incomplete) return std::nullopt;
       const std::size_t end = findLineBreak(head, opening.bytes);
@@ -54,13 +55,24 @@ class HeaderSearch {
   }
 
  private:
-  std::optional<Opening> pastUnits(Opening opening, std::string_view head, bool last) const {
+  std::optional<Opening> pastUnits(Opening opening, char delimiter, std::string_view head, bool last) {
     for (std::size_t row = 0; row < input_.unitRows && opening.decoder; ++row, ++opening.lines) {
       const std::size_t end = findLineBreak(head, opening.bytes);
       if (!last && end >= withoutHalfLineBreak(head, false).size()) return std::nullopt;
+      record_.split(head, opening.bytes, delimiter, true);
+      if (input_.unitRowsAreGuessed &&
+          std::ranges::any_of(record_.fields, [&](std::string_view field) { return holdsValue(field); }))
+        break;
       opening.bytes = end + lineBreakAt(head, end);
     }
     return opening;
+  }
+
+  bool holdsValue(std::string_view field) const {
+    std::string scratch;
+    const std::string_view text = trimmed(unquoted(field, scratch));
+    return !text.empty() && (narrowestType(text, input_.values) != Type::String ||
+                             (looksLikeDate(text) && text.find_first_of("[]()") == std::string_view::npos));
   }
 
   /// A repeated name is a fault, unless the columns were inferred or the schema has its numbered form.
@@ -181,6 +193,7 @@ CsvSettings CsvSettings::from(Options& options, const ValueReader& values) {
                   .skipsFirstLine = !options.flag("readFirstLine", true),
                   .trims = options.flag("trim", false),
                   .unitRows = static_cast<std::size_t>(options.integer("unitRows", 0, 0, kMaxLinesAboveHeader)),
+                  .unitRowsAreGuessed = !options.isGiven("unitRows"),
                   .unnamed = static_cast<Unnamed>(options.choice("unnamed", {"none", "first", "last"})),
                   .values = values};
   if (const Literal* mark = options.find("decimalMark")) csv.decimalMark = mark->asChoice({".", ","}) == 0 ? '.' : ',';

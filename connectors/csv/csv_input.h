@@ -25,6 +25,8 @@ struct CsvSettings {
   bool skipsFirstLine = false;
   bool trims = false;
   std::size_t unitRows = 0;
+  /// Then another file of the same source may lack them.
+  bool unitRowsAreGuessed = false;
   Unnamed unnamed = Unnamed::None;
   ValueReader values;
 };

@@ -15,8 +15,10 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "connectors/csv/csv_record.h"
+#include "connectors/inference/spellings.h"
 #include "connectors/input_limits.h"
 #include "connectors/text/value_types.h"
 #include "operators/text/printable.h"
@@ -240,8 +242,12 @@ void CsvSample::findUnitRows() {
   if (count == 0 || count > kMostUnitRows || dataRow() + count == rows_.size()) return;
 
   // A first row of text alone could also be a reading that failed, unless it lacks the time or looks like units.
-  bool isUnits = false;
+  bool timeIsText = false;
+  bool lacksTime = false;
+  bool looksLikeUnits = false;
+  bool isNamed = false;
   bool allHoldValues = true;
+  std::set<std::string> texts;
   const std::vector<std::string_view>& units = rows_[dataRow()].fields;
   const std::vector<std::string_view>& values = rows_[dataRow() + count].fields;
   for (std::size_t field = 0; field < std::min({names.size(), units.size(), values.size()}); ++field) {
@@ -250,10 +256,15 @@ void CsvSample::findUnitRows() {
     const bool isTime = looksLikeDate(valueOf(values[field])) || timeNameOf(valueOf(names[field])) == TimeName::Exact;
     const bool isMissing = unit.empty() || (csv_.values.isNullMarker(unit) && unit != "---");
     allHoldValues = allHoldValues && hasValues && !isMissing;
-    isUnits =
-        isUnits || (hasValues && ((isTime && (field == 0 || !isMissing)) || (!isMissing && matches(unit, kUnit))));
+    timeIsText = timeIsText || (hasValues && isTime && !isMissing);
+    lacksTime = lacksTime || (hasValues && isTime && field == 0);
+    looksLikeUnits = looksLikeUnits || (hasValues && !isMissing && matches(unit, kUnit));
+    isNamed = isNamed || (!hasValues && !isMissing && !matches(unit, kUnit));
+    texts.insert(unit);
   }
-  if (isUnits || (allHoldValues && width_ > 1)) csv_.unitRows = count;
+  const bool repeatsOneWord = texts.size() == 1 && width_ > 1 && !looksLikeUnits && timeIsText;
+  if (!repeatsOneWord && (timeIsText || ((lacksTime || looksLikeUnits) && !isNamed) || (allHoldValues && width_ > 1)))
+    csv_.unitRows = count;
 }
 
 void CsvSample::findComments() {
@@ -266,7 +277,12 @@ void CsvSample::findComments() {
     likeRows += isMarked && !isSpaced && row.fields.size() == width_ ? 1 : 0;
   }
   // Among text such as `red` and `blue`, `#ff8000` is a value.
-  const bool areValues = (likeRows > 0 && likeRows == comments && !holdsValues(0, dataRow())) ||
+  // So is `#1001` among numbers that are no times.
+  const auto beginsWithTime = [&] {
+    return holdsValues(0, dataRow()) && (!csv_.header || timeNameOf(valueOf(rows_[first_].fields[0])) != TimeName::No ||
+                                         looksLikeDate(valueOf(rows_.back().fields[0])));
+  };
+  const bool areValues = (likeRows > 0 && likeRows == comments && !beginsWithTime()) ||
                          (comments > 0 && std::ranges::none_of(rows_, &Row::isComment));
   const bool hasAny = text_.starts_with('#') ||
                       (text_.find("\n#", rows_.back().place) != std::string_view::npos && holdsValues(0, dataRow())) ||
@@ -362,6 +378,10 @@ bool CsvSample::isPlainLog() const {
   // A line of a log may be short enough to pass for a time.
   const bool isSentence = width_ == 1 && !csv_.header && narrowestType(first, csv_.values) == Type::String &&
                           std::ranges::count_if(first, [](char c) { return c >= 'a' && c <= 'z'; }) > 2;
+  const std::string last = valueOf(rows_.back().fields[0]);
+  const bool isMoreThanTime =
+      width_ == 1 && looksLikeDate(last) && last.find(' ') != std::string::npos && spellingsOf(last).empty();
+  if (isMoreThanTime && (extension == "log" || first.find(' ') != std::string::npos)) return true;
   if (isRegular && anyHoldsValues(dataRow()) && !isSentence) return false;
   if (extension == "log" || !csv_.header || !isRegular) return true;
   return width_ == 1 && first.find(' ') != std::string::npos;

@@ -37,7 +37,8 @@ void FileList::refresh() {
   globfree(&found);
   std::erase_if(all, [&](const std::string& name) {
     std::error_code absent;
-    return !std::filesystem::is_regular_file(name, absent) || (mayRead_ && !mayRead_(name));
+    const bool isNote = pattern_.ends_with("/*") && std::filesystem::path(name).stem() == "README";
+    return isNote || !std::filesystem::is_regular_file(name, absent) || (mayRead_ && !mayRead_(name));
   });
   // By bytes, as the order must not depend on the locale.
   std::ranges::sort(all);

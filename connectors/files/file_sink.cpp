@@ -35,6 +35,7 @@ class FileSink final : public Sink {
 
   void write(const Input& input) override {
     begin();
+    followTruncation();
     for (const RowRun& run : input.runs)
       pending_.addRows(*encoders_[run.port], input.batch(run.port), run.begin, run.end);
   }
@@ -113,6 +114,7 @@ class FileSink final : public Sink {
     struct stat named{};
     const struct stat own = status();
     if (own.st_size < length_) tail_.clear();
+    if (own.st_size == 0 && length_ > 0) begun_ = false;
     length_ = own.st_size;
     if (stat(name_.c_str(), &named) == 0 && named.st_ino == own.st_ino) return;
     notify_("rotation", name_ + " was renamed or removed; later rows go to a new file of that name");
@@ -134,8 +136,10 @@ class FileSink final : public Sink {
          (pread(reader.number(), tail.data(), tail.size(), length_ - std::ssize(tail)) > 0 && tail == tail_));
     if (fits) return;
     if (now.st_size > 0 && now.st_ino == savedInode) {
-      throw IoError(name_ + (now.st_size < length_ ? " is shorter than when its length was saved"
-                                                   : " has changed since its length was saved"));
+      throw IoError(name_ +
+                    (now.st_size < length_ ? " is shorter than when its length was saved"
+                                           : " has changed since its length was saved") +
+                    "; move it away, and a new file gets the rows from the checkpoint on");
     }
     notify_("rotation",
             name_ + " is not the file that the checkpoint was writing; it gets the rows from the checkpoint on");
@@ -161,6 +165,14 @@ class FileSink final : public Sink {
     if (length_ > 0) return;
     pending_.addHeader(encoders_[0]->header());
     if (compressor_) compressor_->beginFrame();
+  }
+
+  /// Log rotation may have copied and emptied the file.
+  void followTruncation() {
+    if (!ownsFile() || compressor_ || length_ == 0 || !pending_.bytes().empty() || status().st_size > 0) return;
+    length_ = 0;
+    tail_.clear();
+    pending_.addHeader(encoders_[0]->header());
   }
 
   /// A checkpoint must not name a length, or a file, that a power cut could take back.

@@ -10,6 +10,8 @@ struct DoubtfulColumn {
   std::string explanation;
   /// Whether a plan that reads it deserves a warning. Otherwise it only helps to explain an error.
   bool misleads = false;
+  /// It holds dates whose order is unknown, so a plan that relies on their order is refused.
+  bool hasNoOrder = false;
 };
 
 /// None unless the node is a source that inferred its columns.

@@ -9,6 +9,7 @@
 #include "connectors/sources/bound_input.h"
 #include "connectors/text/text_input.h"
 #include "operators/catalogue/durations.h"
+#include "operators/text/printable.h"
 
 namespace nostos {
 namespace {
@@ -55,6 +56,9 @@ const FormatSpec& inferFormat(Options& options, Heads& heads) {
   for (const auto& [name, format] : call.catalogue.formats()) {
     if (recognizes(*format)) return *format;
   }
+  if (extensionOf(head().name).starts_with("json") && trimmed(head().text().substr(0, 100)).starts_with('['))
+    throw DataError(head().name +
+                    ":1: this JSON array holds no objects, so its values have no names to make columns of");
   const bool namesTime = options.isGiven("dateFormat") ||
                          (options.isGiven("time") && options.texts("time") != std::vector<std::string>{""});
   return !namesTime && CsvSample(head(), options).isPlainLog() ? formatNamed(call, "Lines") : csv;

@@ -42,10 +42,11 @@ std::vector<std::string> patternsAfter(const std::string& date, std::string_view
     }
   };
   if (hasYear) add(date);
-  for (const char* separator : {" ", "T", ", ", ":", "_", "-", " - "}) addClocks(separator, kClocks);
+  for (const char* separator : {" ", "T", ", ", ":", "_", "-", " - ", " @ "}) addClocks(separator, kClocks);
   if (date == "yyyyMMdd") {
     for (const char* separator : {"", "T", "_", "-", " "}) addClocks(separator, kCompactClocks);
   } else if (hasYear) {
+    addClocks(" ", std::array{"HHmmss", "HHmm"});
     // A spreadsheet leaves out the time at midnight.
     for (const char* clock : {"[ HH:mm[:ss][.SSS]]", "[ hh:mm[:ss] a]"}) add(date + clock);
   }

@@ -95,7 +95,7 @@ Course courseOfTexts(const std::vector<Stretch>& stretches, const TimeCandidate&
 }
 
 bool isClock(const std::string& text, const std::string& name) {
-  static const RE2 kWithoutColons(R"(\d\d?[.-]\d\d[.-]\d\d)", RE2::Latin1);
+  static const RE2 kWithoutColons(R"(\d\d?[.-]\d\d[.-]\d\d|([01]\d|2[0-3])[0-5]\d([0-5]\d)?)", RE2::Latin1);
   static const RE2 kClock(R"((?i)\d\d?:\d\d(:\d\d([.,]\d+)?)?([^a-z0-9]{0,3}[ap]m)? ?(z|utc|[+-]\d\d:?\d\d)?)",
                           RE2::Latin1);
   return RE2::FullMatch(text, kClock) || (timeNameOf(name) == TimeName::Exact && RE2::FullMatch(text, kWithoutColons));
@@ -116,8 +116,10 @@ class Trials {
     for (std::size_t column = 0; column < search_.schema.size(); ++column) {
       if (!wanted.empty() && column != wanted[0]) continue;
       const std::optional<std::size_t> date = wanted.empty() ? dateFor(column) : std::nullopt;
-      Trial trial = date ? pair(*date, column) : single(column);
       const Field& field = search_.schema[column];
+      // Digits may be a time of day, as in 1030, or a count.
+      if (date && isNumeric(field.type)) trials.push_back(pair(*date, column));
+      Trial trial = date && !isNumeric(field.type) ? pair(*date, column) : single(column);
       const bool mayCount = isNumeric(field.type) && (!wanted.empty() || timeNameOf(field.name) != TimeName::No);
       trial.candidate.isNumber = mayCount && given_ == nullptr;
       if (!trial.spellings.empty() || trial.candidate.isNumber || field.type == Type::Timestamp)

@@ -52,12 +52,12 @@ bool mayBeTheTime(const TimeCandidate& candidate, const TimeSearch& search) {
   const Field& field = search.schema[candidate.column];
   const Course& course = candidate.course;
   const TimeName name = nameOf(candidate, search.schema);
-  const std::size_t gaps = course.missing + course.misfits;
-  // Dates that many rows lack, such as a day of birth, describe the rows and do not order them.
-  if (name != TimeName::Exact &&
-      gaps >
-          (name == TimeName::Like || field.type == Type::Timestamp ? std::max<std::size_t>(1, course.values / 10) : 0))
-    return false;
+  // Dates that rows lack, such as a day of birth, describe the rows and do not order them.
+  const std::size_t mostGaps = name == TimeName::Like ? std::max<std::size_t>(1, course.values / 10)
+                               : field.type == Type::Timestamp
+                                   ? course.values / 100 + std::min<std::size_t>(course.misfits, 1)
+                                   : 0;
+  if (name != TimeName::Exact && course.missing + course.misfits > mostGaps) return false;
   if (isDate(candidate)) return true;
   if (field.name == "T" || !(soundsLikeTime(field) || name == TimeName::Exact)) return false;
   const std::size_t against = std::min(course.rises, course.falls);
@@ -133,6 +133,29 @@ void supplySpelling(const TimeCandidate& time, const std::vector<TimeCandidate>&
   }
 }
 
+void addDoubts(const TimeCandidate& time, const std::vector<TimeCandidate>& all, const TimeSearch& search,
+               Inference& inference) {
+  for (const TimeCandidate& other : all) {
+    const Field& field = inference.columns[other.column];
+    if (other.isNumber || other.dateColumn || field.type != Type::String) continue;
+    inference.doubts.push_back({field.name,
+                                fmt::format("the column '{}' is read as text, since its dates are spelt otherwise than "
+                                            "the time's; strptime converts them",
+                                            excerpt(field.name)),
+                                true});
+  }
+  // A spreadsheet counts days, which for the years 1954 to 2064 are these.
+  const Field& field = search.schema[time.column];
+  if (time.isNumber && field.type == Type::Double && time.course.first > 20'000 && time.course.first < 60'000 &&
+      !unitByName(field.name) && !search.options.isGiven("baseTimeUnit")) {
+    inference.doubts.push_back({field.name,
+                                fmt::format("the column '{}' is read as milliseconds; if these are a spreadsheet's "
+                                            "days, save them as dates, and otherwise set baseTimeUnit",
+                                            excerpt(field.name)),
+                                true});
+  }
+}
+
 }  // namespace
 
 void inferTime(const TimeSearch& search, Inference& inference) {
@@ -158,12 +181,14 @@ void inferTime(const TimeSearch& search, Inference& inference) {
   }
   if (const std::string question = openQuestion(*time, search); !question.empty()) {
     if (!wanted.empty()) options.get("time").fail(question);
-    inference.doubts.push_back({search.schema[time->dateColumn.value_or(time->column)].name, question, true});
+    inference.doubts.push_back({search.schema[time->dateColumn.value_or(time->column)].name, question, true, true});
     return;
   }
   supplyTime(*time, search);
   supplySpelling(*time, all, options, inference.columns);
   inference.columns[time->column].type = time->isNumber ? inference.columns[time->column].type : Type::Timestamp;
+  if (time->dateColumn) inference.columns[*time->dateColumn].type = Type::Timestamp;
+  addDoubts(*time, all, search, inference);
   if (time->course.falls > 0 && maySortItself(options, search.samples)) options.supply("sort", "true");
 }
 

@@ -106,6 +106,9 @@ class JsonArrayDecoder final : public JsonDecoder {
  public:
   using JsonDecoder::JsonDecoder;
 
+  /// Otherwise the objects only follow each other.
+  bool isArray = false;
+
   bool endsForCertain(std::string_view /*record*/) const override { return true; }
 
   std::size_t decodeEach(std::string_view bytes, std::size_t stop, bool last, Decoded& out) const override {
@@ -119,6 +122,8 @@ class JsonArrayDecoder final : public JsonDecoder {
         out.abandon(text, overlongProblem());
       } else if (!text.empty()) {
         decodeLine(text, out);
+      } else if (isArray && bytes.find(']', at) == std::string_view::npos) {
+        out.abandon({}, "the array has no closing ']', so the input may be cut short");
       }
       out.lines += std::ranges::count(text, '\n');
       at = record.begin + text.size();
@@ -150,7 +155,9 @@ struct JsonInput final : InputFormat {
     // In a feed with declared columns a lone brace is one bad line, which must not swallow the good ones.
     if (layout == JsonLayout::Array ||
         (layout == JsonLayout::Spread && (values.typesInferred || settings.stopsAtMalformed))) {
-      opening->decoder = std::make_shared<JsonArrayDecoder>(values, unnest, settings);
+      const auto decoder = std::make_shared<JsonArrayDecoder>(values, unnest, settings);
+      decoder->isArray = layout == JsonLayout::Array;
+      opening->decoder = decoder;
     } else {
       opening->decoder = std::make_shared<JsonDecoder>(values, unnest, settings);
     }

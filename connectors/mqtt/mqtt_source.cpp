@@ -221,7 +221,9 @@ SourceBinding bindMqttSource(Options& options) {
   return {
       .origin = mqtt.topic,
       .open = [=](const ReaderSettings& settings) { return std::make_unique<MqttReader>(mqtt, spoolBytes, settings); },
-      .metadata = {{"_topic", Type::String}}};
+      .metadata = {{"_topic", Type::String}},
+      // What the session has acknowledged must outlive an edit of the topic.
+      .session = options.isGiven("clientId") ? options.text("broker") + " " + options.text("clientId") : ""};
 }
 
 }  // namespace nostos

@@ -88,6 +88,8 @@ void MessageSink::close() {
   const std::scoped_lock lock(mutex_);
   left_ = onTheirWay_.size();
   if (left_ + givenUp_ > 0 && problem_.empty()) problem_ = "no answer came";
+  if (left_ > 0 && !suspended_)
+    notify_("left", fmt::format("gave up on the rows that were still on their way: {}", left_));
   if (left_ > 0) throwIfDead();
 }
 

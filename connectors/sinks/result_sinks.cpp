@@ -44,7 +44,7 @@ PlanNode resultSink(const std::vector<Stream>& results, const std::string& path,
   node.inputs = results;
   if (path == "-" && results.size() == 1) node.form = style.named ? "among others" : "alone";
   if (path != "-") {
-    node.endpoint = path;
+    node.endpoint = std::filesystem::absolute(path).lexically_normal();
     node.files = {{FileUse::Kind::Written, path, "the result " + node.label}};
   }
   makeSink(node, style.text.intervals, [=](const SinkSettings& settings) {

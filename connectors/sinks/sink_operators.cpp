@@ -44,6 +44,8 @@ PlanNode bindSink(Options& options, const TransportSpec& transport, const Format
   // A sink cannot go on in another format.
   node.endpoint = fmt::format("{}\n{}\n{}\n{}", transport.name, locationOf(options, transport.sinkParameters),
                               format.name, locationOf(options, format.sinkParameters));
+  if (std::ranges::count(transport.sinkParameters, "drainTimeout", &ParameterSpec::name) > 0)
+    node.form = "queue for " + transport.name;
   makeSink(node, intervals,
            [=](const SinkSettings& settings) { return open(encoder(settings.style), settings.notify); });
   node.sink->preview = previewOf(options, format, encoder);

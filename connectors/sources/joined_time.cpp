@@ -43,6 +43,8 @@ class JoinedTimeDecoder final : public Decoder {
   /// If a time cannot be read it appends nothing, and returns the problem.
   std::string append(Decoded& texts, Decoded& out) const {
     Column starts(Type::Timestamp);
+    Column days(Type::Timestamp);
+    const bool givesDays = out.settings->used[parts_.date] && out.columns[parts_.date].type == Type::Timestamp;
     std::string text;
     Mismatch mismatch;
     for (std::size_t row = 0; row < texts.rows; ++row) {
@@ -53,10 +55,11 @@ class JoinedTimeDecoder final : public Decoder {
       const std::optional<Time> start = parts_.times.fromText(text.assign(date).append(1, ' ').append(time), mismatch);
       if (!start) return valueProblem(asText_.schema[parts_.time].name, mismatch.expected, text, mismatch.hint);
       starts.appendInteger(*start);
+      if (givesDays) days.appendInteger(parts_.times.midnightOf(text).value_or(*start));
     }
     for (std::size_t i = 0; i < out.columns.size() && texts.rows > 0; ++i) {
-      if (out.settings->used[i])
-        out.columns[i].appendRange(i == parts_.time ? starts : texts.columns[i], 0, texts.rows);
+      const Column& values = i == parts_.time ? starts : i == parts_.date && givesDays ? days : texts.columns[i];
+      if (out.settings->used[i]) out.columns[i].appendRange(values, 0, texts.rows);
     }
     for (MalformedRecord& record : texts.malformed) {
       record.rowsBefore += out.rows;
@@ -81,7 +84,7 @@ struct JoinedTimeInput final : InputFormat {
 
   std::optional<Opening> open(std::string_view head, bool last, const DecodeSettings& settings) const override {
     DecodeSettings asText = settings;
-    asText.schema[parts.time].type = Type::String;
+    asText.schema[parts.time].type = asText.schema[parts.date].type = Type::String;
     asText.used[parts.date] = asText.used[parts.time] = true;
     std::optional<Opening> opening = inner->open(head, last, asText);
     if (opening && opening->decoder)

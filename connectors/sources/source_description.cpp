@@ -75,7 +75,7 @@ void readTime(const Literal& time, bool mayBeApart, SourceDescription& source) {
   source.dateColumn = findColumn(source.schema, names[0]);
   if (source.dateColumn == source.startColumn || source.dateColumn >= source.decodedColumns())
     time.fail("the date and the time must be two columns");
-  source.schema[*source.dateColumn].type = Type::String;
+  if (Type& type = source.schema[*source.dateColumn].type; type != Type::Timestamp) type = Type::String;
 }
 
 void readOrder(Options& options, SourceDescription& source) {

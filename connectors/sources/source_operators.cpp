@@ -23,8 +23,10 @@ PlanNode bindSource(Options& options, const TransportSpec& transport, const Form
   node.identity += ":" + source.name;
   for (const Field& field : std::span(source.schema).last(source.addedColumns)) node.identity += " " + field.name;
   if (definition->files) definition->files->addUses(node.files, options.call().place);
+  const std::string& session = definition->binding.session;
   // The times that a checkpoint has reached mean nothing in another column or unit, nor its position in another order.
-  node.endpoint = fmt::format("{}\n{}\n{} {}{}", transport.name, locationOf(options, transport.sourceParameters),
+  node.endpoint = fmt::format("{}\n{}\n{} {}{}", transport.name,
+                              session.empty() ? locationOf(options, transport.sourceParameters) : session,
                               source.startColumn ? lowerCase(source.schema[*source.timeColumn()].name) : "",
                               source.unit, plan.sorts ? " sorted" : "");
   node.inferred = definition->reading;

@@ -189,8 +189,9 @@ std::string valueProblem(std::string_view column, std::string_view expected, std
 }
 
 std::string missingTimeProblem(std::string_view column) {
-  return fmt::format("column '{}': expected the row's time, found nothing; onError='skip' drops such rows",
-                     excerpt(column));
+  return fmt::format(
+      "column '{}': expected the row's time, found nothing; onError='skip' drops such rows, and time='' reads a table",
+      excerpt(column));
 }
 
 std::string unnestedProblem() {

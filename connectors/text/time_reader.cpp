@@ -88,6 +88,15 @@ bool TimeReader::fitsDateFormat(std::string_view text) const {
   return hasDateFormat_ && calendar_->format->parse(text);
 }
 
+std::optional<Time> TimeReader::midnightOf(std::string_view text) const {
+  constexpr std::int64_t kSecondsInDay = kDay / kSecond;
+  const std::optional<WallTime> wall = hasDateFormat_ ? calendar_->format->parse(text) : parseIsoWallTime(text);
+  if (!wall) return std::nullopt;
+  const std::int64_t seconds = floorDivide(wall->seconds, kSecondsInDay) * kSecondsInDay;
+  Mismatch ignored;
+  return calendar_ && !calendar_->year ? calendar_->fromWallTime({seconds, 0}, ignored) : instantOf(seconds, 0);
+}
+
 std::optional<Time> TimeReader::fromCount(std::int64_t count, Mismatch& mismatch) const {
   Time time = 0;
   if (__builtin_mul_overflow(count, unit_, &time) || !isInstant(time)) return outOfRange(unit_, mismatch);

@@ -91,7 +91,7 @@ PlanNode bindAlert(const Call& call) {
   node.times[plan.keys.size() + 3] = startItself();
   node.timing = share(Timing{.waits = Timing::Waits::ForInstant, .deadline = plan.fireFor});
   node.growthHint = "it remembers every key; FORGET AFTER drops the silent ones";
-  node.makeOperator = [plan](const ColumnUse& /*use*/) { return makeAlert(plan); };
+  node.makeOperator = AlertMaker{plan};
   return node;
 }
 

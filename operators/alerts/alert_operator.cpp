@@ -17,11 +17,12 @@
 #include "operators/state/key_table.h"
 #include "operators/state/lifetimes.h"
 #include "operators/state/result_rows.h"
+#include "runtime/inspectable.h"
 
 namespace nostos {
 namespace {
 
-class Alert final : public Operator {
+class Alert final : public Operator, public Inspectable {
  public:
   explicit Alert(const AlertPlan& plan)
       : plan_(plan),
@@ -57,6 +58,25 @@ class Alert final : public Operator {
     Batch rows = held_.take();
     archive(rows, heldInstant_);
     held_.appendRange(rows, 0, rows.size());
+  }
+
+  Batch inspect() const override {
+    const std::size_t state = plan_.keys.size();
+    // The keys, and then a text and two times, as in its results.
+    BatchBuilder rows(Schema(plan_.output.begin() + 1, plan_.output.begin() + std::ssize(plan_.keys) + 4));
+    for (const bool isFiring : {true, false}) {
+      for (const Key& key : keys_) {
+        const bool isPending = plan_.fire && key.candidate.exists() && !key.incident.exists();
+        if (isFiring ? !key.incident.exists() : !isPending) continue;
+        for (std::size_t i = 0; i < state; ++i) keyValues_.appendValue(key.values, plan_.keys[i], rows.column(i));
+        rows.column(state).appendText(isFiring ? "firing" : "pending");
+        rows.column(state + 1).appendInteger(isFiring ? key.incident.since : key.candidate.since);
+        rows.column(state + 2).appendInteger(changesAt(key));
+        if (!isInstant(changesAt(key))) rows.column(state + 2).setNull(rows.size());
+        rows.appendInterval(kBeginning, kInfinity);
+      }
+    }
+    return rows.take();
   }
 
  private:
@@ -343,6 +363,8 @@ class Alert final : public Operator {
 
 }  // namespace
 
-std::unique_ptr<Operator> makeAlert(const AlertPlan& plan) { return std::make_unique<Alert>(plan); }
+std::unique_ptr<Operator> AlertMaker::operator()(const ColumnUse& /*use*/) const {
+  return std::make_unique<Alert>(plan);
+}
 
 }  // namespace nostos

@@ -26,7 +26,11 @@ struct AlertPlan {
   bool rowsEnd = false;
 };
 
-std::unique_ptr<Operator> makeAlert(const AlertPlan& plan);
+/// A node's `makeOperator`, by which its plan can be found again.
+struct AlertMaker {
+  AlertPlan plan;
+  std::unique_ptr<Operator> operator()(const ColumnUse& use) const;
+};
 
 /// Appends a small number for each key. All alerts on one stream share this node, so a key is looked up once however
 /// many there are. The number of a key that was silent for longer than `forgetAfter` may go to another.

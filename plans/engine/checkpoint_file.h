@@ -55,7 +55,7 @@ struct Checkpoint {
   std::vector<SavedNode> nodes;
   /// By query name.
   std::map<std::string, std::uint64_t> generations;
-  /// See InferredReading.
+  /// See InferredReading and spellingKeyOf.
   std::map<std::string, std::string> readings;
   /// See PlanningSettings::forms. Format 1 has none.
   std::set<std::string> forms{};

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "plans/engine/known_paths.h"
 #include "plans/engine/recording.h"
 #include "runtime/machine.h"
 #include "runtime/steady_clock.h"
@@ -135,12 +136,20 @@ void Deployment::addGeneration(std::vector<QueryPlan> queries, std::uint64_t gen
   };
   const auto alone = std::ranges::stable_partition(queries, [](const QueryPlan& query) { return !query.onRefused; });
   addTogether({queries.begin(), alone.begin()});
+  std::vector<std::string> refused;
   for (const QueryPlan& query : alone) {
     try {
       addTogether({query});
     } catch (const Error& error) {
       query.onRefused(error.what());
+      refused.push_back(query.name);
     }
+  }
+  // A broker may only be down for now, so the checkpoints to come keep the state for the next start.
+  for (const std::string& name : refused) {
+    if (recovery != nullptr)
+      running_.queries[name] = {.generation = generation, .retired = recovery->takeUnused(generation)};
+    running_.nextGeneration = std::max(running_.nextGeneration, generation + 1);
   }
 }
 
@@ -200,6 +209,7 @@ std::optional<std::string> Deployment::saveCheckpoint() {
   for (const auto& [id, entry] : running_.nodes) {
     states[id] = {entry.identity, running_.generationsOf(entry)};
     if (entry.node->inferred) index.readings[entry.node->inferred->key] = entry.node->inferred->bytes;
+    for (const FileUse& file : entry.node->files) index.readings.emplace(spellingKeyOf(file.path), file.path);
   }
   std::optional<std::string> obstacle;
   stateDirectory_->save([&](CheckpointWriter& writer) {

@@ -87,10 +87,12 @@ void Engine::State::start() {
     if (plan.secondary && options.onFailure)
       plan.onRefused = [&next, name = plan.name](const std::string& cause) { next.statusOf(name).failure = cause; };
   }
+  const bool resumes = deployment.resumedFormat() != 0;
   deployment.add(plans);
   for (const QueryRegistry::Entry& entry : next.entries()) {
     const QueryStatus& status = entry.status;
     next.statusOf(status.name).nodes = deployment.nodesOf(status.name);
+    next.statusOf(status.name).resumed = resumes;
     const std::scoped_lock guard(publishedMutex_);
     if (!status.failure.empty()) untold_.emplace_back(status.name, status.failure);
   }
@@ -188,6 +190,10 @@ bool Engine::awaitEnd(std::chrono::nanoseconds patience) const {
 }
 
 std::vector<NodeStatistics> Engine::statistics() const { return state_->deployment.graph().statistics(); }
+
+std::optional<Batch> Engine::inspect(std::uint64_t node, std::chrono::nanoseconds patience) const {
+  return state_->deployment.graph().inspect(node, patience.count());
+}
 
 const Catalogue& Engine::catalogue() const { return state_->options.catalogue; }
 

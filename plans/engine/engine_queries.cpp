@@ -5,6 +5,7 @@
 
 #include "plans/engine/engine_state.h"
 #include "plans/engine/file_guard.h"
+#include "plans/engine/known_paths.h"
 
 namespace nostos {
 namespace {
@@ -35,6 +36,9 @@ PreparedQuery Engine::State::prepare(const Query& query, const std::vector<Prepa
       if (!isReplaced || hasFinished(entry.status.nodes, ended)) continue;
       for (const auto& [id, node] : entry.status.nodes) {
         if (node->inferred && node->inferred->key == key) return node->inferred->bytes;
+        for (const FileUse& file : node->files) {
+          if (spellingKeyOf(file.path) == key) return file.path;
+        }
       }
     }
     return std::nullopt;

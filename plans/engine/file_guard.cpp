@@ -24,7 +24,9 @@ fs::path landingPlace(const std::string& path) {
 
 struct LocatedUse {
   explicit LocatedUse(const FileUse& given)
-      : use(&given), place(landingPlace(given.path)), exists(stat(given.path.c_str(), &status) == 0) {}
+      : use(&given),
+        place(landingPlace(given.path)),
+        exists(stat(given.path.c_str(), &status) == 0 || stat(place.c_str(), &status) == 0) {}
 
   bool writes() const { return use->kind == FileUse::Kind::Written && (!exists || S_ISREG(status.st_mode)); }
   bool covers(const LocatedUse& other) const {

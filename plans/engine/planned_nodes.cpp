@@ -62,7 +62,8 @@ NodeIdentity identityOfSink(const PlanNode& sink) {
     for (const Field& field : input.info.schema) columns += fmt::format(" {} {}", field.name, typeName(field.type));
   }
   const std::string spelling = fingerprintOf(sink, columns);
-  return {sink.endpoint.empty() ? spelling : digest(sink.endpoint + '\n' + columns), spelling, titleOf(sink)};
+  return {sink.endpoint.empty() ? spelling : digest(sink.endpoint + '\n' + columns), spelling, titleOf(sink),
+          sink.form};
 }
 
 PlannedNodes::PlannedNodes(const Roots& logical, const PlanningSettings& settings, const Checkpoint* resumed) {

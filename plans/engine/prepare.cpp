@@ -4,6 +4,7 @@
 
 #include "nostos/text.h"
 #include "plans/engine/callback_sink.h"
+#include "plans/engine/known_paths.h"
 #include "plans/script/script.h"
 
 namespace nostos {
@@ -16,6 +17,7 @@ Catalogue catalogueFor(const Query& query, const Surroundings& surroundings) {
     call.resumedFormat = surroundings.resumedFormat;
     if (const Catalogue::Policy& own = surroundings.catalogue.policy()) own(spec, call);
     if (query.policy.onCall) query.policy.onCall(spec, call);
+    respellKnownPaths(spec, call);
   });
   return catalogue;
 }

@@ -8,8 +8,12 @@
 namespace nostos {
 
 Recovery::Recovery(Checkpoint checkpoint) : checkpoint_(std::move(checkpoint)) {
-  for (const SavedNode& node : checkpoint_.nodes)
-    candidates_.emplace(node.identity.key.empty() ? node.identity.spelling : node.identity.key, &node);
+  for (const SavedNode& node : checkpoint_.nodes) {
+    if (!node.identity.key.empty()) candidates_.emplace(node.identity.key, &node);
+    // A result's key has its whole path, which changes when the folder is moved.
+    if (node.identity.key.empty() || node.identity.title.ends_with("(RESULT)"))
+      candidates_.emplace(node.identity.spelling, &node);
+  }
 }
 
 std::uint64_t Recovery::generationOf(const std::string& query) const {
@@ -51,6 +55,15 @@ void Recovery::tryClaim(PlannedNode& wanted, Likeness likeness, std::uint64_t ge
   }
 }
 
+void Recovery::inheritQueue(PlannedNode& sink, std::uint64_t generation) {
+  for (const SavedNode& saved : checkpoint_.nodes) {
+    const bool isSame = saved.identity.title == sink.identity.title && saved.identity.form == sink.identity.form;
+    if (sink.saved == nullptr && isSame && saved.generations.contains(generation) &&
+        claims_[&saved].insert(generation).second)
+      sink.saved = &saved;
+  }
+}
+
 void Recovery::claim(PlannedNodes& plan, std::uint64_t generation) {
   constexpr std::array kClosestFirst{Likeness::Spelling, Likeness::Title, Likeness::Key,
                                      Likeness::SpellingOfOtherGeneration};
@@ -63,10 +76,22 @@ void Recovery::claim(PlannedNodes& plan, std::uint64_t generation) {
     }
   }
   for (PlannedNode& each : plan.nodes) {
+    if (each.node->sink && !each.identity.form.empty()) inheritQueue(each, generation);
+  }
+  for (PlannedNode& each : plan.nodes) {
     if (isEnd(each) || each.running || !plan.inputsContinue(each)) continue;
     for (const Likeness likeness : kClosestFirst) tryClaim(each, likeness, generation);
     each.continues = each.continues || each.node->stateless || onlyRenames(*each.node);
   }
+}
+
+std::vector<SavedNode> Recovery::takeUnused(std::uint64_t generation) {
+  std::vector<SavedNode> unused;
+  for (const SavedNode& node : checkpoint_.nodes) {
+    if (node.generations.contains(generation) && resumed_.insert(&node).second)
+      unused.push_back(checkpoint_.detached(node));
+  }
+  return unused;
 }
 
 void Recovery::note(const PlannedNode& node) {

@@ -262,7 +262,9 @@ std::set<std::string> fusedForms() {
 Roots withFusedForms(const Roots& roots, const std::set<std::string>& allowed, std::vector<std::string>& fired) {
   return rebuild(roots, [&](const PlanNodePtr& node, const PlanNode& /*original*/) -> Stream {
     const auto* maker = node->makeOperator.target<AggregateMaker>();
-    if (maker == nullptr || maker->plan.ends.order == EndShape::Order::Tumbling) return {node};
+    // A fitted line would show another order of merging in far more than its last digit.
+    if (maker == nullptr || maker->plan.ends.order == EndShape::Order::Tumbling || node->kind == "REGRESSION")
+      return {node};
     for (const Form& form : kForms) {
       std::optional<PlanNode> fused = allowed.contains(form.name) ? form.fit(*node, maker->plan) : std::nullopt;
       if (!fused) continue;

@@ -1,6 +1,10 @@
 #include "plans/script/script.h"
 
+#include <fmt/format.h>
+#include <re2/re2.h>
+
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "operators/catalogue/names.h"
@@ -33,6 +37,17 @@ std::vector<std::string> explanations(const ScriptBuilder& builder, Test applies
     if (found.size() < kMostDoubtsShown && applies(column)) found.push_back(column.explanation);
   }
   return found;
+}
+
+void checkNeedsNoOrder(const QueryText& query, const DoubtfulColumn& column) {
+  constexpr std::string_view kBefore = R"((?:order\s+by|[<>]=?|\b(?:min|max)\s*\()\s*(?:\w+\.)?["`{]?)";
+  constexpr std::string_view kAfter = R"(["`}]?\s*(?:[<>][^>]|between\b))";
+  const RE2 ordered(fmt::format(R"((?i){1}({0})\b|\b({0}){2})", RE2::QuoteMeta(column.name), kBefore, kAfter),
+                    RE2::Latin1);
+  std::array<re2::StringPiece, 2> uses;
+  if (!RE2::PartialMatch(query.text.str(), ordered, &uses[0], &uses[1])) return;
+  const char* use = uses[uses[0].empty() ? 1 : 0].data();
+  throw PlanError(query.text.placeAt(use - query.text.str().data()), column.explanation);
 }
 
 /// One odd value in a file makes its column text, and the error then shows up far from that cause.
@@ -94,6 +109,9 @@ Script compileScript(const std::vector<ScriptFile>& files, const ScriptOptions& 
       (query.language == Language::Sql ? sql::parseSql : parsePql)(query.text, builder);
     } catch (const PlanError& error) {
       failWithAllLacks(explained(error, builder, query), {}, queries, builder);
+    }
+    for (const DoubtfulColumn& column : builder.doubtfulColumns()) {
+      if (column.hasNoOrder) checkNeedsNoOrder(query, column);
     }
   }
   Script script = builder.finish();

@@ -80,7 +80,7 @@ Stream ScriptBuilder::bind(Call call, std::size_t port) {
   std::size_t depth = 1;
   for (const Stream& input : call.inputs) depth = std::max(depth, depthOf(input.node) + 1);
   if (depth > kLongestChain) call.fail(fmt::format("a chain may have at most {} operators", kLongestChain));
-  call.final = final_;
+  call.final = final_ || statementIsFinal_;
   if (isMentioned) call.isMentioned = std::ref(isMentioned);
   PlanNode bound = catalogue_.bind(call);
   if (final_ && bound.sink &&
@@ -132,7 +132,9 @@ void ScriptBuilder::declare(const std::string& name, const Place& place, const S
 
 void ScriptBuilder::warn(const Place& place, const std::string& text) {
   constexpr std::size_t kMostWarnings = 10;
-  if (script_.warnings.size() < kMostWarnings) script_.warnings.push_back(place.toString() + ": " + text);
+  const std::string warning = place.toString() + ": " + text;
+  if (script_.warnings.size() < kMostWarnings && std::ranges::count(script_.warnings, warning) == 0)
+    script_.warnings.push_back(warning);
 }
 
 void ScriptBuilder::countTerms(std::size_t terms, const Place& place) {

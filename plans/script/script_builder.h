@@ -21,6 +21,8 @@ class ScriptBuilder {
   ScriptBuilder(const ScriptOptions& options, const Catalogue& catalogue);
 
   bool wantsFinal() const { return final_; }
+  /// For the sources of the statement at hand, which may ask for final results by itself.
+  void setStatementFinal(bool isFinal) { statementIsFinal_ = isFinal; }
   const Catalogue& catalogue() const { return catalogue_; }
 
   void beginQuery(ScriptQuery query) { script_.queries.push_back(std::move(query)); }
@@ -58,6 +60,7 @@ class ScriptBuilder {
 
   const Catalogue& catalogue_;
   bool final_;
+  bool statementIsFinal_ = false;
   std::vector<std::string> earlierResultNames_;
   Script script_;
   /// By lower-case name. A source's own name counts where no stream has it.

@@ -16,6 +16,8 @@ namespace {
 constexpr int kNot = 3;
 constexpr int kTest = 4;
 constexpr int kPower = 9;
+/// The title of a time that was written as a DATE.
+constexpr std::string_view kDate = "DATE";
 
 struct Infix {
   std::string_view spelling;
@@ -67,6 +69,10 @@ class ValueParser {
       std::optional<Tokens::Nesting> nesting;
       if (found->precedence == kPower) nesting.emplace(tokens_);
       Syntax right = above(nesting ? kPower - 1 : found->precedence);
+      if (std::optional<Syntax> days = inDays(found->name, place, left, right)) {
+        left = std::move(*days);
+        continue;
+      }
       left = found->name == "concat" ? concatenated(place, std::move(left), std::move(right))
                                      : operation(std::string(found->name), place, std::move(left), std::move(right));
     }
@@ -75,6 +81,21 @@ class ValueParser {
  private:
   Syntax value() { return above(0); }
   Syntax again(const Syntax& syntax) { return repeated(syntax, parser_.builder); }
+
+  static Syntax asDate(Syntax time) {
+    time.title = kDate;
+    return time;
+  }
+
+  /// A whole number beside a DATE, and the difference of two, count days.
+  std::optional<Syntax> inDays(std::string_view name, const Place& place, const Syntax& left, const Syntax& right) {
+    const bool movesDate = (name == "+" || name == "-") && right.kind == Syntax::Kind::Constant &&
+                           std::holds_alternative<std::int64_t>(right.constant);
+    const bool subtractsDate = name == "-" && right.title == kDate;
+    if (left.title != kDate || !(movesDate || subtractsDate) || !parser_.takesDuckdbMeaning()) return std::nullopt;
+    if (subtractsDate) return namedCall({"date_diff", place}, {constantAt(place, "day"), right, left}, parser_.builder);
+    return asDate(operation(std::string(name), place, left, namedCall({"to_days", place}, {right}, parser_.builder)));
+  }
 
   /// One call for a whole chain, which therefore does not nest.
   static Syntax concatenated(const Place& place, Syntax left, Syntax right) {
@@ -204,11 +225,13 @@ class ValueParser {
     if (tokens_.at("INTERVAL") && (beforeText || tokens_.afterNext().kind == Token::Kind::Number)) {
       return parseIntervalValue(tokens_);
     }
+    const bool isDate = tokens_.at("DATE");
     if (!beforeText || !(tokens_.accept("TIMESTAMP") || tokens_.accept("TIMESTAMPTZ") || tokens_.accept("DATE")))
       return std::nullopt;
     const Literal text = tokens_.takeText("");
     if (!parseIsoTime(text.asString())) text.fail("expected a time such as '2024-05-01 12:00:00'");
-    return functionCall("toTimestamp", place, constantAt(place, text.asString()));
+    Syntax time = functionCall("toTimestamp", place, constantAt(place, text.asString()));
+    return isDate ? asDate(std::move(time)) : time;
   }
 
   Syntax choice(const Place& place) {
@@ -244,7 +267,7 @@ class ValueParser {
       subject = functionCall(isDecimal ? "round" : "nearestWhole", place, std::move(subject));
     }
     Syntax result = namedCall({"to" + type.name.text, place}, {std::move(subject)}, parser_.builder);
-    if (type.isDate) return functionCall("startOf", place, std::move(result), constantAt(place, "day"));
+    if (type.isDate) return asDate(functionCall("startOf", place, std::move(result), constantAt(place, "day")));
     return type.decimals ? functionCall("round", place, std::move(result), std::move(*type.decimals)) : result;
   }
 
@@ -326,11 +349,15 @@ Syntax parseColumn(SqlTokens& tokens) {
   Syntax column = nameAt(first.place, first.text);
   // For the advice that text takes single quotes.
   if (isQuoted) column.constant = true;
-  while (tokens.at(":") ? tokens.afterNext().kind == Token::Kind::Word : tokens.at(".") && !tokens.followedBy("*")) {
+  while (true) {
+    // The position of an element, as in readings.0.v, is a number to the tokenizer.
+    const bool isElement = tokens.at(Token::Kind::Number) && tokens.next().begin == tokens.takenUntil();
+    const bool isPart =
+        tokens.at(":") ? tokens.afterNext().kind == Token::Kind::Word : tokens.at(".") && !tokens.followedBy("*");
+    if (!isElement && !isPart) return column;
     column.name += tokens.spelling(tokens.take());
-    column.name += tokens.takeAnyName("a column's name").text;
+    if (!isElement) column.name += tokens.takeAnyName("a column's name").text;
   }
-  return column;
 }
 
 }  // namespace nostos::sql

@@ -101,7 +101,10 @@ class StatementReader {
   Stream readQuery(const Steps& steps) {
     const QueryPtr query = readStatement(parseQuery, builder_.wantsFinal());
     Translation translation{steps, files_, parser_.wantsFinal};
-    return cutIntoHops(steps, translateQuery(translation, *query));
+    builder_.setStatementFinal(parser_.wantsFinal);
+    Stream result = cutIntoHops(steps, translateQuery(translation, *query));
+    builder_.setStatementFinal(false);
+    return result;
   }
 
   /// An alert follows a running result as it changes, also under --final.

@@ -26,10 +26,18 @@ Stream paddedLike(const Steps& steps, const Stream& rows, const Stream& shape, c
   return steps.map(rows, columns, false);
 }
 
+void warnIfLonelyForNow(const Translation& translation, const Stream& left, const Stream& right, const Place& place) {
+  if (translation.isFinal || right.info.isTable || !left.info.ends.endless() || !right.info.ends.endless()) return;
+  translation.steps.builder().warn(place,
+                                   "without a window a row counts as having no partner until one comes; for only the "
+                                   "rows that never get one, give --final or end the query in EMIT FINAL");
+}
+
 }  // namespace
 
 Stream withPartner(const Translation& translation, bool isWanted, const Stream& left, const Stream& right,
                    std::vector<Syntax> conditions, const Place& place) {
+  if (!isWanted) warnIfLonelyForNow(translation, left, right, place);
   if (conditions.empty()) conditions.push_back(constantAt(place, true));
   return translation.steps.apply(
       translation.takesAsEvents(left) && translation.takesAsEvents(right) ? "SEMIJOIN" : "EXISTENCE", place,
@@ -44,6 +52,7 @@ Stream joined(const Translation& translation, JoinKind kind, const Stream& left,
   Parameters parameters;
   if (!conditions.empty()) parameters.emplace_back("predicate", predicateLiteral(conditions, left.info.unit));
   if (kind == JoinKind::Left && !(translation.takesAsEvents(left) && translation.takesAsEvents(right))) {
+    warnIfLonelyForNow(translation, left, right, place);
     return steps.apply("LEFTJOIN", place, std::move(parameters), {left, right});
   }
   std::vector<Stream> parts{steps.apply("JOIN", place, std::move(parameters), {left, right})};

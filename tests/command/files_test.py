@@ -90,6 +90,58 @@ class Time(FileTest):
             self.assertEqual(self.rows(f"SELECT window_start, window_end FROM 'in.csv' [RANGE {window}]"), [bounds])
 
 
+class Doubts(FileTest):
+    def test_a_date_beside_its_time_of_day_is_a_date(self):
+        for rows in "31.03.2024,10:00,1\n01.04.2024,11:00,2\n", "20240331,100000,1\n20240401,110000,2\n", \
+                    "2024-03-31,1000,1\n2024-04-01,1100,2\n":
+            self.write("in.csv", "Date,Time,v\n" + rows)
+            self.assertEqual(self.rows("SELECT * FROM 'in.csv' WHERE Date >= DATE '2024-04-01'"),
+                             ["2024-04-01T00:00:00Z,2024-04-01T11:00:00Z,2"])
+
+    def test_dates_whose_order_is_unknown_are_not_ordered(self):
+        self.write("in.csv", "Date,v\n01/02/2024,1\n02/01/2023,2\n")
+        for use in "max(Date) FROM 'in.csv'", "v FROM 'in.csv' ORDER BY Date", "v FROM 'in.csv' WHERE date >= '2024'":
+            self.assertIn("dateFormat='dd/MM/yyyy'", self.refusal(f"SELECT {use}", 2))
+        self.assertEqual(self.rows("SELECT v FROM 'in.csv' WHERE Date <> '01/02/2024'"), ["2"])
+
+    def test_what_may_be_misread_is_warned_of(self):
+        for text, warning in (("ts,v\n2024-03-15 10:00,31.03.2024\n2024-03-15 11:00,01.04.2024\n", "read as text"),
+                              ("ts,v\n45366.41667,1\n45366.45833,2\n", "spreadsheet's days")):
+            self.write("in.csv", text)
+            self.rows("SELECT ts, v FROM 'in.csv'")
+            self.assertIn(warning, self.messages)
+
+    def test_rows_are_not_taken_for_units_comments_or_a_header(self):
+        for name, text, count in (("in.csv", "city,temp\nParis,(none)\nRome,21\nOslo,22\n", 3),
+                                  ("in.csv", "Order,v\n1000,1\n#1001,3\n1002,4\n#1003,4\n", 4),
+                                  ("in.csv", "task,done\nwrite,\nfix,2024-03-15\nship,2024-03-16\n", 3),
+                                  ("in.log", "Log started\n" + lines("%Y-%m-%d %H:%M:%S INFO V"), 4)):
+            self.write(name, text)
+            self.assertEqual(self.rows(f"SELECT count(*) FROM '{name}'", "--final"), [str(count)], text)
+        for first in ",,offline", "ERR,ERR,ERR":
+            self.write("in.csv", f"ts,v,state\n{first}\n" + lines("%Y-%m-%d %H:%M:%S,V,ok"))
+            self.rows("SELECT * FROM 'in.csv' WITH (onError='skip')")
+            self.assertIn("1 malformed", self.messages)
+
+    def test_only_the_files_that_have_units_lose_a_line(self):
+        (self.folder / "logs").mkdir()
+        self.write("logs/README.txt", "What these are\n")
+        self.write("logs/a.csv", "ts,v\n2024-03-15 10:00:00,1\n2024-03-15 12:00:00,2\n")
+        self.write("logs/b.csv", "ts,v\nUTC,V\n2024-03-16 11:00:00,7\n")
+        self.assertEqual(self.rows("SELECT v FROM 'logs'"), ["1", "2", "7"])
+
+    def test_json_that_is_cut_short_or_has_no_names_is_refused(self):
+        for text, cause in ('[{"v": 1},\n{"v": 2},\n', "no closing ']'"), ("[[1, 1.5], [2, 2.5]]", "no objects"):
+            self.assertIn(cause, self.nostos("sql", f"SELECT * FROM '{self.write('in.json', text)}'", status=1)[1])
+        self.write("in.json", '{"r": [{"v": 1}, {"v": 2}]}')
+        self.assertEqual(self.rows("SELECT r.1.v FROM 'in.json'"), ["2"])
+
+    def test_a_query_that_is_final_by_its_text_loses_no_row(self):
+        padding = "x" * 200
+        self.write("in.csv", "ts,p\n" + "".join(f"{5 if n == 50_001 else n},{padding}\n" for n in range(60_000)))
+        self.assertEqual(self.rows("SELECT count(*) FROM 'in.csv' EMIT FINAL"), ["60000"])
+
+
 class Order(FileTest):
     def test_a_sort_that_spills_is_stable(self):
         dice = random.Random(1)

@@ -87,6 +87,19 @@ class MqttSource(LiveTest):
         self.assertIn("ignores the topic 'old'", self.log())
         self.assertNotRegex(self.log(), "[1-9] (late|malformed)")
 
+    def test_what_a_session_has_acknowledged_outlives_a_kill_and_an_edit_of_its_topic(self):
+        broker = self.start_broker()
+        self.make_session(broker, "rule", "plant/a")
+        broker.publish(readings(range(100)), "plant/a")
+        run = self.start_logged("sql", plant(broker, topic="plant/a") + TO_FILE, "--state-dir", "state")
+        until(lambda: len(self.numbers()) == 100)
+        run.kill()
+        run.wait(PATIENCE)
+        broker.publish(readings([100]), "plant/a")
+        self.start_logged("sql", plant(broker, topic="plant/#") + TO_FILE, "--state-dir", "state")
+        until(lambda: 100 in self.numbers())
+        self.assertEqual(self.numbers(), list(range(101)))
+
     def test_malformed_messages_are_no_activity_and_are_told_of(self):
         broker = self.start_broker()
         self.make_session(broker, "rule")
@@ -109,6 +122,18 @@ class MqttSource(LiveTest):
 
 
 class Delivery(LiveTest):
+    def test_rows_on_their_way_go_to_the_corrected_address(self):
+        wrong, right = self.start_receiver(), self.start_receiver()
+        wrong.status = 503
+        self.write("in.csv", "ts,n\n1,1\n2,2\n")
+        rule = ("CREATE SINK out WITH (url='http://127.0.0.1:{}/', retries=1000) AS "
+                "SELECT n FROM 'in.csv' WITH (follow=true)")
+        run = self.start_logged("sql", rule.format(wrong.port), *STATE)
+        until(lambda: wrong.attempts)
+        self.stop(run)
+        self.start_logged("sql", rule.format(right.port), *STATE)
+        until(lambda: right.values("n") == [1, 2])
+
     def rule(self, sink, follow="true"):
         return (f"CREATE SINK alerts WITH (protocol='JSON', {sink}) AS "
                 f"SELECT * FROM 'in.csv' WITH (follow={follow}, time='ts')")

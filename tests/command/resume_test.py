@@ -49,6 +49,24 @@ class ResumeTest(CommandTest):
         self.stop_at(self.follow(query=declared + "SELECT ts, x * 1.5 AS y FROM s"), 5)
         self.assertEqual(self.results(), [20, 21, 22, 23, 24.5])
 
+    def test_another_spelling_of_a_path_is_the_same_file(self):
+        self.write("in.csv", "ts,x\n" + rows(1, 2))
+        self.stop_at(self.follow(), 2)
+        for count, folder in enumerate(("./", f"{self.folder}/"), 3):
+            self.append(rows(count, count))
+            query = FOLLOW.format("").replace("in.csv", folder + "in.csv")
+            self.stop_at(self.start("sql", query, "--output-dir", folder + "out", "--state-dir", "state"), count)
+            self.assertEqual(self.results(), list(range(1, count + 1)))
+
+    def test_an_output_that_is_emptied_gets_its_header_again(self):
+        self.write("in.csv", "ts,x\n" + rows(1, 2))
+        running = self.follow()
+        until(lambda: len(self.results()) == 2)
+        self.write("out/result.csv", "")
+        self.append(rows(3, 4))
+        self.stop_at(running, 2)
+        self.assertEqual(self.results(), [3, 4])
+
     def test_lateness_may_come_and_go(self):
         self.write("in.csv", "ts,x\n" + rows(1, 4))
         self.stop_at(self.follow(), 4)

@@ -54,6 +54,18 @@ class Changes(ServerTest):
         self.alarms([20, 5, 6])
         self.assertEqual(server.rows("twice", 1), [{"n": 12}])
 
+    def test_a_query_of_a_plan_file_is_replaced_with_its_relative_paths(self):
+        os.mkdir(self.folder / "data")
+        self.write("data/in.csv", "ts,total\n1,1\n")
+        plan = ("CREATE SINK alarms WITH (filename='{0}alarms.csv') AS "
+                "SELECT total FROM '{0}in.csv' WITH (follow=true)")
+        server = self.serve(self.write("rule.sql", plan.format("data/")), *FLAGS)
+        self.alarms([1])
+        server.must("PUT", "/api/queries/rule", {"language": "sql", "plan": plan.format("")})
+        with open(self.folder / "data/in.csv", "a") as log:
+            log.write("2,2\n")
+        self.alarms([1, 2])
+
     def test_a_paused_query_stays_paused_and_an_edit_may_read_a_later_query(self):
         plan = self.live_plan()
         server = self.serve(plan, *FLAGS)

@@ -21,6 +21,12 @@ class SparedFiles(ServerTest):
     def files(self):
         return {path.name: path.read_bytes() for path in self.folder.iterdir() if path.is_file()}
 
+    def test_standard_output_is_a_file_too(self):
+        for name, flags in ("a.csv", []), ("b.csv", ["--stats", "b.csv"]):
+            with open(self.folder / name, "a") as output:
+                self.finish(self.start("sql", "SELECT * FROM 'a.csv'", *flags, stdout=output), status=2)
+            self.assertEqual((self.folder / name).read_text(), LOG)
+
     def test_a_run_is_refused_before_it_writes_anything(self):
         def sink(path, name="s"):
             return f"CREATE SINK {name} WITH (filename='{path}') AS SELECT * FROM 'a.csv';"

@@ -122,6 +122,8 @@ struct SourceBinding {
   bool followsFiles = false;
   /// Columns such as `_topic`, which a plan may name beside those of the payload.
   Schema metadata{};
+  /// If set, a checkpoint knows the source by this, in place of the parameters that locate it.
+  std::string session{};
 };
 
 using SinkOpener = std::function<std::unique_ptr<Sink>(std::unique_ptr<Encoder>, const Notify&)>;

@@ -29,6 +29,8 @@ class TimeReader {
   std::optional<Time> fromText(std::string_view text, Mismatch& mismatch) const;
   std::optional<Time> fromCount(std::int64_t count, Mismatch& mismatch) const;
   std::optional<Time> fromReal(double count, Mismatch& mismatch) const;
+  /// When the day that the text names began.
+  std::optional<Time> midnightOf(std::string_view text) const;
   /// Whether the text is spelt as `dateFormat` says, whatever becomes of it in the time zone.
   bool fitsDateFormat(std::string_view text) const;
 

@@ -118,6 +118,8 @@ class Engine {
   void abandon(const std::string& query, const std::string& cause);
   /// One entry for each running source, operator and sink.
   std::vector<NodeStatistics> statistics() const;
+  /// What the node of an alert holds: see nostos/inspection.h. Nothing if it has gone or stays busy.
+  std::optional<Batch> inspect(std::uint64_t node, std::chrono::nanoseconds patience) const;
   /// In the order in which they were added.
   std::vector<QueryStatus> queries() const;
   /// That of the options, with INPUT.

@@ -168,6 +168,8 @@ struct QueryStatus {
   std::set<std::string> reads{};
   /// What it runs on, each node after its inputs.
   std::vector<RunningNode> nodes{};
+  /// Whether it started from a checkpoint, and so may have given rows in an earlier run.
+  bool resumed = false;
 
   /// For the plan as it runs, without its taps.
   Estimate estimate(const EstimateSettings& settings) const;
