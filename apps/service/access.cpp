@@ -34,8 +34,10 @@ bool isAddress(const std::string& host) {
 }  // namespace
 
 bool Access::hasToken(const Request& request) const {
-  const std::string given = request.header("authorization");
-  const std::string wanted = "Bearer " + token;
+  std::string given = request.header("authorization");
+  const std::string scheme = "bearer ";
+  given.replace(0, scheme.size(), lowerCase(given.substr(0, scheme.size())));
+  const std::string wanted = scheme + token;
   if (given.size() != wanted.size()) return false;
   // Every byte is compared, so that the time taken does not tell how many were right.
   volatile unsigned difference = 0;

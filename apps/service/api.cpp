@@ -4,8 +4,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include "apps/service/alert_states.h"
 #include "apps/service/descriptions.h"
 #include "apps/service/metrics.h"
+#include "apps/service/requests.h"
 #include "apps/service/studio_files.h"
 #include "nostos/text.h"
 
@@ -33,29 +35,6 @@ std::optional<std::string> match(std::string_view pattern, std::string_view path
   return std::string(path.substr(star, path.size() - pattern.size() + 1));
 }
 
-/// Reads a body whose members are all text, and of which the first named here must be there.
-void readMembers(const Request& request, const std::vector<std::pair<std::string, std::string*>>& members) {
-  const Json body = parseObject(request.body);
-  std::vector<std::string> names;
-  for (const auto& [name, value] : members) {
-    names.push_back(name);
-    if (!body.contains(name) && names.size() > 1) continue;
-    if (!body.contains(name) || !body[name].is_string()) throw UsageError(fmt::format("'{}' must be a string", name));
-    *value = body[name];
-  }
-  for (const auto& member : body.items()) {
-    if (std::ranges::count(names, member.key()) == 0)
-      throw UsageError(unknownName("member", excerpt(member.key()), names));
-  }
-}
-
-Submission submissionIn(const Request& request) {
-  Submission sent;
-  readMembers(request, {{"plan", &sent.plan}, {"name", &sent.name}, {"language", &sent.language}});
-  if (sent.language != "pql" && sent.language != "sql") throw UsageError("'language' must be 'pql' or 'sql'");
-  return sent;
-}
-
 }  // namespace
 
 Api::Api(QueryHost& host, const Watchdog& watchdog, Access access)
@@ -63,6 +42,7 @@ Api::Api(QueryHost& host, const Watchdog& watchdog, Access access)
       watchdog_(watchdog),
       access_(std::move(access)),
       followers_(host.engine(), watchdog),
+      backTester_(host),
       scripts_{host.sandbox(), {".pql", ".sql"}, ""},
       layouts_{host.sandbox(), {""}, ".layout.json"} {
   for (const StudioFile& file : studioFiles()) {
@@ -92,24 +72,24 @@ void Api::addReading() {
                   {"has_data_dir", !host_.sandbox().folder.empty()}});
   });
   on("GET", "/api/catalogue", [](const Request&, Name) { return reply(describeCatalogue(Catalogue::builtin())); });
-  on("GET", "/api/sources", [this](const Request&, Name) { return reply(describeSources(host_.overview())); });
+  on("GET", "/api/sources", [this](const Request&, Name) { return reply(describeSources(watchdog_.overview())); });
   on("GET", "/api/sinks", [this](const Request&, Name) { return reply(describeSinks(host_.overview())); });
-  on("GET", "/api/graph",
-     [this](const Request&, Name) { return reply(describeGraph(host_.overview(), watchdog_.rates())); });
-  on("GET", "/api/streams", [this](const Request&, Name) { return reply(describeStreams(watchdog_.streams())); });
+  on("GET", "/api/graph", [this](const Request&, Name) { return reply(describeGraph(watchdog_.overview())); });
+  on("GET", "/api/streams",
+     [this](const Request&, Name) { return reply(describeStreams(watchdog_.streams(), host_.queries())); });
+  on("GET", "/api/streams/*/summary", [this](const Request& request, Name name) {
+    return Response{.body = watchdog_.stream(name)->summaries().text(summaryRequestIn(request))};
+  });
+  on("GET", "/api/alerts",
+     [this](const Request&, Name) { return Response{.body = alertStatesText(host_.engine(), host_.queries())}; });
   on("GET", "/api/streams/*/events",
      [this](const Request& request, Name name) { return followers_.follow({name}, request); });
-  on("GET", "/api/events", [this](const Request& request, Name) {
-    std::vector<std::string> names;
-    for (const auto& [key, value] : request.parameters) {
-      if (key == "stream") names.push_back(value);
-    }
-    return followers_.follow(names, request);
-  });
+  on("GET", "/api/events",
+     [this](const Request& request, Name) { return followers_.follow(request.parameter("stream"), request); });
 }
 
 Response Api::queryNamed(const Request& request, const std::string& name, Status status) const {
-  const Overview now = host_.overview();
+  const Overview now = watchdog_.overview();
   const HostedQuery& query = requireQuery(now.queries, name);
   Json entry = describeQuery(query, now);
   // A plan may hold a password.
@@ -120,7 +100,7 @@ Response Api::queryNamed(const Request& request, const std::string& name, Status
 
 void Api::addQueries() {
   on("GET", "/api/queries", [this](const Request&, Name) {
-    const Overview now = host_.overview();
+    const Overview now = watchdog_.overview();
     Json list = Json::array();
     for (const HostedQuery& query : now.queries) list.push_back(describeQuery(query, now));
     return reply(list);
@@ -132,6 +112,8 @@ void Api::addQueries() {
     for (const RecentRowsPtr& rows : query.streams) streams.push_back(describeStream(rows->stream()));
     return reply({{"name", query.name()}, {"warnings", query.warnings}, {"streams", streams}});
   });
+  on("POST", "/api/back-test",
+     [this](const Request& request, Name) { return Response{.body = backTester_.run(backTestIn(request))}; });
   on("POST", "/api/queries", [this](const Request& request, Name) {
     return queryNamed(request, host_.add(submissionIn(request)), Status::Created);
   });
@@ -159,32 +141,40 @@ void Api::addSavedFiles() {
   for (const SavedFiles* saved : {&scripts_, &layouts_}) {
     const std::string path = saved == &scripts_ ? "/api/scripts" : "/api/layouts";
     on("GET", path, [saved](const Request&, Name) { return reply(saved->names()); });
-    on("DELETE", path + "/*", [saved](const Request&, Name name) {
-      saved->remove(name);
+    on("DELETE", path + "/*", [saved](const Request& request, Name name) {
+      saved->remove(name, request);
       return Response{Status::NoContent};
     });
   }
+  on("GET", "/api/files", [this](const Request& request, Name) {
+    requireToken(request, "only an added plan can read these files, so listing them needs the token");
+    return reply(dataFilesIn(host_.sandbox()));
+  });
   on("GET", "/api/scripts/*", [this](const Request& request, Name name) {
-    if (!access_.hasToken(request))
-      throw Refusal(Status::Unauthorized, "a script may hold a password, so reading it needs the token");
-    return reply({{"text", scripts_.read(name)}});
+    requireToken(request, "a script may hold a password, so reading it needs the token");
+    const std::string text = scripts_.read(name);
+    return Response{.body = jsonText({{"text", text}}), .version = versionOf(text)};
   });
   on("PUT", "/api/scripts/*", [this](const Request& request, Name name) {
     std::string text;
     readMembers(request, {{"text", &text}});
-    scripts_.write(name, text);
-    return Response{Status::NoContent};
+    scripts_.write(name, text, request);
+    return Response{.status = Status::NoContent, .version = versionOf(text)};
   });
   on("GET", "/api/layouts/*", [this](const Request&, Name name) {
     const std::string text = layouts_.read(name);
     checkLayout(text);
-    return Response{.body = text};
+    return Response{.body = text, .version = versionOf(text)};
   });
   on("PUT", "/api/layouts/*", [this](const Request& request, Name name) {
     checkLayout(request.body);
-    layouts_.write(name, request.body);
-    return Response{Status::NoContent};
+    layouts_.write(name, request.body, request);
+    return Response{.status = Status::NoContent, .version = versionOf(request.body)};
   });
+}
+
+void Api::requireToken(const Request& request, const char* reason) const {
+  if (!access_.hasToken(request)) throw Refusal(Status::Unauthorized, reason);
 }
 
 Response Api::answer(const Request& request) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "apps/service/access.h"
+#include "apps/service/back_test.h"
 #include "apps/service/events.h"
 #include "apps/service/http_server.h"
 #include "apps/service/saved_files.h"
@@ -29,12 +30,14 @@ class Api final : public HttpHandler {
   void addReading();
   void addQueries();
   void addSavedFiles();
+  void requireToken(const Request& request, const char* reason) const;
   Response queryNamed(const Request& request, const std::string& name, Status status = Status::Ok) const;
 
   QueryHost& host_;
   const Watchdog& watchdog_;
   Access access_;
   Followers followers_;
+  BackTester backTester_;
   SavedFiles scripts_;
   SavedFiles layouts_;
   std::vector<Route> routes_;

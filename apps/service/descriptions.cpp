@@ -15,11 +15,23 @@ using Role = NodeStatistics::Role;
 
 Json textOrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
+Json numberOrNull(std::optional<double> number) { return number ? Json(*number) : Json(); }
+
+Json describeThresholds(const ShownStream::Alert& alert) {
+  Json entry{{"readings", alert.readings}, {"keys", alert.keys}, {"thresholds", Json::array()}};
+  for (const auto& [column, value, fires] : alert.thresholds)
+    entry["thresholds"].push_back({{"column", column}, {"value", value}, {"fires", fires}});
+  return entry;
+}
+
 Json describeColumns(const Schema& schema) {
   Json columns = Json::array();
   const std::vector<std::string> names = columnHeaders(schema);
-  for (std::size_t i = 0; i < names.size(); ++i)
+  for (std::size_t i = 0; i < names.size(); ++i) {
     columns.push_back({{"name", names[i]}, {"type", typeName(schema[i].type)}});
+    if (schema[i].unit != 0 && schema[i].type != Type::Timestamp)
+      columns.back()["unit_seconds"] = secondsOf(schema[i].unit);
+  }
   return columns;
 }
 
@@ -30,6 +42,7 @@ Json describeFigures(const NodeStatistics& node) {
              {"rows_in", node.rowsIn},
              {"rows_out", node.rowsOut},
              {"late", node.late + node.source.late},
+             {"busy_seconds", secondsOf(node.busy)},
              {"state_bytes", node.stateBytes},
              {"queued_messages", node.queuedMessages},
              {"heartbeat", isInstant(node.heartbeat) ? Json(isoTimeText(node.heartbeat)) : Json()},
@@ -59,6 +72,7 @@ std::map<NodeId, Json> describeNodes(const Overview& now) {
         entry = describeFigures(now.figures.at(id));
         entry["role"] = node->source ? "source" : node->sink ? "sink" : "operator";
         entry["detail"] = node->detail;
+        if (node->source) entry["silent_seconds"] = numberOrNull(now.paceOf(id).silentFor);
         entry["queries"] = Json::array();
       }
       if (entry["queries"].empty() || entry["queries"].back() != query.name()) entry["queries"].push_back(query.name());
@@ -82,17 +96,29 @@ Json describeStream(const ShownStream& stream) {
              {"result", stream.isResult},
              {"columns", describeColumns(stream.info.schema)},
              {"unit_seconds", secondsOf(stream.info.unit)}};
+  if (stream.alert) entry["alert"] = describeThresholds(*stream.alert);
   if (const std::optional<ShownStream::Fit>& fit = stream.fit)
     entry["regression"] = {{"points", fit->points}, {"x", fit->x}, {"y", fit->y}, {"groups", fit->groups}};
   return entry;
 }
 
-Json describeStreams(const std::vector<RecentRowsPtr>& streams) {
+Json describeStreams(const std::vector<RecentRowsPtr>& streams, const HostedQueries& queries) {
+  std::map<RecentRowsPtr, const HostedQuery*> owners;
+  for (const HostedQuery& query : queries) {
+    for (const RecentRowsPtr& rows : query.streams) owners[rows] = &query;
+  }
   Json list = Json::array();
   for (const RecentRowsPtr& rows : streams) {
     const RecentRows::Excerpt position = rows->since(0, 0);
-    list.push_back(describeStream(rows->stream()));
-    list.back().update({{"id", rows->id()}, {"rows", position.next}, {"ended", position.finished}});
+    const HostedQuery* owner = owners[rows];
+    Json& entry = list.emplace_back(describeStream(rows->stream()));
+    entry.update({{"id", rows->id()},
+                  {"rows", position.next},
+                  {"ended", position.finished},
+                  {"resumed", owner != nullptr && owner->status.resumed}});
+    entry["splits"] = rows->splits();
+    if (owner != nullptr && owner->alerts.contains(rows->stream().name))
+      entry["alert"] = describeThresholds(owner->alerts.at(rows->stream().name));
   }
   return list;
 }
@@ -101,6 +127,7 @@ Json describeQuery(const HostedQuery& query, const Overview& now) {
   Json entry{{"name", query.name()},
              {"state", stateOf(query, now)},
              {"error", textOrNull(now.failureOf(query))},
+             {"silent_seconds", numberOrNull(silenceOf(query, now))},
              {"notes", notesOn(query, now)},
              {"warnings", query.warnings},
              {"reads", query.status.reads},
@@ -118,7 +145,7 @@ Json describeSources(const Overview& now) { return nodesInRole(now, Role::Source
 
 Json describeSinks(const Overview& now) { return nodesInRole(now, Role::Sink); }
 
-Json describeGraph(const Overview& now, const std::map<NodeId, double>& rates) {
+Json describeGraph(const Overview& now) {
   std::map<NodeId, Json> nodes = describeNodes(now);
   for (auto& [id, node] : nodes) {
     const NodeStatistics& figures = now.figures.at(id);
@@ -133,13 +160,13 @@ Json describeGraph(const Overview& now, const std::map<NodeId, double>& rates) {
   for (const auto& [id, source] : heldBackNodes(now)) {
     if (nodes.contains(id)) nodes[id]["waiting_for"] = source;
   }
-  const std::chrono::duration<double> clock = std::chrono::steady_clock::now().time_since_epoch();
-  Json graph{{"clock_seconds", clock.count()}, {"nodes", Json::array()}, {"estimates", Json::array()}};
+  Json graph{{"clock_seconds", steadySeconds()}, {"nodes", Json::array()}, {"estimates", Json::array()}};
   for (auto& entry : nodes) graph["nodes"].push_back(std::move(entry.second));
   for (const HostedQuery& query : now.queries) {
-    for (const auto& [seconds, path] : estimatesOf(query, now, rates))
+    const bool stalled = isStalled(query, now);
+    for (const auto& [seconds, path] : estimatesOf(query, now))
       graph["estimates"].push_back(
-          {{"query", query.name()}, {"sink", path.back()}, {"seconds", seconds}, {"path", path}});
+          {{"query", query.name()}, {"sink", path.back()}, {"seconds", seconds}, {"path", path}, {"stalled", stalled}});
   }
   return graph;
 }

@@ -6,6 +6,7 @@
 
 #include "apps/common/run_report.h"
 #include "nostos/estimate.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {
@@ -14,6 +15,38 @@ using Role = NodeStatistics::Role;
 
 std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", countText(count), noun, count == 1 ? "" : "s");
+}
+
+std::string durationText(double seconds) {
+  const auto whole = static_cast<std::int64_t>(seconds);
+  if (whole < 120) return fmt::format("{} s", whole);
+  return whole < 7200 ? fmt::format("{} min", whole / 60) : fmt::format("{} h {} min", whole / 3600, whole / 60 % 60);
+}
+
+/// A source's newest time in seconds. One that has ended counts as far behind, since nothing waits for it.
+double timeOf(const NodeStatistics& source) {
+  return isInstant(source.heartbeat) ? secondsOf(source.heartbeat) + secondsOf(source.heartbeatLag)
+                                     : secondsOf(kBeginning);
+}
+
+/// Healthy feeds take turns in being a few rows behind.
+bool holdsBack(double secondsBehind, const Pace& pace) {
+  constexpr double kUsualSkew = 10;
+  constexpr double kUsualRows = 3;
+  return secondsBehind > (pace.silentFor ? 0 : kUsualSkew + (pace.rate ? kUsualRows / *pace.rate : 0));
+}
+
+void noteWindows(const HostedQuery& query, const Overview& now, std::vector<std::string>& notes) {
+  for (const auto& [id, node] : query.status.nodes) {
+    if (node->inputs.size() != 1 || !now.figures.contains(id)) continue;
+    const auto input = now.figures.find(now.figures.at(id).inputs[0]);
+    const Time reached = input == now.figures.end() ? kBeginning : input->second.heartbeat;
+    const std::optional<Time> end = windowClosesAt(*node, reached);
+    if (!end || !isInstant(*end)) continue;
+    const std::string note = fmt::format("The window of '{}' closes at {}, and its input has reached {}.", node->label,
+                                         isoTimeText(*end), isoTimeText(reached));
+    if (std::ranges::count(notes, note) == 0) notes.push_back(note);
+  }
 }
 
 void noteStalls(const HostedQuery& query, const Overview& now, std::vector<std::string>& notes) {
@@ -54,22 +87,24 @@ std::map<NodeId, NodeId> heldBackNodes(const Overview& now) {
     if (node.role == Role::Source) own.insert(id);
     for (const NodeId input : node.inputs) own.insert(sources[input].begin(), sources[input].end());
     if (own.size() < 2 || node.heartbeatLag == 0) continue;
+    double newest = timeOf(now.figures.at(*own.begin()));
+    for (const NodeId source : own) newest = std::max(newest, timeOf(now.figures.at(source)));
     for (const NodeId source : own) {
-      if (now.figures.at(source).name == node.waitingFor) held[id] = source;
+      const NodeStatistics& awaited = now.figures.at(source);
+      if (awaited.name == node.waitingFor && holdsBack(newest - timeOf(awaited), now.paceOf(source))) held[id] = source;
     }
   }
   return held;
 }
 
-std::vector<SinkEstimate> estimatesOf(const HostedQuery& query, const Overview& now,
-                                      const std::map<NodeId, double>& rates) try {
+std::vector<SinkEstimate> estimatesOf(const HostedQuery& query, const Overview& now) try {
   EstimateSettings settings;
   std::set<NodeId> sinks;
   for (const auto& [id, node] : query.status.nodes) {
     if (node->kind == Tap::kKind || !now.figures.contains(id)) continue;
     if (node->sink) sinks.insert(id);
     settings.profile.push_back(now.figures.at(id));
-    if (rates.contains(id)) settings.rates[now.figures.at(id).name] = rates.at(id);
+    if (const std::optional<double> rate = now.paceOf(id).rate) settings.rates[now.figures.at(id).name] = *rate;
   }
   const Estimate plan = query.status.estimate(settings);
   std::map<std::string, NodeId> ids;
@@ -89,6 +124,18 @@ std::vector<SinkEstimate> estimatesOf(const HostedQuery& query, const Overview& 
   return {};
 }
 
+std::optional<double> silenceOf(const HostedQuery& query, const Overview& now) {
+  std::optional<double> longest;
+  for (const RunningNode& node : query.status.nodes) longest = std::max(longest, now.paceOf(node.id).silentFor);
+  return longest;
+}
+
+bool isStalled(const HostedQuery& query, const Overview& now) {
+  const std::map<NodeId, NodeId> held = heldBackNodes(now);
+  return silenceOf(query, now) || now.stalledSinkOf(query) != nullptr ||
+         std::ranges::any_of(query.status.nodes, [&](const RunningNode& node) { return held.contains(node.id); });
+}
+
 std::vector<std::string> notesOn(const HostedQuery& query, const Overview& now) {
   std::vector<std::string> notes;
   noteStalls(query, now, notes);
@@ -101,6 +148,8 @@ std::vector<std::string> notesOn(const HostedQuery& query, const Overview& now) 
       notes.push_back(title + " has given no rows.");
     } else if (isSource && node->heartbeat == kInfinity) {
       notes.push_back(title + " has ended.");
+    } else if (const std::optional<double> silence = now.paceOf(node->id).silentFor) {
+      notes.push_back(fmt::format("{} has been silent for {}.", title, durationText(*silence)));
     } else if (held.contains(node->id)) {
       const Duration lag = node->heartbeatLag;
       notes.push_back(fmt::format("{} is waiting for the source '{}'{}.", title, node->waitingFor,
@@ -110,6 +159,7 @@ std::vector<std::string> notesOn(const HostedQuery& query, const Overview& now) 
     }
     noteDrops(*node, title, notes);
   }
+  noteWindows(query, now, notes);
   return notes;
 }
 

@@ -8,7 +8,7 @@ namespace nostos {
 /// "running", "paused", "ended" or "failed".
 std::string stateOf(const HostedQuery& query, const Overview& now);
 
-/// The nodes that merge several sources and are behind because of one, each with that source.
+/// The nodes that merge several sources and wait for one that is silent or far behind, each with that source.
 std::map<NodeId, NodeId> heldBackNodes(const Overview& now);
 
 struct SinkEstimate {
@@ -19,8 +19,11 @@ struct SinkEstimate {
 };
 
 /// From the rates and times measured so far. None while the rate of a source is unknown.
-std::vector<SinkEstimate> estimatesOf(const HostedQuery& query, const Overview& now,
-                                      const std::map<NodeId, double>& rates);
+std::vector<SinkEstimate> estimatesOf(const HostedQuery& query, const Overview& now);
+/// The longest silence among its sources, in seconds.
+std::optional<double> silenceOf(const HostedQuery& query, const Overview& now);
+/// Whether a source or sink keeps it from running at the rates that its estimate assumes.
+bool isStalled(const HostedQuery& query, const Overview& now);
 
 /// Sentences about where rows wait, stop or are dropped.
 std::vector<std::string> notesOn(const HostedQuery& query, const Overview& now);

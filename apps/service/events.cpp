@@ -1,12 +1,13 @@
 #include "apps/service/events.h"
 
+#include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "apps/service/json.h"
-#include "nostos/text.h"
 
 namespace nostos {
 namespace {
@@ -28,12 +29,15 @@ std::size_t countParameter(const Request& request, const std::string& name) {
   return count;
 }
 
-RecentRowsPtr streamNamed(const std::string& name, const std::vector<RecentRowsPtr>& streams) {
-  std::vector<std::string> names;
-  for (const RecentRowsPtr& rows : streams) {
-    if (sameName(names.emplace_back(rows->stream().name), name)) return rows;
+/// An event's id has each stream's id and next position, as in "17:250,18:4".
+std::optional<std::uint64_t> positionIn(const std::string& eventId, const RecentRows& rows) {
+  const std::string prefix = fmt::format("{}:", rows.id());
+  for (const absl::string_view part : absl::StrSplit(eventId, ',')) {
+    std::uint64_t position = 0;
+    if (absl::StartsWith(part, prefix) && absl::SimpleAtoi(part.substr(prefix.size()), &position))
+      return std::min(position, rows.since(0, 0).next);
   }
-  throw Refusal(Status::NotFound, unknownName("stream", excerpt(name), names));
+  return std::nullopt;
 }
 
 class Follower {
@@ -48,8 +52,9 @@ class Follower {
   ~Follower() { --count_; }
 
   /// The place is taken before the response begins, so a client that has its head misses nothing unannounced.
-  void add(const RecentRowsPtr& rows, std::size_t history) {
-    cursors_.push_back({rows, jsonString(rows->stream().name), rows->since(0, history).first});
+  void add(const RecentRowsPtr& rows, std::size_t history, const std::string& lastEventId) {
+    const std::uint64_t position = positionIn(lastEventId, *rows).value_or(rows->since(0, history).first);
+    cursors_.push_back({rows, jsonString(rows->stream().name), position});
   }
 
   /// One stream's events at a time, which bounds what a client that does not read can hold.
@@ -60,8 +65,8 @@ class Follower {
       while (due_ < cursors_.size()) {
         if (std::string events = advance(cursors_[due_++]); !events.empty()) return events;
       }
-      std::erase_if(cursors_, [](const Cursor& cursor) { return cursor.ended; });
-      if (cursors_.empty() || engine_.awaitStop(std::chrono::nanoseconds(kTurn))) return std::nullopt;
+      if (std::ranges::all_of(cursors_, &Cursor::ended) || engine_.awaitStop(std::chrono::nanoseconds(kTurn)))
+        return std::nullopt;
       due_ = 0;
     }
     return kComment;
@@ -76,17 +81,28 @@ class Follower {
     bool ended = false;
   };
 
+  std::string eventId() const {
+    std::string id;
+    for (const Cursor& cursor : cursors_)
+      id += fmt::format("{}{}:{}", id.empty() ? "" : ",", cursor.rows->id(), cursor.position);
+    return id;
+  }
+
   std::string advance(Cursor& cursor) const {
+    if (cursor.ended) return {};
     const RecentRows::Excerpt fresh = cursor.rows->since(cursor.position, std::exchange(cursor.limit, limit_));
     std::string events;
-    const auto send = [&](std::string_view event, const std::string& members) {
-      events += fmt::format("event: {}\ndata: {{\"stream\":{},{}}}\n\n", event, cursor.quotedName, members);
+    const auto send = [&](std::string_view event, std::uint64_t next, const std::string& members) {
+      cursor.position = next;
+      events += fmt::format("event: {}\ndata: {{\"stream\":{},{}}}\nid: {}\n\n", event, cursor.quotedName, members,
+                            eventId());
     };
-    if (fresh.first > cursor.position) send("missed", fmt::format("\"count\":{}", fresh.first - cursor.position));
+    if (fresh.first > cursor.position)
+      send("missed", fresh.first, fmt::format("\"count\":{}", fresh.first - cursor.position));
     if (!fresh.batches.empty())
-      send("rows", fmt::format("\"first\":{},{}", fresh.first, rowMembers(cursor.rows->stream().info, fresh.batches)));
-    if (fresh.finished) send("end", fmt::format("\"count\":{}", fresh.next));
-    cursor.position = fresh.next;
+      send("rows", fresh.next,
+           fmt::format("\"first\":{},{}", fresh.first, rowMembers(cursor.rows->stream().info, fresh.batches)));
+    if (fresh.finished) send("end", fresh.next, fmt::format("\"count\":{}", fresh.next));
     cursor.ended = fresh.finished;
     return events;
   }
@@ -105,8 +121,8 @@ Response Followers::follow(const std::vector<std::string>& names, const Request&
   if (names.empty() || names.size() > kMostStreams)
     throw UsageError(fmt::format("name from 1 to {} streams, as in ?stream=a&stream=b", kMostStreams));
   const auto follower = std::make_shared<Follower>(engine_, count_, countParameter(request, "limit"));
-  const std::vector<RecentRowsPtr> streams = watchdog_.streams();
-  for (const std::string& name : names) follower->add(streamNamed(name, streams), countParameter(request, "history"));
+  for (const std::string& name : names)
+    follower->add(watchdog_.stream(name), countParameter(request, "history"), request.header("last-event-id"));
   return {.type = "text/event-stream", .stream = [follower] { return follower->next(); }};
 }
 

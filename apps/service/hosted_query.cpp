@@ -88,6 +88,7 @@ void addSinks(CompiledQuery& query, const Stream& stream, bool isResult, const s
   const bool written = isResult && !directory.empty();
   if (written) query.plan.write({stream}, {.directory = directory, .live = true});
   for (const ShownStream& shown : shownStreamsOf(stream, isResult)) {
+    if (shown.alert) query.hosted.alerts.emplace(shown.name, *shown.alert);
     const RecentRowsPtr& rows = query.hosted.streams.emplace_back(rowsFor(shown, earlier));
     query.plan.tap({shown.tapped, [rows](const Batch& batch, bool finished) { rows->append(batch, finished); },
                     shown.columns, shown.name, std::string(shown.isResult && !written ? "RESULT" : Tap::kKind)});
@@ -132,6 +133,21 @@ const HostedQuery& requireQuery(const HostedQueries& queries, const std::string&
   throw ChangeRefused(ChangeRefused::Why::UnknownQuery, unknownName("query", excerpt(name), names));
 }
 
+Query textOf(const Submission& submission, const Sandbox& sandbox) {
+  const Policy confined{
+      [&](const OperatorSpec& spec, Call& call) {
+        refuseInput(spec, call);
+        sandbox.confine(spec, call);
+      },
+      [&](const std::string& path, const Place& place) { return sandbox.locate(path, Sandbox::Use::Read, place); }};
+  return {.name = submission.name,
+          .plan = submission.plan,
+          .path = "<plan>." + submission.language,
+          .namesResults = true,
+          .resultNames = submission.resultNames,
+          .policy = confined};
+}
+
 std::vector<CompiledQuery> QueryCompiler::ownQueries(const HostedQueries& before) const {
   // Whoever could write these could run anything at the next start.
   const auto protect = [&](const std::string& path, const Place& /*place*/) {
@@ -173,19 +189,7 @@ CompiledQuery QueryCompiler::submitted(Submission submission, const HostedQuerie
   const HostedQuery* earlier = findQuery(all, submission.name);
   HostedQueries others = all;
   std::erase_if(others, [&](const HostedQuery& other) { return other.name() == submission.name; });
-  const Policy confined{
-      [&](const OperatorSpec& spec, Call& call) {
-        refuseInput(spec, call);
-        sandbox.confine(spec, call);
-      },
-      [&](const std::string& path, const Place& place) { return sandbox.locate(path, Sandbox::Use::Read, place); }};
-  CompiledQuery query{.plan = engine.prepare({.name = submission.name,
-                                              .plan = submission.plan,
-                                              .path = "<plan>." + submission.language,
-                                              .namesResults = true,
-                                              .resultNames = submission.resultNames,
-                                              .policy = confined},
-                                             edited)};
+  CompiledQuery query{.plan = engine.prepare(textOf(submission, sandbox), edited)};
   PreparedQuery& plan = query.plan;
   if (plan.declarations.empty()) throw PlanError({}, "the plan is empty; name a stream, as in hot = SELECT(...)");
   std::size_t streams = plan.declarations.size();

@@ -40,6 +40,8 @@ struct HostedQuery {
   bool isInEngine = true;
   /// For a query of the plan files that reads nothing live: a text that changes with its plan.
   std::string definition{};
+  /// By the name of their stream.
+  std::map<std::string, ShownStream::Alert> alerts{};
 
   const std::string& name() const { return status.name; }
 };
@@ -56,6 +58,9 @@ struct CompiledQuery {
   HostedQuery hosted;
   PreparedQuery plan;
 };
+
+/// What it asks of the engine, confined to a sandbox that must outlive the result.
+Query textOf(const Submission& submission, const Sandbox& sandbox);
 
 /// Plans queries so that every named stream which runs can be followed.
 struct QueryCompiler {

@@ -6,9 +6,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "apps/service/descriptions.h"
 #include "apps/service/files.h"
-#include "apps/service/row_sample.h"
+#include "apps/service/json.h"
 #include "apps/service/studio_files.h"
 #include "nostos/files.h"
 
@@ -27,38 +26,40 @@ void checkCanWrite(const std::filesystem::path& path) {
   if (access(folder.c_str(), W_OK) != 0) failWithErrno("write", path.string());
 }
 
+/// Each stream that a panel shows or marks, with the column that it is split by.
+std::multimap<std::string, std::string> streamsIn(const Json& layout) {
+  std::multimap<std::string, std::string> streams;
+  const auto textOf = [](const Json& value) { return value.is_string() ? value.get<std::string>() : ""; };
+  for (Json panel : layout["panels"]) {
+    if (!panel.is_object()) continue;
+    const std::string name = textOf(panel["stream"]);
+    streams.emplace(name, textOf(panel["by"]));
+    streams.emplace(name.substr(0, name.rfind('.')), "");
+    for (const Json& mark : panel["marks"]) streams.emplace(textOf(mark), "");
+  }
+  return streams;
+}
+
 }  // namespace
 
 HtmlReport::HtmlReport(const PlanOptions& options, PreparedQuery& plan) : options_(options) {
   checkCanWrite(options.reportFile);
-  if (!options.layoutFile.empty()) checkLayout(layout_ = jsonText(parseObject(readFile(options.layoutFile))));
-  std::set<std::string> names;
-  for (const PlanNodePtr& sink : std::vector(plan.sinks)) {
-    for (Stream input : sink->inputs) {
-      if (input.name.empty()) input.name = sink->label;
-      if (!names.insert(input.name).second) continue;
-      for (const ShownStream& shown : shownStreamsOf(input, true)) {
-        const auto& sample = samples_.emplace_back(std::make_shared<RowSample>(shown));
-        plan.tap({shown.tapped, [sample](const Batch& batch, bool /*finished*/) { sample->append(batch); },
-                  shown.columns, shown.name});
-      }
-    }
+  std::multimap<std::string, std::string> wanted;
+  if (!options.layoutFile.empty()) {
+    const Json layout = parseObject(readFile(options.layoutFile));
+    checkLayout(layout_ = jsonText(layout));
+    wanted = streamsIn(layout);
   }
-  samples_.push_back(std::make_shared<RowSample>(LatencySampler::stream()));
+  digests_ = tapDigests(plan, wanted);
+  digests_.push_back(std::make_shared<StreamDigest>(LatencySampler::stream()));
 }
 
-void HtmlReport::sampleLatency(const RunFigures& figures) { samples_.back()->append(sampler_.sample(figures)); }
+void HtmlReport::sampleLatency(const RunFigures& figures) { digests_.back()->append(sampler_.sample(figures)); }
 
 void HtmlReport::write(const RunResult& run, const std::string& failure) const {
-  std::vector<std::string> streams;
-  streams.reserve(samples_.size());
-  for (const std::shared_ptr<RowSample>& sample : samples_) {
-    streams.push_back(fmt::format(R"({{"stream":{},"total":{},{}}})", jsonText(describeStream(sample->stream())),
-                                  sample->total(), rowMembers(sample->stream().info, sample->rows())));
-  }
-  const std::string data = fmt::format(R"({{"plans":{},"summary":{},"failure":{},"layout":{},"streams":[{}]}})",
-                                       jsonText(options_.files), jsonText(failure.empty() ? summaryText(run) : ""),
-                                       jsonText(failure), layout_, fmt::join(streams, ","));
+  const std::string data =
+      fmt::format(R"({{"plans":{},"summary":{},"failure":{},"layout":{},"streams":{}}})", jsonText(options_.files),
+                  jsonText(failure.empty() ? summaryText(run) : ""), jsonText(failure), layout_, digestsText(digests_));
   // With no '<' in it, no value can end the element that holds the data.
   const std::string inert = absl::StrReplaceAll(data, {{"<", "\\u003c"}});
   replaceFile(options_.reportFile, absl::StrReplaceAll(std::string(reportPage()), {{std::string(kReportData), inert}}),

@@ -4,14 +4,14 @@
 #include "apps/common/plan_options.h"
 #include "apps/common/run_report.h"
 #include "apps/service/latency_sampler.h"
+#include "apps/service/stream_digest.h"
 
 namespace nostos {
 
-class RowSample;
-
 class HtmlReport {
  public:
-  /// Taps what the plan's sinks read. Throws at once what would keep the page from being written.
+  /// Taps what the plan's sinks read, and what the layout shows. Throws at once what would keep the page from being
+  /// written.
   HtmlReport(const PlanOptions& options, PreparedQuery& plan);
 
   void sampleLatency(const RunFigures& figures);
@@ -22,7 +22,7 @@ class HtmlReport {
   std::string layout_ = "null";
   LatencySampler sampler_;
   /// The last is the latency.
-  std::vector<std::shared_ptr<RowSample>> samples_;
+  StreamDigests digests_;
 };
 
 }  // namespace nostos

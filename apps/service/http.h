@@ -6,6 +6,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 namespace nostos {
 
@@ -20,6 +21,7 @@ enum class Status : std::uint16_t {
   MethodNotAllowed = 405,
   Conflict = 409,
   LengthRequired = 411,
+  PreconditionFailed = 412,
   TooLarge = 413,
   Unprocessable = 422,
   InternalError = 500,
@@ -47,6 +49,12 @@ struct Request {
     const auto found = headers.find(name);
     return found == headers.end() ? "" : found->second;
   }
+  /// Each value that it was given.
+  std::vector<std::string> parameter(const std::string& name) const {
+    std::vector<std::string> values;
+    for (auto [entry, end] = parameters.equal_range(name); entry != end; ++entry) values.push_back(entry->second);
+    return values;
+  }
 };
 
 /// Waits for the next piece of a body, which is not empty. Nothing at the end.
@@ -58,6 +66,8 @@ struct Response {
   std::string body{};
   /// If set, in place of the body.
   BodyStream stream{};
+  /// If set, the ETag.
+  std::string version{};
 };
 
 }  // namespace nostos

@@ -34,7 +34,11 @@ constexpr std::array<std::pair<const char*, const char*>, 5> kCommonHeaders{{
 MHD_Result noteValue(void* context, MHD_ValueKind kind, const char* key, const char* value) {
   Request& request = *static_cast<Request*>(context);
   const std::string text = value != nullptr ? value : "";
-  kind == MHD_HEADER_KIND ? request.headers.emplace(lowerCase(key), text) : request.parameters.emplace(key, text);
+  if (kind == MHD_HEADER_KIND) {
+    request.headers.emplace(lowerCase(key), text);
+  } else {
+    request.parameters.emplace(key, text);
+  }
   return MHD_YES;
 }
 
@@ -78,6 +82,7 @@ MHD_Result send(MHD_Connection* connection, Response response) {
   if (!reply) return MHD_NO;
   MHD_add_response_header(reply.get(), "Content-Type", response.type.c_str());
   for (const auto& [name, value] : kCommonHeaders) MHD_add_response_header(reply.get(), name, value);
+  if (!response.version.empty()) MHD_add_response_header(reply.get(), "ETag", response.version.c_str());
   if (response.status == Status::Unauthorized) MHD_add_response_header(reply.get(), "WWW-Authenticate", "Bearer");
   return MHD_queue_response(connection, static_cast<unsigned>(response.status), reply.get());
 }

@@ -152,11 +152,11 @@ HostedQuery QueryHost::check(Submission submission) const {
 
 std::unique_lock<std::timed_mutex> QueryHost::beginChange(const std::string& leaving) {
   const Overview now = overview();
-  const auto isStalled = [&](const HostedQuery& query) { return now.stalledSinkOf(query) != nullptr; };
-  const auto stalled = std::ranges::find_if(now.queries, isStalled);
+  const auto hasStalledSink = [&](const HostedQuery& query) { return now.stalledSinkOf(query) != nullptr; };
+  const auto stalled = std::ranges::find_if(now.queries, hasStalledSink);
   const HostedQuery* leaver = findQuery(now.queries, leaving);
   // Its sink is given up meanwhile, after which there is no way back.
-  if (leaver != nullptr && isStalled(*leaver)) return std::unique_lock(changing_);
+  if (leaver != nullptr && hasStalledSink(*leaver)) return std::unique_lock(changing_);
   if (stalled != now.queries.end()) {
     throw ChangeRefused(
         Why::Busy,

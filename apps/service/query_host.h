@@ -14,6 +14,7 @@ class QueryHost {
   QueryHost(PlanOptions options, Sandbox sandbox, std::vector<FileUse> files);
 
   Engine& engine() { return engine_; }
+  const PlanOptions& options() const { return options_; }
   const Sandbox& sandbox() const { return sandbox_; }
   HostedQueries queries() const;
   Overview overview() const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 
 namespace nostos {
 namespace {
@@ -10,11 +11,15 @@ constexpr std::size_t kMostRows = 10'000;
 constexpr std::size_t kMostBytes = std::size_t{4} << 20U;
 constexpr std::size_t kSmallBatch = 128;
 
-std::atomic<std::uint64_t> lastId = 0;
+std::atomic<std::uint64_t> lastId = std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
 
 }  // namespace
 
-RecentRows::RecentRows(ShownStream shown) : stream_(std::move(shown)), id_(++lastId), newest_(stream_.info.schema) {}
+RecentRows::RecentRows(ShownStream shown)
+    : stream_(std::move(shown)),
+      id_(++lastId),
+      newest_(stream_.info.schema),
+      summaries_(stream_, TimeReduction::Detail::FinerWhenNewer) {}
 
 void RecentRows::append(const Batch& batch, bool finished) {
   const std::scoped_lock lock(mutex_);
@@ -33,6 +38,7 @@ void RecentRows::append(const Batch& batch, bool finished) {
 }
 
 void RecentRows::keep(Batch batch) {
+  summaries_.append(batch);
   keptRows_ += batch.size();
   keptBytes_ += batch.bytes();
   batches_.push_back(std::move(batch));
@@ -56,6 +62,20 @@ RecentRows::Excerpt RecentRows::since(std::uint64_t position, std::size_t most) 
   Batch& oldest = excerpt.batches.front();
   oldest = oldest.slice(rows - wanted, oldest.size());
   return excerpt;
+}
+
+Summaries RecentRows::summaries() const {
+  std::unique_lock lock(mutex_);
+  Summaries all = summaries_;
+  BatchBuilder newest = newest_;
+  lock.unlock();
+  all.append(newest.take());
+  return all;
+}
+
+std::vector<std::vector<std::string>> RecentRows::splits() const {
+  const std::scoped_lock lock(mutex_);
+  return summaries_.splits();
 }
 
 }  // namespace nostos

@@ -1,10 +1,10 @@
-// The newest rows of a stream. Followers fetch them at their own pace, so the stream never waits for one.
+// The newest rows of a stream, and summaries of all. Followers fetch them, so the stream never waits for one.
 #pragma once
 
 #include <deque>
 #include <mutex>
 
-#include "apps/service/shown_stream.h"
+#include "apps/service/summaries.h"
 
 namespace nostos {
 
@@ -21,13 +21,16 @@ class RecentRows {
 
   explicit RecentRows(ShownStream shown);
 
+  /// As it was first planned. An edit may have changed an alert's thresholds since.
   const ShownStream& stream() const { return stream_; }
-  /// Tells a stream from an earlier one of the same name.
+  /// Tells a stream from an earlier one of the same name, also from before a restart.
   std::uint64_t id() const { return id_; }
 
   void append(const Batch& batch, bool finished);
   /// The rows from that position on that are still kept: at most the `most` newest.
   Excerpt since(std::uint64_t position, std::size_t most) const;
+  Summaries summaries() const;
+  std::vector<std::vector<std::string>> splits() const;
 
  private:
   void keep(Batch batch);
@@ -41,6 +44,8 @@ class RecentRows {
   /// Small batches are copied together, since each would cost far more than its rows.
   BatchBuilder newest_;
   std::size_t newestBytes_ = 0;
+  /// Without `newest_`.
+  Summaries summaries_;
   std::uint64_t total_ = 0;
   bool finished_ = false;
 };

@@ -5,8 +5,7 @@
 namespace nostos {
 namespace {
 
-constexpr std::size_t kMostRows = 10'000;
-constexpr std::size_t kMostBytes = std::size_t{4} << 20U;
+constexpr std::size_t kMostSampleBytes = std::size_t{4} << 20U;
 
 }  // namespace
 
@@ -37,7 +36,7 @@ void RowSample::append(const Batch& batch) {
   for (std::size_t row = 0; row < batch.size(); ++row, ++total_) {
     if (!keeps(total_)) continue;
     keep(batch, row, total_);
-    if (kept_.size() > kMostRows || keptBytes_ > kMostBytes) halve();
+    if (kept_.size() > mostRows_ || keptBytes_ > kMostSampleBytes) halve();
   }
   if (!batch.empty()) newest_ = batch;
 }

@@ -9,10 +9,12 @@ namespace nostos {
 /// their positions alone, and is irregular, so that it cannot fall in step with keys that take turns.
 class RowSample {
  public:
-  explicit RowSample(ShownStream shown) : stream_(std::move(shown)), kept_(stream_.info.schema) {}
+  RowSample(ShownStream shown, std::size_t mostRows)
+      : stream_(std::move(shown)), mostRows_(mostRows), kept_(stream_.info.schema) {}
 
   const ShownStream& stream() const { return stream_; }
   std::uint64_t total() const { return total_; }
+  bool isWhole() const { return halvings_ == 0; }
 
   void append(const Batch& batch);
   /// The last row is always among them.
@@ -24,6 +26,7 @@ class RowSample {
   void halve();
 
   ShownStream stream_;
+  std::size_t mostRows_;
   BatchBuilder kept_;
   std::vector<std::uint64_t> positions_;
   std::size_t keptBytes_ = 0;

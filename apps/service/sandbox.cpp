@@ -135,13 +135,13 @@ void Sandbox::confine(const OperatorSpec& /*spec*/, Call& call) const {
       confineSetting(*this, options, entry.items[0].asString(), entry.items[1]);
   }
   if (options.isGiven("proto")) call.arguments.push_back({"proto.root", call.place, options.literal(folder.string())});
-  call.mayRead = [sandbox = *this](const std::string& path) {
-    try {
-      return !sandbox.locate(path, Use::Read).empty();
-    } catch (const PlanError&) {
-      return false;
-    }
-  };
+  call.mayRead = [sandbox = *this](const std::string& path) { return sandbox.mayRead(path); };
+}
+
+bool Sandbox::mayRead(const std::string& path) const try {
+  return !locate(path, Use::Read).empty();
+} catch (const PlanError&) {
+  return false;
 }
 
 }  // namespace nostos

@@ -25,6 +25,7 @@ struct Sandbox {
   void protect(const std::string& path);
   /// The file that `path` means, starting from the folder. Throws a PlanError at `place` if it may not be used so.
   std::string locate(const std::string& path, Use use, const Place& place = {}) const;
+  bool mayRead(const std::string& path) const;
   /// A catalogue's policy: locates the files of a call, and throws a PlanError at any setting that is not allowed. It
   /// goes by the roles of the parameters.
   void confine(const OperatorSpec& spec, Call& call) const;

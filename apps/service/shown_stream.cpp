@@ -29,14 +29,34 @@ std::vector<std::size_t> fittedColumns(const PlanNode& node) {
   return columns;
 }
 
+/// Returns its readings.
+ShownStream markAsAlert(ShownStream& shown, const AlertDescription& alert) {
+  std::vector<std::size_t> columns = alert.keys;
+  columns.insert(columns.end(), alert.columns.begin(), alert.columns.end());
+  // A tap of no columns would get all.
+  if (columns.empty()) columns.push_back(0);
+  ShownStream readings = showing(shown.name + ".readings", alert.readings, columns);
+  std::vector<std::size_t>& keys = readings.splits.emplace_back(alert.keys.size());
+  std::iota(keys.begin(), keys.end(), 0);
+
+  const auto firstKey = shown.info.schema.begin() + 1;
+  Schema states(firstKey, firstKey + std::ssize(keys));
+  states.insert(states.end(), {{"state", Type::String}, {"since", Type::Timestamp}, {"due", Type::Timestamp}});
+  shown.alert = {alert.node->label, readings.name, keys.size(), {}, std::move(states)};
+  const std::vector<std::string> names = columnHeaders(readings.info.schema);
+  for (const auto& [column, value, fires] : alert.thresholds)
+    shown.alert->thresholds.push_back({names[std::ranges::find(columns, column) - columns.begin()], value, fires});
+  return readings;
+}
+
+}  // namespace
+
 std::string millisecondsText(Time time) {
   if (!isInstant(time)) return "null";
   // A count of nanoseconds is too long for a double.
   const std::int64_t whole = floorDivide(time, kMillisecond);
   return fmt::to_string(static_cast<double>(whole) + static_cast<double>(time - whole * kMillisecond) / kMillisecond);
 }
-
-}  // namespace
 
 std::vector<ShownStream> shownStreamsOf(const Stream& stream, bool isResult) {
   std::vector<std::size_t> all(stream.info.schema.size());
@@ -47,6 +67,10 @@ std::vector<ShownStream> shownStreamsOf(const Stream& stream, bool isResult) {
     shown.push_back(showing(stream.name + ".points", stream.node->inputs[0], columns));
     const std::vector<std::string> names = columnHeaders(shown[1].info.schema);
     shown[0].fit = {shown[1].name, names[0], names[1], {names.begin() + 2, names.end()}};
+  }
+  if (const std::optional<AlertDescription> alert = describeAlert(stream)) {
+    ShownStream readings = markAsAlert(shown[0], *alert);
+    shown.push_back(std::move(readings));
   }
   return shown;
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "nostos/inspection.h"
 #include "nostos/query.h"
 
 namespace nostos {
@@ -19,6 +20,22 @@ struct ShownStream {
     bool operator==(const Fit&) const = default;
   };
 
+  struct Alert {
+    struct Threshold {
+      std::string column;
+      double value;
+      bool fires;
+    };
+    /// Of its node.
+    std::string label;
+    /// The stream of what it judges, whose first columns are the keys.
+    std::string readings;
+    std::size_t keys;
+    std::vector<Threshold> thresholds;
+    /// The columns that Engine::inspect gives.
+    Schema states;
+  };
+
   std::string name;
   Stream tapped;
   /// The positions in `tapped` of the columns that are shown, and what those make.
@@ -26,11 +43,16 @@ struct ShownStream {
   StreamInfo info;
   bool isResult = false;
   std::optional<Fit> fit{};
+  std::optional<Alert> alert{};
+  /// Columns by which its summaries are split, besides the usual ones.
+  std::vector<std::vector<std::size_t>> splits{};
 };
 
-/// The stream, and for a regression of one column on another also its points, as NAME.points.
+/// The stream, and also NAME.points for a regression of one column on another, or NAME.readings for an alert.
 std::vector<ShownStream> shownStreamsOf(const Stream& stream, bool isResult);
 
+/// As a JSON value, which is null if it is unbounded.
+std::string millisecondsText(Time time);
 /// Members of a JSON object: "rows", their "starts" in milliseconds, and their "ends" if the stream knows them at once.
 std::string rowMembers(const StreamInfo& stream, const std::vector<Batch>& batches);
 

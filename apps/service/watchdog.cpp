@@ -1,6 +1,8 @@
 #include "apps/service/watchdog.h"
 
+#include "apps/service/http.h"
 #include "apps/service/latency_sampler.h"
+#include "nostos/text.h"
 
 namespace nostos {
 
@@ -21,7 +23,7 @@ void Watchdog::watchUntilStopped() {
       for (const RecentRowsPtr& stream : query.streams) stream->append({}, true);
     }
     const std::scoped_lock lock(mutex_);
-    rates_.sample(figures);
+    paces_.sample(figures, steadySeconds());
   }
 }
 
@@ -32,9 +34,19 @@ std::vector<RecentRowsPtr> Watchdog::streams() const {
   return all;
 }
 
-std::map<NodeId, double> Watchdog::rates() const {
+RecentRowsPtr Watchdog::stream(const std::string& name) const {
+  std::vector<std::string> names;
+  for (const RecentRowsPtr& rows : streams()) {
+    if (sameName(names.emplace_back(rows->stream().name), name)) return rows;
+  }
+  throw Refusal(Status::NotFound, unknownName("stream", excerpt(name), names));
+}
+
+Overview Watchdog::overview() const {
+  Overview now = host_.overview();
   const std::scoped_lock lock(mutex_);
-  return rates_.rates();
+  now.paces = paces_.paces(now.figures, steadySeconds());
+  return now;
 }
 
 }  // namespace nostos

@@ -1,8 +1,7 @@
-// What a service does once a second: it samples latencies and rates, and frees removals that are stuck.
+// What a service does once a second: it samples latencies and paces, and frees removals that are stuck.
 #pragma once
 
 #include "apps/service/query_host.h"
-#include "apps/service/source_rates.h"
 
 namespace nostos {
 
@@ -15,14 +14,16 @@ class Watchdog {
   void watchUntilStopped();
   /// The streams of all queries, and nostos.latency.
   std::vector<RecentRowsPtr> streams() const;
-  /// Rows a second of event time, for the sources where that is known.
-  std::map<NodeId, double> rates() const;
+  /// Throws a Refusal with the nearest name.
+  RecentRowsPtr stream(const std::string& name) const;
+  /// With the paces of the sources.
+  Overview overview() const;
 
  private:
   QueryHost& host_;
   RecentRowsPtr latency_;
   mutable std::mutex mutex_;
-  SourceRates rates_;
+  SourcePaces paces_;
 };
 
 }  // namespace nostos

@@ -1,5 +1,10 @@
 # The tests themselves are in apps/studio/test, beside the packages that they need.
-if(NOSTOS_WITH_STUDIO AND NOSTOS_NPM)
-  add_test(NAME studio COMMAND ${NOSTOS_NPM} --silent test WORKING_DIRECTORY ${nostos_SOURCE_DIR}/apps/studio)
-  set_tests_properties(studio PROPERTIES ENVIRONMENT NOSTOS=${nostos_BINARY_DIR}/nostos)
+if(NOT NOSTOS_WITH_STUDIO)
+  return()
 endif()
+file(GLOB scripts CONFIGURE_DEPENDS ${nostos_SOURCE_DIR}/apps/studio/test/*.test.js)
+foreach(script IN LISTS scripts)
+  string(REGEX REPLACE ".*/(.*).test.js" "studio.\\1" name ${script})
+  add_test(NAME ${name} COMMAND node ${script})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT NOSTOS=${nostos_BINARY_DIR}/nostos)
+endforeach()

@@ -81,32 +81,3 @@ export function ActionStatus({ action: { busy, outcome } }: { action: Action }):
     </span>
   );
 }
-
-/** The columns from `firstNumber` on are set flush right. */
-export function Table(props: { heads: string[]; rows: ComponentChildren[][]; firstNumber: number }): JSX.Element {
-  const classOf = (column: number): string => (column >= props.firstNumber ? 'number' : '');
-  return (
-    <table>
-      <thead>
-        <tr>
-          {props.heads.map((head, column) => (
-            <th key={head} class={classOf(column)}>
-              {head}
-            </th>
-          ))}
-        </tr>
-      </thead>
-      <tbody>
-        {props.rows.map((cells, row) => (
-          <tr key={row}>
-            {cells.map((cell, column) => (
-              <td key={column} class={classOf(column)}>
-                {cell}
-              </td>
-            ))}
-          </tr>
-        ))}
-      </tbody>
-    </table>
-  );
-}

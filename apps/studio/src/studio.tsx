@@ -3,20 +3,30 @@ import { render, type JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { Latency } from './charts/latency';
 import { mostPanels, panelFor } from './charts/layout';
-import { Empty, TextField } from './controls';
-import { ApiError, get, messageOf, setToken, takeTokenFromLink } from './data/api';
+import { Empty } from './controls';
+import { ApiError, get, messageOf, takeTokenFromLink } from './data/api';
+import { useDraft } from './data/drafts';
 import { FeedContext } from './data/feed';
-import { useLoaded, useRemembered } from './data/hooks';
+import { useLoaded } from './data/hooks';
 import { LiveFeed } from './data/live_feed';
 import type { Query, Session, Stream } from './data/types';
 import { Page } from './theme';
+import { Alerts } from './views/alerts';
 import { Dashboard, useBoard } from './views/dashboard';
-import { Editor, emptyDraft, type Draft } from './views/editor';
+import { Editor } from './views/editor';
 import { GraphView } from './views/graph';
 import { Queries } from './views/queries';
 import type { Service, Snapshot } from './views/service';
+import { TokenForm } from './views/token_form';
 
-const titles = { dashboard: 'Dashboard', queries: 'Queries', editor: 'Editor', graph: 'Graph', latency: 'Latency' };
+const titles = {
+  dashboard: 'Dashboard',
+  alerts: 'Alerts',
+  queries: 'Queries',
+  editor: 'Editor',
+  graph: 'Graph',
+  latency: 'Latency',
+};
 type View = keyof typeof titles;
 
 const feed = new LiveFeed();
@@ -47,30 +57,10 @@ function useView(): View {
   return Object.hasOwn(titles, hash.slice(1)) ? (hash.slice(1) as View) : 'dashboard';
 }
 
-function TokenForm({ reason, onEntered }: { reason: string; onEntered: () => void }): JSX.Element {
-  const [text, setText] = useState('');
-  const [tried, setTried] = useState(false);
-  const enter = (event: Event): void => {
-    event.preventDefault();
-    setToken(text);
-    setText('');
-    setTried(true);
-    onEntered();
-  };
-  return (
-    <form class="banner tools" onSubmit={enter}>
-      {reason} {tried ? 'That token does not fit.' : 'Open the link that the server printed, or paste it here.'}
-      <TextField label="Token" value={text} onChange={setText} />
-      <button>Unlock</button>
-    </form>
-  );
-}
-
 function Views({ view, snapshot, refresh }: { view: View; snapshot: Snapshot; refresh: () => void }): JSX.Element {
   const { streams, queries } = snapshot;
   const state = useBoard(streams);
-  const [draft, setDraft] = useRemembered('draft', emptyDraft);
-  const changeDraft = (parts: Partial<Draft>): void => setDraft((before) => ({ ...before, ...parts }));
+  const drafts = useDraft(queries);
   const service: Service = {
     ...snapshot,
     refresh,
@@ -84,16 +74,15 @@ function Views({ view, snapshot, refresh }: { view: View; snapshot: Snapshot; re
       location.hash = 'dashboard';
     },
     edit({ name, plan, language }) {
-      if (draft.plan !== draft.kept && !confirm('Discard what is in the editor?')) return;
-      setDraft({ name, plan, language, file: '', kept: plan });
-      location.hash = 'editor';
+      if (drafts.replace({ name, plan, language, added: plan })) location.hash = 'editor';
     },
   };
   return (
     <FeedContext.Provider value={{ feed, streams }}>
       {view === 'dashboard' && <Dashboard service={service} state={state} />}
+      {view === 'alerts' && <Alerts service={service} />}
       {view === 'queries' && <Queries service={service} />}
-      {view === 'editor' && <Editor service={service} draft={draft} change={changeDraft} />}
+      {view === 'editor' && <Editor service={service} drafts={drafts} />}
       {view === 'graph' && <GraphView service={service} />}
       {view === 'latency' && <Latency sinks={queries.flatMap(({ sinks }) => sinks.map(({ name }) => name))} />}
     </FeedContext.Provider>

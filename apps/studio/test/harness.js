@@ -1,15 +1,30 @@
-// Starts the command and a headless Chromium, and ends them after each test.
+// Starts the command and a headless browser, and finds things on the page.
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { chromium } from 'playwright-core';
+import { after } from 'node:test';
+import playwright, { chromium } from 'playwright-core';
 
 export const root = fileURLToPath(new URL('../../..', import.meta.url));
 export const nostos = path.resolve(process.env.NOSTOS ?? path.join(root, 'build/release/nostos'));
+
+export const hostile = '<script>alert(1)</script><img src=x onerror=alert(2)><!--';
+export const source =
+  "CSVFILESOURCE({filename='-', schema=[['ts','StartTimestamp'], ['host','String'], ['v','Long']]})";
+
+export const click = (scope, name) => scope.getByRole('button', { name, exact: true }).click();
+export const go = (page, view) => page.getByRole('navigation').getByRole('link', { name: view }).click();
+export const region = (page, name) => page.getByRole('region', { name, exact: true });
+export const chart = (scope, name) => scope.getByRole('img', { name });
+export const editor = (page) => page.getByRole('textbox', { name: 'Plan' });
+export const textOf = (page) =>
+  editor(page).evaluate(({ children }) => [...children].map((line) => line.textContent).join('\n'));
+export const filesIn = (folder) =>
+  Object.fromEntries(readdirSync(folder).map((n) => [n, readFileSync(path.join(folder, n), 'utf8')]));
 
 export function newFolder() {
   const folder = mkdtempSync(path.join(tmpdir(), 'nostos-studio-'));
@@ -37,26 +52,53 @@ export async function serve(test, command, flags, options = {}) {
   return { link, stop, input: child.stdin };
 }
 
-function launchBrowser() {
-  const found = process.env.CHROMIUM ?? execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' });
-  return chromium.launch({ executablePath: found.trim(), args: ['--disable-gpu', '--disable-quic'] });
+/** The `files` go into its data directory. */
+export async function serveStandardInput(test, plan, { files = {}, flags = [] } = {}) {
+  const folder = newFolder();
+  writeFileSync(path.join(folder, 'plan.pql'), plan);
+  mkdirSync(path.join(folder, 'data'));
+  for (const name in files) writeFileSync(path.join(folder, 'data', name), files[name]);
+  const command = ['serve', 'plan.pql', '--port', '0', '--data-dir', 'data', ...flags];
+  return { folder, ...(await serve(test, nostos, command, { cwd: folder })) };
 }
 
-/** `problems` collects script errors, alerts, and requests to anything but the page's own origin. */
-export async function openPage(test, link, options = {}) {
-  const browser = await launchBrowser();
-  test.after(() => browser.close());
-  const page = await browser.newPage({ viewport: { width: 1360, height: 900 }, ...options });
-  page.setDefaultTimeout(120_000);
+const programAt = (name) => execFileSync('sh', ['-c', `command -v ${name}`], { encoding: 'utf8' }).trim();
+const launchers = {
+  chromium: () =>
+    chromium.launch({
+      executablePath: process.env.CHROMIUM ?? programAt('chromium'),
+      args: ['--disable-gpu', '--disable-quic'],
+    }),
+  // Debian's Firefox lacks Playwright's patches, and is driven over WebDriver BiDi.
+  firefox: () => playwright._bidiFirefox.launch({ executablePath: programAt('firefox-esr') }),
+};
+const browsers = new Map();
+after(() => Promise.all([...browsers.values()].map((browser) => browser.close())));
+
+/**
+ * `problems` collects script errors, alerts, and requests to anything but the page's own origin. `dialogs` has the
+ * questions that were asked, and the answer to give.
+ */
+export async function openPage(test, link, { browser = 'chromium', ...options } = {}) {
+  if (!browsers.has(browser)) browsers.set(browser, await launchers[browser]());
+  const context = await browsers.get(browser).newContext({ viewport: { width: 1360, height: 900 }, ...options });
+  test.after(() => context.close());
+  context.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 120_000));
   const problems = [];
-  page.on('pageerror', (error) => problems.push(error.stack));
-  page.on('dialog', (dialog) => {
-    if (dialog.type() !== 'confirm') problems.push(`a dialog: ${dialog.message()}`);
-    return dialog.accept();
-  });
-  page.on('request', (request) => {
-    if (new URL(request.url()).origin !== new URL(link).origin) problems.push(`a request to ${request.url()}`);
-  });
-  await page.goto(link);
-  return { page, problems };
+  const dialogs = { accept: true, seen: [] };
+  const newTab = async (address = link) => {
+    const page = await context.newPage();
+    page.on('pageerror', (error) => problems.push(error.stack));
+    page.on('dialog', (dialog) => {
+      (dialog.type() === 'confirm' ? dialogs.seen : problems).push(dialog.message());
+      return dialogs.accept ? dialog.accept() : dialog.dismiss();
+    });
+    page.on('request', (request) => {
+      const url = new URL(request.url());
+      if (url.protocol !== 'data:' && url.origin !== new URL(link).origin) problems.push(`a request to ${url}`);
+    });
+    await page.goto(address);
+    return page;
+  };
+  return { page: await newTab(), problems, dialogs, newTab };
 }

@@ -2,10 +2,11 @@
 import * as charts from 'chart.js';
 import type { JSX } from 'preact';
 import { useContext, useEffect, useRef } from 'preact/hooks';
-import { counted, shortened, tickText, timeText } from '../format';
+import { counted, shortened, tickTexts, timeText } from '../format';
 import { colour, ThemeContext } from '../theme';
-import type { AxisPlot, CategoryPlot, Plot, Series } from './plots';
+import type { AxisPlot, CategoryPlot, Plot, Point, Series } from './plots';
 import { markLines, markScale, placeTimeTicks, timeTickText } from './time_axis';
+import { underlay } from './underlay';
 
 const { Chart } = charts;
 Chart.register(charts.LineController, charts.BarController, charts.PieController, charts.LinearScale);
@@ -17,7 +18,31 @@ Chart.defaults.font.family = 'system-ui, sans-serif';
 Object.assign(Chart.defaults.plugins.legend.labels, { usePointStyle: true, boxWidth: 8, boxHeight: 8 });
 
 const longestLabel = 40;
-const numberTicks = { callback: (value: number | string): string => tickText(Number(value)) };
+
+function numberTicks(unitSeconds?: number): Partial<charts.TickOptions> {
+  return {
+    callback: (_value, index, ticks) =>
+      tickTexts(
+        ticks.map(({ value }) => value),
+        unitSeconds,
+      )[index],
+  };
+}
+
+/** The least and greatest value that a plot has. */
+function valueRange({ series }: AxisPlot, more: number[] = []): [number, number] {
+  const values = series.flatMap(({ points }) =>
+    points.flatMap(({ y, least, greatest }) => [least ?? y, greatest ?? y]),
+  );
+  const finite = [...values, ...more].filter(Number.isFinite);
+  return [finite.reduce((a, b) => Math.min(a, b), Infinity), finite.reduce((a, b) => Math.max(a, b), -Infinity)];
+}
+
+function valueText({ y, least, greatest }: Point, unitSeconds?: number): string {
+  const text = (value: number): string => (unitSeconds ? tickTexts([value], unitSeconds)[0] : undefined) ?? `${value}`;
+  if (least === undefined || greatest === undefined) return text(y);
+  return `${text(Number(y.toPrecision(6)))} on average, from ${text(least)} to ${text(greatest)}`;
+}
 
 function seriesColour(index: number): string {
   return colour(`series-${index % 8}`);
@@ -26,21 +51,24 @@ function seriesColour(index: number): string {
 function datasetOf({ label, style, points, colour: index }: Series): charts.ChartDataset<'line'> {
   const paint = seriesColour(index);
   const fewPoints = 50;
+  const isAlone = (i: number): boolean => isNaN(points[i - 1]?.y ?? NaN) && isNaN(points[i + 1]?.y ?? NaN);
+  const hasDots = style === 'dots' || (style !== 'fit' && points.length < fewPoints);
   return {
     label: shortened(label, longestLabel),
     data: points,
     borderColor: paint,
     backgroundColor: paint,
     showLine: style !== 'dots',
-    borderWidth: { line: 1.5, dots: 0, fit: 2.5 }[style],
+    stepped: style === 'steps' && 'before',
+    borderWidth: { line: 1.5, steps: 1.5, dots: 0, fit: 2.5 }[style],
     pointStyle: style === 'fit' ? 'line' : 'circle',
-    pointRadius: style === 'dots' || (style === 'line' && points.length < fewPoints) ? 2.5 : 0,
+    pointRadius: hasDots ? 2.5 : points.map((_, i) => (isAlone(i) ? 2 : 0)),
     order: style === 'fit' ? 0 : 1,
   };
 }
 
 function axisChart(plot: AxisPlot): charts.ChartConfiguration<'line'> {
-  const marks = plot.marks.map(({ label, times }, i): charts.ChartDataset<'line'> => ({
+  const marks = (plot.marks ?? []).map(({ label, times }, i): charts.ChartDataset<'line'> => ({
     label,
     data: times.map((x) => ({ x, y: i })),
     yAxisID: markScale,
@@ -54,28 +82,35 @@ function axisChart(plot: AxisPlot): charts.ChartConfiguration<'line'> {
   const xText = plot.xIsTime ? timeText : String;
   const callbacks: Partial<charts.TooltipCallbacks<'line'>> = {
     title: ([item]) => xText(item?.parsed.x ?? 0),
-    label: ({ dataset, parsed }) => (dataset.yAxisID === markScale ? dataset.label : `${dataset.label}: ${parsed.y}`),
+    label: ({ dataset, raw }) =>
+      dataset.yAxisID === markScale ? dataset.label : `${dataset.label}: ${valueText(raw as Point, plot.yUnit)}`,
   };
+  const levels = (plot.levels ?? []).map(({ value }) => value);
+  const [least, greatest] = valueRange(plot, levels);
   return {
     type: 'line',
     data: { datasets: [...plot.series.map(datasetOf), ...marks] },
     options: {
       parsing: false,
-      interaction: { mode: 'nearest', intersect: false },
-      plugins: { tooltip: { callbacks } },
+      interaction: { mode: 'nearestOfEach', intersect: false },
+      plugins: { tooltip: { callbacks, position: 'nearest' } },
       scales: {
         x: {
           type: 'linear',
-          bounds: 'data',
+          min: plot.xRange?.from,
+          max: plot.xRange?.to,
           title: { display: !plot.xIsTime, text: plot.xLabel },
           afterBuildTicks: plot.xIsTime ? placeTimeTicks : undefined,
-          ticks: plot.xIsTime ? { callback: timeTickText, maxRotation: 0, autoSkip: false } : numberTicks,
+          ticks: plot.xIsTime
+            ? { callback: timeTickText, maxRotation: 0, autoSkip: false }
+            : { ...numberTicks(), includeBounds: false },
         },
         y: {
           type: 'linear',
-          grace: marks.length > 0 ? '8%' : 0,
+          grace: marks.length + levels.length > 0 ? '8%' : 0,
+          ...(least <= greatest && { suggestedMin: least, suggestedMax: greatest }),
           title: { display: !!plot.yLabel, text: plot.yLabel },
-          ticks: numberTicks,
+          ticks: numberTicks(plot.yUnit),
         },
         [markScale]: { type: 'linear', axis: 'y', display: false, min: -0.5, max: 20 },
       },
@@ -83,7 +118,7 @@ function axisChart(plot: AxisPlot): charts.ChartConfiguration<'line'> {
   };
 }
 
-function categoryChart({ kind, labels, series }: CategoryPlot): charts.ChartConfiguration<'bar' | 'pie'> {
+function categoryChart({ kind, labels, series, yUnit }: CategoryPlot): charts.ChartConfiguration<'bar' | 'pie'> {
   const datasets = series.map(({ label, values }, i) => ({
     label,
     data: values,
@@ -94,7 +129,9 @@ function categoryChart({ kind, labels, series }: CategoryPlot): charts.ChartConf
     type: kind,
     data: { labels: labels.map((label) => shortened(label, longestLabel)), datasets },
     options:
-      kind === 'pie' ? { plugins: { legend: { position: 'right' } } } : { scales: { y: { ticks: numberTicks } } },
+      kind === 'pie'
+        ? { plugins: { legend: { position: 'right' } } }
+        : { scales: { y: { ticks: numberTicks(yUnit) } } },
   };
 }
 
@@ -104,15 +141,26 @@ function describe(plot: Plot): string {
     const values = plot.labels.map((label, i) => `${label}: ${plot.series.map(({ values }) => values[i]).join(', ')}`);
     return `${plot.kind} chart. ${values.join('; ')}`;
   }
-  const series = plot.series.map(({ label, points }) => `${label}: ${counted(points.length, 'point')}`);
-  const marks = plot.marks.map(({ label, times }) => `${label}: ${counted(times.length, 'mark')}`);
-  return `line chart. ${[...series, ...marks].join('; ')}`;
+  const series = plot.series.map(({ label, points, style }) => {
+    const drawn = points.filter(({ y }) => !isNaN(y)).length;
+    const gaps = drawn < points.length ? ` and ${counted(points.length - drawn, 'gap')}` : '';
+    return `${label}: ${counted(drawn, 'point')}${gaps}${style === 'steps' ? ' in steps' : ''}`;
+  });
+  const marks = (plot.marks ?? []).map(({ label, times }) => `${label}: ${counted(times.length, 'mark')}`);
+  const levels = (plot.levels ?? []).map(({ label }) => label);
+  const shaded = plot.shaded ? [`${counted(plot.shaded.length, 'incident')} shaded`] : [];
+  const [least, greatest] = valueRange(plot);
+  const values = least <= greatest ? ` Values from ${tickTexts([least, greatest], plot.yUnit).join(' to ')}.` : '';
+  const along = [plot.xRange?.from ?? 0, plot.xRange?.to ?? 0].map((x) => (plot.xIsTime ? timeText(x) : x));
+  return `line chart. ${[...series, ...marks, ...levels, ...shaded].join('; ')}.${values} Along ${along.join(' to ')}.`;
 }
 
 export function PlotView({ plot }: { plot: Plot }): JSX.Element {
   const theme = useContext(ThemeContext);
   const canvas = useRef<HTMLCanvasElement>(null);
   const chart = useRef<charts.Chart>();
+  const drawn = useRef(plot);
+  drawn.current = plot;
   useEffect(
     () => () => {
       chart.current?.destroy();
@@ -125,13 +173,15 @@ export function PlotView({ plot }: { plot: Plot }): JSX.Element {
     Chart.defaults.borderColor = colour('grid');
     const wanted = (plot.kind === 'axes' ? axisChart(plot) : categoryChart(plot)) as charts.ChartConfiguration;
     if (!chart.current) {
-      if (canvas.current) chart.current = new Chart(canvas.current, wanted);
+      const plugins = [underlay(() => (drawn.current.kind === 'axes' ? drawn.current : {}))];
+      if (canvas.current)
+        chart.current = new Chart(canvas.current, { ...wanted, plugins: plot.kind === 'axes' ? plugins : [] });
       return;
     }
     // A dataset that stays the same object stays hidden, if the user has hidden it.
     const { data } = chart.current;
     data.datasets = wanted.data.datasets.map((dataset, i) =>
-      Object.assign(data.datasets[i] ?? {}, { yAxisID: 'y' }, dataset),
+      Object.assign(data.datasets[i] ?? {}, { yAxisID: 'y', stepped: false }, dataset),
     );
     data.labels = wanted.data.labels;
     chart.current.options = wanted.options ?? {};

@@ -1,26 +1,27 @@
 // Latency over time, with a chart for each sink.
 import type { JSX } from 'preact';
-import { useMemo } from 'preact/hooks';
 import { Empty } from '../controls';
-import { useRows, useStreams, type TimedRow } from '../data/feed';
+import { useRows, useStreams, type StreamRows } from '../data/feed';
 import { latencyStream, type Stream } from '../data/types';
-import { PlotView } from './chart';
-import { panelFor } from './layout';
-import { linePlot } from './plots';
+import type { AxisPlot } from './plots';
+import { TimeChart } from './reduced_charts';
 
-function SinkLatency({ sink, stream, all }: { sink: string; stream: Stream; all: TimedRow[] }): JSX.Element {
-  const plot = useMemo(() => {
-    const rows = all.filter(({ values }) => values.sink === sink);
-    const panel = { ...panelFor(stream, []), by: '', y: ['p50_ms', 'p99_ms'] };
-    return rows.length > 0 && { ...linePlot(stream, rows, panel), yLabel: 'milliseconds' };
-  }, [all, sink]);
+const inMilliseconds = (plot: AxisPlot): AxisPlot => ({ ...plot, yUnit: 1e-3, note: '' });
+
+function SinkLatency({ sink, stream, own }: { sink: string; stream: Stream; own: StreamRows }): JSX.Element {
+  const chart = { stream, own, by: ['sink'], groups: [sink], columns: ['p50_ms', 'p99_ms'], span: 0 };
+  const hasDelivered = own.rows.some(({ values }) => values.sink === sink);
   return (
     <section class="card panel" aria-label={`Latency of ${sink}`}>
       <header>
         <h2>{sink}</h2>
       </header>
       <div class="body short">
-        {plot ? <PlotView plot={plot} /> : <Empty>This sink has delivered no row lately.</Empty>}
+        {hasDelivered ? (
+          <TimeChart {...chart} decorate={inMilliseconds} />
+        ) : (
+          <Empty>This sink has delivered no row lately.</Empty>
+        )}
       </div>
     </section>
   );
@@ -41,7 +42,7 @@ export function Latency({ sinks }: { sinks?: string[] }): JSX.Element {
       </p>
       <div class="grid small">
         {names.map((sink) => (
-          <SinkLatency key={sink} sink={sink} stream={stream} all={heard.rows} />
+          <SinkLatency key={sink} sink={sink} stream={stream} own={heard} />
         ))}
       </div>
     </>

@@ -1,4 +1,5 @@
 // What each panel shows, and how that is saved.
+import type { StreamRows } from '../data/feed';
 import { latencyStream, type Column, type Stream } from '../data/types';
 
 export const views = ['table', 'line', 'bar', 'pie', 'regression'] as const;
@@ -7,12 +8,16 @@ export const summaries = ['latest', 'sum', 'mean', 'count'] as const;
 export interface Panel {
   stream: string;
   view: (typeof views)[number];
+  /** Set until the user chooses a view. */
+  isGuess: boolean;
   title: string;
   /** Empty for each row's start. */
   x: string;
   y: string[];
   /** The column whose values make the lines, bars or slices. */
   by: string;
+  /** The lines to draw, by their values of that column. None for the first by name. */
+  groups: string[];
   summary: (typeof summaries)[number];
   /** The streams whose rows are marked on the time axis. */
   marks: string[];
@@ -31,10 +36,12 @@ export const mostPanels = 24;
 const blank: Panel = {
   stream: '',
   view: 'table',
+  isGuess: false,
   title: '',
   x: '',
   y: [],
   by: '',
+  groups: [],
   summary: 'latest',
   marks: [],
   span: 0,
@@ -45,8 +52,8 @@ export function isPlottable({ type }: Column): boolean {
   return type !== 'String' && type !== 'Timestamp';
 }
 
-function isAlarm({ name }: Stream): boolean {
-  return /alarm|alert/i.test(name);
+function isAlarm({ name, alert }: Stream): boolean {
+  return !!alert || /^[^.]*(alarm|alert)[^.]*$/i.test(name);
 }
 
 /** A first guess from the stream's columns. */
@@ -60,7 +67,15 @@ export function panelFor(stream: Stream, all: Stream[]): Panel {
   const marks = alarms.filter((alarm) => alarms.length === 1 || ending(alarm) === ending(stream));
   const y = numbers.slice(0, by ? 1 : 3);
   const summary = y.length > 0 ? 'latest' : 'count';
-  return { ...blank, stream: stream.name, view, y, by, summary, marks: marks.map(({ name }) => name) };
+  return { ...blank, stream: stream.name, view, isGuess: true, y, by, summary, marks: marks.map(({ name }) => name) };
+}
+
+/** A guessed line gives way to a table where it would show only dots. */
+export function viewOf({ view, isGuess, by }: Panel, own?: StreamRows): Panel['view'] {
+  if (!isGuess || view !== 'line' || !own?.ended) return view;
+  const isOneRowEach = new Set(own.rows.map(({ values }) => values[by])).size === own.rows.length;
+  const isOneInstant = own.rows[0]?.start === own.rows.at(-1)?.start;
+  return isOneRowEach || isOneInstant ? 'table' : view;
 }
 
 export function panelsForResults(streams: Stream[]): Panel[] {

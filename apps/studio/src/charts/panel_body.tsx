@@ -1,84 +1,97 @@
 // One stream as a table or a chart, with a line about what is left out.
 import type { JSX } from 'preact';
-import { useMemo, useRef } from 'preact/hooks';
+import { useCallback, useMemo } from 'preact/hooks';
 import { Empty } from '../controls';
 import { useRows, useStreams, type StreamRows } from '../data/feed';
 import type { Stream } from '../data/types';
-import { counted, countText } from '../format';
-import { PlotView } from './chart';
-import type { Panel } from './layout';
-import { categoryPlot, linePlot, regressionPlot, withinSpan, type AxisPlot, type Plot } from './plots';
-import { RowTable, tableRows } from './row_table';
+import { RowTable } from '../tables/row_table';
+import { viewOf, type Panel } from './layout';
+import { extentOf, type AxisPlot } from './plots';
+import { CategoryChart, nothingToDraw, rangeOfLast, RowCount, TimeChart } from './reduced_charts';
+import { rowsWithin } from './reduction';
+import { plotAlong, regressionPlot } from './row_plots';
+import { ZoomablePlot } from './zoom';
 
-type Heard = (StreamRows | undefined)[];
-
-function withMarks(plot: AxisPlot, panel: Panel, [own, , ...marked]: Heard): AxisPlot {
-  if (!plot.xIsTime) return plot;
-  const first = plot.series.reduce((least, { points }) => Math.min(least, points[0]?.x ?? least), Infinity);
-  const last = plot.series.reduce((most, { points }) => Math.max(most, points.at(-1)?.x ?? most), first);
-  // After the end of input, windows empty over hours or days, and their alarms would squeeze the data into a corner.
-  const limit = own?.ended ? last + (last - first) / 4 : Infinity;
-  const marks = panel.marks.map((label, i) => ({
-    label,
-    times: (marked[i]?.rows ?? []).flatMap(({ start }) =>
-      start !== null && start >= first && start <= limit ? [start] : [],
-    ),
-  }));
-  return { ...plot, marks };
+interface Props {
+  panel: Panel;
+  stream: Stream;
+  own: StreamRows;
 }
 
-function plotOf(panel: Panel, stream: Stream, pointStream: Stream | undefined, heard: Heard): Plot | undefined {
-  const [own, points] = heard;
-  const rows = withinSpan(own?.rows ?? [], panel.span);
-  if (panel.view === 'table') return undefined;
-  if (panel.view === 'bar' || panel.view === 'pie') return categoryPlot(panel.view, stream, rows, panel);
-  if (!stream.regression || !pointStream) return withMarks(linePlot(stream, rows, panel), panel, heard);
-  const dots = withinSpan(points?.rows ?? [], panel.span);
-  return withMarks(regressionPlot(pointStream, stream.regression, dots, own?.rows ?? []), panel, heard);
-}
-
-function countNote({ rows, total, ended }: StreamRows, panel: Panel): string {
-  const shown = Math.min(withinSpan(rows, panel.span).length, panel.view === 'table' ? tableRows : Infinity);
-  return `${shown < total ? `${countText(shown)} of ` : ''}${counted(total, 'row')}${ended ? ', ended' : ''}`;
-}
-
-export function PanelBody({ panel, frozen }: { panel: Panel; frozen?: boolean }): JSX.Element {
-  const streams = useStreams();
-  const stream = streams.find(({ name }) => name === panel.stream);
-  const pointStream = streams.find(({ name }) => panel.view === 'regression' && name === stream?.regression?.points);
-  const marks = panel.view === 'line' || panel.view === 'regression' ? panel.marks : [];
-  const latest = useRows([panel.stream, pointStream?.name ?? '', ...marks]);
-  const shown = useRef(latest);
-  if (!frozen) shown.current = latest;
-  const heard = shown.current;
-  const plot = useMemo(
-    () => stream && plotOf(panel, stream, pointStream, heard),
-    [panel, stream?.id, !stream, ...heard],
+function useMarks({ panel, own }: Props): (plot: AxisPlot) => AxisPlot {
+  const marked = useRows(panel.marks);
+  return useCallback(
+    (plot) => {
+      if (!plot.xIsTime) return plot;
+      const { from, to } = extentOf(plot);
+      // After the end of input, windows empty over hours, and their alarms would squeeze the data into a corner.
+      const range = { from, to: own.ended ? to + (to - from) / 4 : Infinity };
+      const marks = panel.marks.map((label, i) => ({
+        label,
+        times: rowsWithin(marked[i]?.rows ?? [], range).flatMap(({ start }) => start ?? []),
+      }));
+      return { ...plot, marks };
+    },
+    [panel, own.ended, ...marked],
   );
+}
 
-  const [own] = heard;
-  if (!stream) return <Empty>No query gives a stream called “{panel.stream}”.</Empty>;
-  if (!own) return <Empty>Loading…</Empty>;
-  if (own.rows.length === 0) {
-    if (own.ended) return <Empty>The stream ended without a row.</Empty>;
+function heldRows({ panel, own }: Props): { rows: StreamRows['rows']; count: JSX.Element } {
+  const range = rangeOfLast(panel.span, own);
+  const rows = rowsWithin(own.rows, range);
+  const isExact = own.wholeAfter === -Infinity || range.from > own.wholeAfter;
+  return { rows, count: <RowCount own={own} shown={rows.length} isExact={isExact} /> };
+}
+
+function RowChart(props: Props): JSX.Element {
+  const { panel, stream, own } = props;
+  const fit = panel.view === 'regression' ? stream.regression : undefined;
+  const pointStream = useStreams().find(({ name }) => name === fit?.points);
+  const [points = own] = useRows(pointStream ? [pointStream.name] : []);
+  const withMarks = useMarks(props);
+  const { rows, count } = heldRows({ ...props, own: points });
+  const plot = useMemo(
+    () =>
+      withMarks(fit && pointStream ? regressionPlot(pointStream, fit, rows, own.rows) : plotAlong(stream, rows, panel)),
+    [withMarks, own, points],
+  );
+  return plot.series.length === 0 ? nothingToDraw : <ZoomablePlot plot={plot}>{count}</ZoomablePlot>;
+}
+
+function LineChart(props: Props): JSX.Element {
+  const { by, y, groups, span } = props.panel;
+  return <TimeChart {...props} {...{ groups, span }} by={by ? [by] : []} columns={y} decorate={useMarks(props)} />;
+}
+
+export function NoRows({ stream, own }: { stream: Stream; own: StreamRows }): JSX.Element {
+  if (stream.resumed) {
     return (
-      <Empty>
-        No rows yet. <a href="#queries">Queries</a> says what each query is waiting for.
-      </Empty>
+      <Empty>No rows since the server restarted{own.ended && ', and it has ended'}. Earlier ones are not kept.</Empty>
     );
   }
-  const missed = heard.reduce((sum, rows) => sum + (rows?.missed ?? 0), 0);
-  const isBlank = plot && (plot.series.length === 0 || (plot.kind !== 'axes' && plot.labels.length === 0));
+  if (own.ended) return <Empty>The stream ended without a row.</Empty>;
   return (
-    <>
-      {!plot && <RowTable stream={stream} rows={withinSpan(own.rows, panel.span)} />}
-      {plot && (isBlank ? <Empty>Nothing to draw. Choose columns under Settings.</Empty> : <PlotView plot={plot} />)}
-      <footer>
-        {countNote(own, panel)}. {plot?.note}{' '}
-        {missed > 0 && (
-          <span class="warn">Missed {counted(missed, 'row')} that came faster than this page could take them.</span>
-        )}
-      </footer>
-    </>
+    <Empty>
+      No rows yet. <a href="#queries">Queries</a> says what each query is waiting for.
+    </Empty>
+  );
+}
+
+export function PanelBody({ panel }: { panel: Panel }): JSX.Element {
+  const stream = useStreams().find(({ name }) => name === panel.stream);
+  const [own] = useRows([panel.stream]);
+  if (!stream) return <Empty>No query gives a stream called “{panel.stream}”.</Empty>;
+  if (!own) return <Empty>Loading…</Empty>;
+  if (own.rows.length === 0) return <NoRows stream={stream} own={own} />;
+  const props = { panel, stream, own };
+  const view = viewOf(panel, own);
+  if (view === 'bar' || view === 'pie') return <CategoryChart kind={view} {...props} />;
+  if (view === 'line' && !panel.x && own.rows[0]?.start !== null) return <LineChart key={panel.span} {...props} />;
+  if (view !== 'table') return <RowChart key={`${view} ${panel.x}`} {...props} />;
+  const { rows, count } = heldRows(props);
+  return (
+    <RowTable stream={stream} rows={rows} newestFirst={!own.ended}>
+      {count}
+    </RowTable>
   );
 }

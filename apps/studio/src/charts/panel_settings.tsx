@@ -3,9 +3,10 @@ import { Choice, Choices, TextField } from '../controls';
 import { useStreams } from '../data/feed';
 import { latencyStream, type Column } from '../data/types';
 import { isPlottable, summaries, type Panel } from './layout';
+import { SeriesChoice } from './series_choice';
 
 const spans: [string, string][] = [
-  ['0', 'all kept rows'],
+  ['0', 'all rows'],
   ['10', 'the last 10 seconds'],
   ['60', 'the last minute'],
   ['600', 'the last 10 minutes'],
@@ -44,7 +45,7 @@ export function PanelSettings({ panel, set }: { panel: Panel; set: (change: Part
           label="Split by"
           value={panel.by}
           options={[['', 'nothing'], ...namesWhere(({ type }) => type !== 'Timestamp')]}
-          onChange={(by) => set({ by })}
+          onChange={(by) => set({ by, groups: [] })}
         />
       )}
       {isCategories && (
@@ -58,6 +59,7 @@ export function PanelSettings({ panel, set }: { panel: Panel; set: (change: Part
       {hasSeries && (
         <Choices label="Columns" values={panel.y} options={namesWhere(isPlottable)} onChange={(y) => set({ y })} />
       )}
+      {panel.view === 'line' && panel.by && <SeriesChoice key={panel.by} panel={panel} set={set} />}
       {(panel.view === 'line' || panel.view === 'regression') && (
         <Choices
           label="Mark these streams’ rows on the time axis"

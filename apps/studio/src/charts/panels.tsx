@@ -2,24 +2,24 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { Choice, Empty } from '../controls';
-import { useStreams } from '../data/feed';
-import { mostPanels, panelFor, views, type Panel } from './layout';
+import { useRows, useStreams } from '../data/feed';
+import { mostPanels, panelFor, viewOf, views, type Panel } from './layout';
 import { PanelBody } from './panel_body';
 import { PanelSettings } from './panel_settings';
 
 interface CardProps {
   panel: Panel;
-  frozen?: boolean;
   set: (change: Partial<Panel>) => void;
   move: (by: number) => void;
   remove: () => void;
 }
 
-function PanelCard({ panel, frozen, set, move, remove }: CardProps): JSX.Element {
+function PanelCard({ panel, set, move, remove }: CardProps): JSX.Element {
   const [editing, setEditing] = useState(false);
   const stream = useStreams().find(({ name }) => name === panel.stream);
   const show = (view: Panel['view']): void =>
-    set({ view, y: panel.y.length === 0 && stream ? panelFor(stream, []).y : panel.y });
+    set({ view, isGuess: false, y: panel.y.length === 0 && stream ? panelFor(stream, []).y : panel.y });
+  const [own] = useRows([panel.stream]);
   const title = panel.title || panel.stream;
   const leaving = (act: () => void) => (): void => {
     setEditing(false);
@@ -34,7 +34,7 @@ function PanelCard({ panel, frozen, set, move, remove }: CardProps): JSX.Element
         <Choice
           label="Shown as"
           hideLabel
-          value={panel.view}
+          value={viewOf(panel, own)}
           options={views.filter((view) => view !== 'regression' || stream?.regression || view === panel.view)}
           onChange={(view) => show(view as Panel['view'])}
         />
@@ -54,7 +54,7 @@ function PanelCard({ panel, frozen, set, move, remove }: CardProps): JSX.Element
         </div>
       )}
       <div class="body">
-        <PanelBody panel={panel} frozen={frozen} />
+        <PanelBody panel={panel} />
       </div>
     </section>
   );
@@ -63,7 +63,6 @@ function PanelCard({ panel, frozen, set, move, remove }: CardProps): JSX.Element
 interface PanelsProps {
   panels: Panel[];
   onChange: (panels: Panel[]) => void;
-  frozen?: boolean;
 }
 
 export function AddPanel({ panels, onChange }: PanelsProps): JSX.Element {
@@ -90,15 +89,14 @@ export function AddPanel({ panels, onChange }: PanelsProps): JSX.Element {
   );
 }
 
-export function Panels({ panels, onChange, frozen }: PanelsProps): JSX.Element {
+export function Panels({ panels, onChange }: PanelsProps): JSX.Element {
   if (panels.length === 0) return <Empty>There is no panel. Choose a stream above and add one.</Empty>;
   return (
     <div class="grid">
       {panels.map((panel, i) => (
         <PanelCard
-          key={i}
+          key={`${panel.stream} ${panels.slice(i).filter(({ stream }) => stream === panel.stream).length}`}
           panel={panel}
-          frozen={frozen}
           set={(change) => onChange(panels.with(i, { ...panel, ...change }))}
           move={(by) => onChange(panels.toSpliced(i, 1).toSpliced(Math.max(0, i + by), 0, panel))}
           remove={() => onChange(panels.toSpliced(i, 1))}

@@ -1,19 +1,23 @@
-// From rows to what a chart draws.
-import type { TimedRow } from '../data/feed';
-import type { Cell, Regression, Stream } from '../data/types';
+// From reduced rows to what a chart draws.
+import type { Range, Stream } from '../data/types';
+import { counted } from '../format';
 import type { Panel } from './layout';
+import { afterOutages, byName, merged, type Bucket, type Reduction } from './reduction';
 
-const mostSeries = 12;
+export const mostSeries = 12;
 const mostCategories = 24;
 
+/** A `y` of NaN breaks the line. One that stands for several values is their mean, with their range. */
 export interface Point {
   x: number;
   y: number;
+  least?: number;
+  greatest?: number;
 }
 
 export interface Series {
   label: string;
-  style: 'line' | 'dots' | 'fit';
+  style: 'line' | 'steps' | 'dots' | 'fit';
   colour: number;
   points: Point[];
 }
@@ -23,130 +27,117 @@ export interface AxisPlot {
   xLabel: string;
   xIsTime: boolean;
   yLabel: string;
+  /** If the values are durations, the seconds that they count. */
+  yUnit?: number;
   series: Series[];
-  marks: { label: string; times: number[] }[];
+  marks?: { label: string; times: number[] }[];
+  levels?: { label: string; value: number; isAlarming: boolean }[];
+  shaded?: Range[];
+  /** By default, as far as the data reaches. */
+  xRange?: Range;
   note: string;
 }
 
 export interface CategoryPlot {
   kind: 'bar' | 'pie';
   labels: string[];
+  yUnit?: number;
   series: { label: string; values: number[] }[];
   note: string;
 }
 
 export type Plot = AxisPlot | CategoryPlot;
 
-function isTime(stream: Stream, column: string): boolean {
-  return stream.columns.some(({ name, type }) => name === column && type === 'Timestamp');
+export function noteOnLeftOut(drawn: number, all: number): string {
+  return drawn < all ? `${drawn} of ${counted(all, 'group')} are drawn.` : '';
 }
 
-/** Gives NaN for what cannot be drawn, and milliseconds for a time. */
-function numberReader(stream: Stream, column: string): (row: TimedRow) => number {
-  const convert = isTime(stream, column) ? (cell: Cell): number => Date.parse(String(cell)) : Number;
-  return ({ values }) => {
-    const value = convert(values[column] ?? NaN);
-    return Number.isFinite(value) ? value : NaN;
-  };
+export function unitOf(stream: Stream, columns: string[]): number | undefined {
+  const units = new Set(stream.columns.filter(({ name }) => columns.includes(name)).map((each) => each.unit_seconds));
+  return units.size === 1 ? [...units][0] : undefined;
 }
 
-function grouped(rows: TimedRow[], columns: string[]): Map<string, TimedRow[]> {
-  const groups = new Map<string, TimedRow[]>();
-  for (const row of rows) {
-    const key = columns.map((column) => String(row.values[column])).join(', ');
-    if (!groups.get(key)?.push(row)) groups.set(key, [row]);
-  }
-  return groups;
+/** Without a choice, the first by name, so that each keeps its colour as rows come and go. */
+export function drawnGroups(all: Iterable<string>, chosen: string[]): string[] {
+  const names = [...all].filter((name) => chosen.length === 0 || chosen.includes(name));
+  return names.sort(byName).slice(0, mostSeries);
 }
 
-/** In the order of their names, so that each keeps its colour as rows come and go. */
-function firstGroups(groups: Map<string, TimedRow[]>): [string, TimedRow[]][] {
-  return [...groups].sort(([a], [b]) => a.localeCompare(b, 'en', { numeric: true })).slice(0, mostSeries);
+export function seriesLabel(group: string, column: string, groups: number, columns: number): string {
+  return !group || (groups === 1 && columns > 1) ? column : columns > 1 ? `${group} ${column}` : group;
 }
 
-function noteOnLeftOut(all: number, most: number, which: string): string {
-  return all > most ? `Only the ${which} ${most} of ${all} groups are drawn.` : '';
+/** One point alone gets a minute, or two units, around it. */
+export function extentOf({ series, marks = [], xIsTime, xRange }: AxisPlot): Range {
+  if (xRange) return xRange;
+  const xs = [...series.flatMap(({ points }) => points.map(({ x }) => x)), ...marks.flatMap(({ times }) => times)];
+  const from = xs.reduce((least, x) => Math.min(least, x), xs[0] ?? 0);
+  const to = xs.reduce((most, x) => Math.max(most, x), from);
+  const margin = from < to ? 0 : xIsTime ? 30_000 : 1;
+  return { from: from - margin, to: to + margin };
 }
 
-export function withinSpan(rows: TimedRow[], seconds: number): TimedRow[] {
-  const newest = rows.at(-1)?.start ?? null;
-  return seconds > 0 && newest !== null ? rows.filter(({ start }) => (start ?? 0) >= newest - seconds * 1000) : rows;
+function pointsOf(buckets: Bucket[], column: number): Point[] {
+  const outages = afterOutages(buckets);
+  return buckets.flatMap(({ first, last, figures }, i) => {
+    const { count = 0, sum = 0, least, greatest } = figures[column] ?? {};
+    const point = { x: (first + last) / 2, y: sum / count, ...(count > 1 && { least, greatest }) };
+    return outages.has(i) ? [{ x: first, y: NaN }, point] : [point];
+  });
 }
 
-export function linePlot(stream: Stream, rows: TimedRow[], panel: Panel): AxisPlot {
-  // A table's rows have no time, and are drawn in their order.
-  const isTable = !panel.x && rows[0]?.start === null;
-  const readX = panel.x ? numberReader(stream, panel.x) : (row: TimedRow, i: number): number => row.start ?? i + 1;
-  const xIsTime = panel.x ? isTime(stream, panel.x) : !isTable;
-  const groups = grouped(rows, panel.by ? [panel.by] : []);
-  const series = firstGroups(groups).flatMap(([group, members]) =>
-    panel.y.map((column) => {
-      const readY = numberReader(stream, column);
-      const points = members.map((row, i) => ({ x: readX(row, i), y: readY(row) })).filter(({ x }) => !isNaN(x));
-      const label = [group, (!panel.by || panel.y.length > 1) && column].filter(Boolean).join(' ');
-      return { label, points: points.sort((a, b) => a.x - b.x) };
-    }),
+export function timePlot(stream: Stream, reduction: Reduction, columns: string[], chosen: string[]): AxisPlot {
+  const drawn = drawnGroups(reduction.keys(), chosen);
+  const isFlag = (column: string): boolean =>
+    stream.columns.some(({ name, type }) => name === column && type === 'Boolean');
+  const series = drawn.flatMap((group) =>
+    columns.map((column, i) => ({
+      label: seriesLabel(group, column, drawn.length, columns.length),
+      style: isFlag(column) ? ('steps' as const) : ('line' as const),
+      points: pointsOf(reduction.get(group) ?? [], i),
+    })),
   );
   return {
     kind: 'axes',
-    xLabel: isTable ? 'row' : panel.x,
-    xIsTime,
-    yLabel: panel.y.length === 1 ? (panel.y[0] ?? '') : '',
-    series: series.map((each, colour) => ({ ...each, style: 'line', colour })),
-    marks: [],
-    note: noteOnLeftOut(groups.size, mostSeries, 'first'),
+    xLabel: '',
+    xIsTime: true,
+    yLabel: columns.length === 1 ? (columns[0] ?? '') : '',
+    yUnit: unitOf(stream, columns),
+    series: series.map((each, colour) => ({ ...each, colour })),
+    note: noteOnLeftOut(drawn.length, reduction.size),
   };
 }
 
-export function regressionPlot(stream: Stream, fit: Regression, points: TimedRow[], fits: TimedRow[]): AxisPlot {
-  const [readX, readY] = [numberReader(stream, fit.x), numberReader(stream, fit.y)];
-  const unitsIn = (column: string): number => (isTime(stream, column) ? 1e-3 / stream.unit_seconds : 1);
-  const groups = grouped(
-    points.filter((row) => !isNaN(readX(row) + readY(row))),
-    fit.groups,
-  );
-  const fitsByGroup = grouped(fits, fit.groups);
-  const series = firstGroups(groups).flatMap(([group, members], i): Series[] => {
-    const dots = members.map((row) => ({ x: readX(row), y: readY(row) }));
-    const drawn: Series[] = [{ label: group || fit.y, style: 'dots', colour: i, points: dots }];
-    // Later fits are of a window that is emptying.
-    const newest = members.at(-1)?.start ?? Infinity;
-    const line = fitsByGroup
-      .get(group)
-      ?.findLast((row) => (row.start ?? newest) <= newest && row.values.slope !== null);
-    if (!line) return drawn;
-    const at = line.start ?? newest;
-    const xs = members.filter(({ start, end }) => (start ?? at) <= at && at < (end ?? Infinity)).map(readX);
-    const [slope, intercept] = [Number(line.values.slope), Number(line.values.intercept)];
-    const onLine = (x: number): Point => ({ x, y: (slope * x * unitsIn(fit.x) + intercept) / unitsIn(fit.y) });
-    const ends = xs.length > 0 ? [Math.min(...xs), Math.max(...xs)] : [];
-    const label = `${group} fit, slope ${Number(slope.toPrecision(3))}`.trim();
-    return [...drawn, { label, style: 'fit', colour: groups.size === 1 ? 1 : i, points: ends.map(onLine) }];
-  });
-  const note = noteOnLeftOut(groups.size, mostSeries, 'first');
-  return { kind: 'axes', xLabel: fit.x, xIsTime: isTime(stream, fit.x), yLabel: fit.y, series, marks: [], note };
-}
-
-export function categoryPlot(kind: CategoryPlot['kind'], stream: Stream, rows: TimedRow[], panel: Panel): CategoryPlot {
-  const summarise = (members: TimedRow[], column: string): number => {
-    if (panel.summary === 'count') return members.length;
-    const values = members.map(numberReader(stream, column)).filter((value) => !isNaN(value));
-    const sum = values.reduce((total, value) => total + value, 0);
-    return { latest: values.at(-1) ?? NaN, sum, mean: sum / values.length }[panel.summary];
+/** The reduction has the panel's columns. */
+export function categoryPlot(
+  kind: CategoryPlot['kind'],
+  stream: Stream,
+  reduction: Reduction,
+  panel: Panel,
+): CategoryPlot {
+  const valuesIn = ({ rows, figures }: Bucket): number[] => {
+    const { summary } = panel;
+    if (summary === 'count') return [rows];
+    return figures.map(({ count, sum, latest }) => ({ latest, sum, mean: sum / count })[summary]);
   };
   const columns = panel.summary === 'count' ? ['rows'] : panel.y;
-  if (!panel.by) {
-    const values = columns.map((column) => summarise(rows, column));
-    return { kind, labels: columns, series: [{ label: panel.summary, values }], note: '' };
-  }
-  const groups = grouped(rows, [panel.by]);
-  const sized = [...groups].map(([label, members]) => ({ label, members, size: summarise(members, columns[0] ?? '') }));
-  const shown = sized.sort((a, b) => (b.size || 0) - (a.size || 0)).slice(0, mostCategories);
-  shown.sort((a, b) => a.label.localeCompare(b.label, 'en', { numeric: true }));
-  const series = columns.slice(0, kind === 'pie' ? 1 : undefined).map((column) => ({
-    label: `${panel.summary} of ${column}`,
-    values: shown.map(({ members }) => summarise(members, column)),
-  }));
-  const note = noteOnLeftOut(groups.size, mostCategories, 'largest');
-  return { kind, labels: shown.map(({ label }) => label), series, note };
+  const totals = [...reduction].flatMap(([label, buckets]) =>
+    buckets.length > 0 ? [{ label, values: valuesIn(buckets.reduce(merged)) }] : [],
+  );
+  const all = panel.by ? totals : columns.map((label, i) => ({ label, values: [totals[0]?.values[i] ?? NaN] }));
+  const drawable = all.filter(({ values: [value = 0] }) => kind === 'bar' || !(value < 0));
+  const sizeOf = ({ values: [value] }: (typeof all)[0]): number => Math.abs(value || 0);
+  const largest = drawable.toSorted((a, b) => sizeOf(b) - sizeOf(a)).slice(0, mostCategories);
+  const shown = panel.by ? largest.sort((a, b) => byName(a.label, b.label)) : drawable;
+  const titles = panel.by ? columns.map((column) => `${panel.summary} of ${column}`) : [panel.summary];
+  const series = titles
+    .slice(0, kind === 'pie' ? 1 : undefined)
+    .map((label, i) => ({ label, values: shown.map(({ values }) => values[i] ?? NaN) }));
+  const negative = all.length - drawable.length;
+  const notes = [
+    shown.length < drawable.length && `Only the largest ${shown.length} of ${drawable.length} groups are drawn.`,
+    negative > 0 && `A pie leaves out ${counted(negative, 'negative value')}; bars show them.`,
+  ];
+  const yUnit = panel.summary === 'count' ? undefined : unitOf(stream, columns);
+  return { kind, labels: shown.map(({ label }) => label), yUnit, series, note: notes.filter(Boolean).join(' ') };
 }

@@ -1,7 +1,7 @@
 // Where panels get their rows: from a server or from a report.
 import { createContext } from 'preact';
 import { useContext, useEffect, useState } from 'preact/hooks';
-import type { Row, RowBatch, Stream } from './types';
+import type { Row, RowBatch, Stream, Summary, SummaryRequest } from './types';
 
 export interface TimedRow {
   start: number | null;
@@ -15,6 +15,8 @@ export interface StreamRows {
   total: number;
   missed: number;
   ended: boolean;
+  /** Every row that starts after this time is among `rows`. */
+  wholeAfter: number;
 }
 
 export interface Feed {
@@ -22,9 +24,29 @@ export interface Feed {
   rowsOf(name: string): StreamRows | undefined;
   /** Returns the way to stop. */
   follow(names: string[], onChange: () => void): () => void;
+  summaryOf(name: string, request: SummaryRequest): Promise<Summary>;
 }
 
-export const FeedContext = createContext<{ feed: Feed; streams: Stream[] }>(undefined as never);
+export interface Shown {
+  feed: Feed;
+  streams: Stream[];
+}
+
+export const FeedContext = createContext<Shown>(undefined as never);
+
+/** Each stream stays as it was when it was first asked for and had a row. */
+export function frozen(feed: Feed): Feed {
+  const held = new Map<string, StreamRows>();
+  return {
+    rowsOf(name) {
+      const rows = held.get(name) ?? feed.rowsOf(name);
+      if (rows?.rows.length) held.set(name, rows);
+      return rows;
+    },
+    follow: (names, onChange) => feed.follow(names, onChange),
+    summaryOf: (name, request) => feed.summaryOf(name, request),
+  };
+}
 
 export function useStreams(): Stream[] {
   return useContext(FeedContext).streams;

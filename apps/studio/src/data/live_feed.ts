@@ -1,10 +1,10 @@
 // All the streams that the page shows, over one connection, since a browser allows a server only six.
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
-import { open } from './api';
+import { get, open, pathOf } from './api';
 import { parseExactly, timedRows, type Feed, type StreamRows } from './feed';
-import type { RowBatch, Stream } from './types';
+import type { RowBatch, Stream, Summary, SummaryRequest } from './types';
 
-const keptRows = 5000;
+const keptRows = 10_000;
 const rowsPerEvent = 1000;
 const redrawMs = 250;
 const retryMs = 1000;
@@ -38,12 +38,20 @@ export class LiveFeed implements Feed {
     };
   }
 
+  summaryOf(name: string, { by, columns, groups, range, buckets }: SummaryRequest): Promise<Summary> {
+    const query = new URLSearchParams({ buckets: `${buckets}` });
+    const bounds = (time: number): string[] => (Number.isFinite(time) ? [`${time}`] : []);
+    const lists = { by, column: columns, group: groups, from: bounds(range.from), to: bounds(range.to) };
+    for (const [key, values] of Object.entries(lists)) for (const value of values) query.append(key, value);
+    return get(`${pathOf('streams', name)}/summary?${query}`);
+  }
+
   setStreams(streams: Stream[]): void {
     this.streams = streams;
     this.connectSoon();
   }
 
-  /** The server may have started anew, with the same ids for other streams. */
+  /** So that the next list of streams leads to a new one. */
   forgetConnection(): void {
     this.followed = 'lost';
   }
@@ -79,7 +87,7 @@ export class LiveFeed implements Feed {
     for (const name of names) query.append('stream', name);
     const { body } = await open(`events?${query}`, { signal });
     if (!body) return;
-    for (const name of names) this.update(name, { rows: [], total: 0, missed: 0, ended: false });
+    for (const name of names) this.update(name, { rows: [], total: 0, missed: 0, ended: false, wholeAfter: -Infinity });
     const parser = createParser({ onEvent: (event) => this.take(event) });
     const reader = body.pipeThrough(new TextDecoderStream()).getReader();
     for (let part = await reader.read(); !part.done && !signal.aborted; part = await reader.read()) {
@@ -95,7 +103,10 @@ export class LiveFeed implements Feed {
     if (event === 'end') this.update(message.stream, { ...before, ended: true });
     if (event !== 'rows') return;
     const rows = before.rows.concat(timedRows(message)).slice(-keptRows);
-    this.update(message.stream, { ...before, rows, total: message.first + message.rows.length });
+    const total = message.first + message.rows.length;
+    const afterGap = message.first > before.total ? (message.starts[0] ?? Infinity) : before.wholeAfter;
+    const wholeAfter = rows.length < total ? Math.max(afterGap, rows[0]?.start ?? Infinity) : -Infinity;
+    this.update(message.stream, { ...before, rows, total, wholeAfter });
   }
 
   private update(name: string, rows: StreamRows): void {

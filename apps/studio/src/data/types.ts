@@ -6,6 +6,8 @@ export type Row = Record<string, Cell>;
 export interface Column {
   name: string;
   type: 'Boolean' | 'Integer' | 'Long' | 'Double' | 'String' | 'Timestamp';
+  /** For a duration, what it counts. */
+  unit_seconds?: number;
 }
 
 export interface Regression {
@@ -21,7 +23,11 @@ export interface Stream {
   result: boolean;
   columns: Column[];
   unit_seconds: number;
+  resumed?: boolean;
+  /** The lists of columns by which there is a summary of all its rows. */
+  splits: string[][];
   regression?: Regression;
+  alert?: { readings: string; keys: number; thresholds: { column: string; value: number; fires: boolean }[] };
 }
 
 /** Times are in milliseconds, and null where unbounded. */
@@ -31,6 +37,46 @@ export interface RowBatch {
   rows: Row[];
 }
 
+/** In milliseconds, with both ends. */
+export interface Range {
+  from: number;
+  to: number;
+}
+
+export interface SummaryRequest {
+  by: string[];
+  columns: string[];
+  /** None for all. */
+  groups: string[];
+  range: Range;
+  buckets: number;
+}
+
+type SummaryFigures = [count: number, sum: number | null, least: number, greatest: number, latest: number] | null;
+
+export interface Summary {
+  by: string[];
+  columns: string[];
+  groups: { name: string; buckets: [first: number | null, last: number | null, rows: number, ...SummaryFigures[]][] }[];
+}
+
+/** A stream that has ended. If its rows are only a sample, it has summaries. */
+export interface Digest extends RowBatch {
+  stream: Stream;
+  total: number;
+  summaries: Summary[];
+}
+
+export interface BackTestResult {
+  summary: string;
+  runs: { value: string; streams: Digest[] }[];
+}
+
+export interface AlertState {
+  name: string;
+  keys: { total: number; rows: Row[] } | null;
+}
+
 export interface Figures {
   id: number;
   name: string;
@@ -38,6 +84,7 @@ export interface Figures {
   rows_in: number;
   rows_out: number;
   late: number;
+  busy_seconds: number;
   state_bytes: number;
   queued_messages: number;
   heartbeat: string | null;
@@ -48,6 +95,7 @@ export interface Figures {
 export interface Source extends Figures {
   rows: number;
   malformed: number;
+  silent_seconds: number | null;
   queries: string[];
 }
 
@@ -61,6 +109,7 @@ export interface Query {
   name: string;
   state: 'running' | 'paused' | 'ended' | 'failed';
   error: string | null;
+  silent_seconds: number | null;
   notes: string[];
   warnings: string[];
   added: boolean;
@@ -96,6 +145,7 @@ export interface Estimate {
   sink: number;
   seconds: number | null;
   path: number[];
+  stalled: boolean;
 }
 
 export interface Graph {

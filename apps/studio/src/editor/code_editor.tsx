@@ -1,5 +1,11 @@
 // CodeMirror, with one problem at a time marked in place.
-import { autocompletion, closeBrackets, closeBracketsKeymap } from '@codemirror/autocomplete';
+import {
+  acceptCompletion,
+  autocompletion,
+  closeBrackets,
+  closeBracketsKeymap,
+  completionKeymap,
+} from '@codemirror/autocomplete';
 import { defaultKeymap, history, historyKeymap } from '@codemirror/commands';
 import { bracketMatching } from '@codemirror/language';
 import { lintGutter, lintKeymap, setDiagnostics, type Diagnostic } from '@codemirror/lint';
@@ -18,6 +24,7 @@ export interface Mark {
 }
 
 interface Props {
+  /** Only the first counts. Another text needs another editor, whose history cannot bring the old one back. */
   text: string;
   hint: string;
   mark?: Mark;
@@ -45,30 +52,30 @@ export function CodeEditor(props: Props): JSX.Element {
       return true;
     };
     const editor = new EditorView({
+      doc: props.text,
       parent: parent.current ?? undefined,
       extensions: [
         [lineNumbers(), lintGutter(), history(), drawSelection(), bracketMatching(), closeBrackets(), highlighting],
-        autocompletion({ override: [(context) => complete(context, latest.current.vocabulary)] }),
-        // Tab is left alone, so that the keyboard can leave the editor.
+        autocompletion({
+          defaultKeymap: false,
+          interactionDelay: 0,
+          override: [(context) => complete(context, latest.current.vocabulary)],
+        }),
+        // Enter never completes. Without a completion Tab is left alone, so that the keyboard can leave the editor.
+        keymap.of([{ key: 'Tab', run: acceptCompletion }, ...completionKeymap.filter(({ key }) => key !== 'Enter')]),
         keymap.of([{ key: 'Mod-Enter', run: submit }, ...closeBracketsKeymap, ...defaultKeymap]),
         keymap.of([...historyKeymap, ...lintKeymap]),
         placeholder(props.hint),
         EditorView.lineWrapping,
         EditorView.contentAttributes.of({ 'aria-label': 'Plan' }),
         EditorView.updateListener.of(({ docChanged, state }) => {
-          if (docChanged && state.doc.toString() !== latest.current.text) latest.current.onChange(state.doc.toString());
+          if (docChanged) latest.current.onChange(state.doc.toString());
         }),
       ],
     });
     view.current = editor;
     return () => editor.destroy();
   }, []);
-
-  useLayoutEffect(() => {
-    const doc = view.current?.state.doc;
-    if (!doc || doc.toString() === props.text) return;
-    view.current?.dispatch({ changes: { from: 0, to: doc.length, insert: props.text } });
-  }, [props.text]);
 
   useEffect(() => {
     const state = view.current?.state;

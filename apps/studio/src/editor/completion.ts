@@ -1,39 +1,70 @@
 // Completion from the catalogue and from the streams that are running.
 import type { Completion, CompletionContext, CompletionResult } from '@codemirror/autocomplete';
-import type { Catalogue, Language, Stream } from '../data/types';
+import type { Catalogue, Column, Language, Stream } from '../data/types';
 import { sqlKeywords } from './highlighting';
+import { quotedText, type DataFile } from './use_files';
 
 export interface Vocabulary {
   catalogue?: Catalogue;
   streams: Stream[];
+  files: DataFile[];
   language: Language;
 }
 
 const directives = `#DEFINE #UNDEF #INCLUDE #IF #IFDEF #IFNDEF #ELSE #ENDIF #LOOP #ENDLOOP #PARSER #QNAME #QUERY
   #DOREWRITE #DOQUERYSHARING`.split(/\s+/);
 
-/** The brackets that are open at the end of the text, each with the word before it, and whether a string is. */
-function surroundings(text: string): { open: { bracket: string; word: string }[]; inString: boolean } {
-  const open = [];
-  let inString = false;
-  for (const [token, word = '', bracket, , closed] of text.matchAll(
-    /(\w*)\s?([([{])|[)\]}]|\w+|\/\/.*|--\s.*|(['"])(?:\\[^]|(?!\3)[^\\])*(\3)?/g,
-  )) {
-    inString = /^['"]/.test(token) && !closed;
-    if (bracket) open.push({ bracket, word });
-    else if (/^[)\]}]/.test(token)) open.pop();
-  }
-  return { open, inString };
+interface Surroundings {
+  /** The brackets that are open, each with the word before it. */
+  open: { bracket: string; word: string }[];
+  /** The string that is open, with its quote. */
+  string?: string;
+  inComment: boolean;
 }
 
-function expressionWords({ catalogue, streams }: Vocabulary, text: string): Completion[] {
-  const words = new Set(text.toLowerCase().match(/\w+/g));
-  const mentioned = streams.filter(({ name }) => words.has(name.toLowerCase()));
-  const columns = new Map(
-    (mentioned.length > 0 ? mentioned : streams).flatMap((s) => s.columns.map((c) => [c.name, c])),
-  );
+const sqlTokens = /(\w*)\s?([([{])|[)\]}]|\w+|(?:\/\/|--).*|\/\*[^]*?(?:\*\/|$)|(['"`])(?:(?!\3)[^])*(\3)?/g;
+const pqlTokens = /(\w*)\s?([([{])|[)\]}]|\w+|\/\/.*|\/\*[^]*?(?:\*\/|$)|(['"])(?:\\[^]|(?!\3)[^\\])*(\3)?/g;
+
+/** At the end of the text. */
+function surroundings(text: string, isSql: boolean): Surroundings {
+  const found: Surroundings = { open: [], inComment: false };
+  for (const { 0: token, 1: word = '', 2: bracket, 3: quote, 4: closed, index } of text.matchAll(
+    isSql ? sqlTokens : pqlTokens,
+  )) {
+    found.string = quote && !closed ? token : undefined;
+    found.inComment = /^(\/\/|--|\/\*(?![^]*\*\/$))/.test(token) && index + token.length === text.length;
+    if (bracket) found.open.push({ bracket, word });
+    else if (/^[)\]}]/.test(token)) found.open.pop();
+  }
+  return found;
+}
+
+export function mentions(text: string, name: string): boolean {
+  const literal = name.replace(/[^\p{L}\p{N}_ ]/gu, (sign) => `\\u{${sign.codePointAt(0)?.toString(16)}}`);
+  return new RegExp(`(?<!\\w)${literal}(?!\\w)`, 'iu').test(text);
+}
+
+export function quotedName(name: string, isSql: boolean): string {
+  if (/^[A-Za-z_]\w*$/.test(name) && !(isSql && sqlKeywords.includes(name.toUpperCase()))) return name;
+  return isSql ? `"${name.replaceAll('"', '""')}"` : `{${name}}`;
+}
+
+function columnsIn({ streams, files }: Vocabulary, text: string): Column[] {
+  const mentioned = [...streams, ...files].filter(({ name }) => mentions(text, name));
+  const columns = (mentioned.length > 0 ? mentioned : streams).flatMap((each) => each.columns ?? []);
+  return [...new Map(columns.map((column) => [column.name, column])).values()];
+}
+
+function expressionWords(vocabulary: Vocabulary, text: string, isSql: boolean): Completion[] {
+  const { catalogue } = vocabulary;
   return [
-    ...[...columns.values()].map(({ name, type }) => ({ label: name, detail: type, type: 'variable', boost: 1 })),
+    ...columnsIn(vocabulary, text).map(({ name, type }) => ({
+      label: name,
+      apply: quotedName(name, isSql),
+      detail: type,
+      type: 'variable',
+      boost: 1,
+    })),
     ...(catalogue?.functions ?? []).map((f) => ({
       label: f.name,
       detail: f.signature,
@@ -44,20 +75,31 @@ function expressionWords({ catalogue, streams }: Vocabulary, text: string): Comp
   ];
 }
 
-function streamNames({ streams }: Vocabulary, text: string): Completion[] {
+function streamNames({ streams }: Vocabulary, text: string, isSql: boolean): Completion[] {
   const declared = [...text.matchAll(/^\s*(\w+)\s*:{0,2}=\s*\w+\(/gm)].map(([, name = '']) => name);
   const names = new Set([...streams.map(({ name }) => name).filter((name) => !name.includes('.')), ...declared]);
-  return [...names].map((label) => ({ label, detail: 'stream', type: 'namespace', boost: 2 }));
+  return [...names].map((label) => ({
+    label,
+    apply: isSql ? quotedName(label, true) : label,
+    detail: 'stream',
+    type: 'namespace',
+    boost: 2,
+  }));
 }
 
-function optionsAt(before: string, text: string, vocabulary: Vocabulary): Completion[] {
-  const { open, inString } = surroundings(before);
-  const parser = [...before.matchAll(/^\s*#PARSER\s+(\w+)/gim)].at(-1)?.[1] ?? vocabulary.language;
-  if (parser.toLowerCase() !== 'pql') {
-    const keywords = sqlKeywords.map((label) => ({ label, type: 'keyword' }));
-    return inString ? [] : [...keywords, ...streamNames(vocabulary, text), ...expressionWords(vocabulary, text)];
-  }
-  if (inString) return expressionWords(vocabulary, text);
+function sqlOptions(text: string, vocabulary: Vocabulary): Completion[] {
+  const keywords = sqlKeywords.map((label) => ({ label, type: 'keyword' }));
+  const files = vocabulary.files.map(({ name }) => ({ label: name, apply: quotedText(name), detail: 'file' }));
+  return [...keywords, ...files, ...streamNames(vocabulary, text, true), ...expressionWords(vocabulary, text, true)];
+}
+
+function pqlOptions(
+  before: string,
+  { open, string }: Surroundings,
+  text: string,
+  vocabulary: Vocabulary,
+): Completion[] {
+  if (string) return expressionWords(vocabulary, text, false);
   const operators = vocabulary.catalogue?.operators ?? [];
   if (open.at(-1)?.bracket === '{') {
     const operator = operators.find(({ name }) => name === open.at(-2)?.word.toUpperCase());
@@ -75,16 +117,36 @@ function optionsAt(before: string, text: string, vocabulary: Vocabulary): Comple
     info: `${help}\n\n${example}`,
     type: 'class',
   }));
-  return [...calls, ...streamNames(vocabulary, text)];
+  return [...calls, ...streamNames(vocabulary, text, false)];
 }
 
 export function complete(context: CompletionContext, vocabulary: Vocabulary): CompletionResult | null {
-  const word = context.matchBefore(/#\w*|[A-Za-z_]\w*/);
+  const text = context.state.doc.toString();
+  const before = text.slice(0, context.pos);
+  const parser = [...before.matchAll(/^\s*#PARSER\s+(\w+)/gim)].at(-1)?.[1] ?? vocabulary.language;
+  const isSql = parser.toLowerCase() !== 'pql';
+  const around = surroundings(before, isSql);
+  if (around.inComment) return null;
+  if (around.string) {
+    const from = context.pos - around.string.length + 1;
+    const isPath = /\b(FROM|JOIN|ON|filename\s*=)\s*'$/i.test(text.slice(0, from));
+    if (isPath)
+      return {
+        from,
+        options: vocabulary.files.map(({ name }) => ({ label: name, apply: quotedText(name).slice(1, -1) })),
+      };
+    const isName = isSql && around.string.startsWith('"');
+    if (isName)
+      return { from, options: columnsIn(vocabulary, text).map(({ name, type }) => ({ label: name, detail: type })) };
+    if (isSql) return null;
+  }
+  const word = context.matchBefore(/#\w*|[A-Za-z_\u00c0-\u1fff][\w\u00c0-\u1fff]*/);
   if (!word && !context.explicit) return null;
   const from = word?.from ?? context.pos;
-  const text = context.state.doc.toString();
   const options = word?.text.startsWith('#')
     ? directives.map((label) => ({ label, type: 'keyword' }))
-    : optionsAt(text.slice(0, from), text, vocabulary);
+    : isSql
+      ? sqlOptions(text, vocabulary)
+      : pqlOptions(text.slice(0, from), around, text, vocabulary);
   return { from, options, validFor: /^#?\w*$/ };
 }

@@ -5,7 +5,9 @@ import { tags } from '@lezer/highlight';
 
 export const sqlKeywords = `SELECT DISTINCT FROM WHERE GROUP BY HAVING AS AND OR NOT NULL IS IN BETWEEN LIKE CASE WHEN
   THEN ELSE END JOIN LEFT INNER CROSS ON USING EXISTS UNION INTERSECT EXCEPT ALL CREATE STREAM TABLE VIEW QUERY SINK
-  WITH RANGE ROWS SLIDE SESSION PARTITION INTERVAL SECONDS MINUTES HOURS DAYS TRUE FALSE`.split(/\s+/);
+  WITH RANGE ROWS SLIDE SESSION PARTITION INTERVAL SECONDS MINUTES HOURS DAYS TRUE FALSE
+  ORDER LIMIT ASC DESC OVER WINDOW QUALIFY PRECEDING FOLLOWING ASOF RIGHT FULL FILTER EMIT FINAL
+  ALERT PER FIRE FOR RESOLVE FORGET AFTER REPORT SILENT`.split(/\s+/);
 
 interface State {
   /** What ends the string or comment that the position is in. */
@@ -32,7 +34,7 @@ const language = StreamLanguage.define<State>({
   languageData: { commentTokens: { line: '///' } },
   token(stream, state) {
     if (state.closer) return finish(stream, state);
-    if (stream.match(/^(\/\/|--(\s|$)).*/)) return 'comment';
+    if (stream.match(/^(\/\/|--).*/)) return 'comment';
     if (stream.match(/^#\w+|^\$\{[^}]*\}/)) return 'meta';
     if (stream.match(/^\d+(\.\d+)?(e[+-]?\d+)?/i)) return 'number';
     if (stream.match(/^[A-Za-z_]\w*/)) return wordKind(stream.current(), stream);

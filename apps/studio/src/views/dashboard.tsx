@@ -1,9 +1,10 @@
 import type { JSX } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
+import { useContext, useMemo, useState } from 'preact/hooks';
 import { panelsForResults, panelsIn, type Layout, type Panel } from '../charts/layout';
 import { AddPanel, Panels } from '../charts/panels';
 import { Empty } from '../controls';
-import { get, messageOf } from '../data/api';
+import { get, load, messageOf } from '../data/api';
+import { FeedContext, frozen, type Feed } from '../data/feed';
 import { useLoaded, useRemembered } from '../data/hooks';
 import type { Stream } from '../data/types';
 import { SavedFiles } from './saved_files';
@@ -11,6 +12,7 @@ import type { Service } from './service';
 
 interface Board {
   name: string;
+  version: string;
   panels: Panel[];
   unsaved: boolean;
 }
@@ -24,22 +26,24 @@ export interface BoardState {
 
 async function loadDefault(): Promise<Board | null> {
   if (!(await get<string[]>('layouts')).includes('default')) return null;
-  return { name: 'default', panels: panelsIn(await get<Layout>('layouts/default')), unsaved: false };
+  const { content, version } = await load<Layout>('layouts/default');
+  return { name: 'default', version, panels: panelsIn(content), unsaved: false };
 }
 
 /** What the user has arranged in this tab, or else the layout called default, or else a panel for each result. */
 export function useBoard(streams: Stream[]): BoardState {
-  const [own, setBoard] = useRemembered<Board | null>('board', null);
+  const [own, setBoard] = useRemembered<Board | null>('layout', null);
   const { value: saved, error } = useLoaded(loadDefault);
   const guessed = useMemo(() => panelsForResults(streams), [streams.map(({ id }) => id).join()]);
   const isLoading = saved === undefined && !error;
-  const board = own ?? saved ?? (isLoading ? undefined : { name: '', panels: guessed, unsaved: false });
+  const board = own ?? saved ?? (isLoading ? undefined : { name: '', version: '', panels: guessed, unsaved: false });
   return { board, error: own ? undefined : error, setBoard };
 }
 
 export function Dashboard({ service, state }: { service: Service; state: BoardState }): JSX.Element {
   const { board, setBoard } = state;
-  const [frozen, setFrozen] = useState(false);
+  const live = useContext(FeedContext);
+  const [held, hold] = useState<Feed>();
   if (!board) return <Empty>Loading…</Empty>;
   const { panels } = board;
   const change = (changed: Panel[]): void => setBoard({ ...board, panels: changed, unsaved: true });
@@ -47,7 +51,7 @@ export function Dashboard({ service, state }: { service: Service; state: BoardSt
     <>
       <div class="tools">
         <AddPanel panels={panels} onChange={change} />
-        <button aria-pressed={frozen} onClick={() => setFrozen(!frozen)}>
+        <button aria-pressed={!!held} onClick={() => hold(held ? undefined : frozen(live.feed))}>
           Freeze
         </button>
         <span class="grow" />
@@ -55,10 +59,14 @@ export function Dashboard({ service, state }: { service: Service; state: BoardSt
           noun="layout"
           session={service.session}
           current={board.name}
+          version={board.version}
           content={{ format: 1, panels }}
           unsaved={board.unsaved}
-          onOpened={(name, layout) => setBoard({ name, panels: panelsIn(layout), unsaved: false })}
-          onSaved={(name) => setBoard({ name, panels, unsaved: false })}
+          onOpened={(name, version, layout) => {
+            if (!board.unsaved || confirm('Discard the changes to this layout?'))
+              setBoard({ name, version, panels: panelsIn(layout), unsaved: false });
+          }}
+          onSaved={(name, version) => setBoard({ name, version, panels, unsaved: !name })}
         />
       </div>
       {!!state.error && (
@@ -71,7 +79,9 @@ export function Dashboard({ service, state }: { service: Service; state: BoardSt
           No query is running. Write one in the <a href="#editor">editor</a>.
         </Empty>
       ) : (
-        <Panels panels={panels} onChange={change} frozen={frozen} />
+        <FeedContext.Provider value={{ ...live, feed: held ?? live.feed }}>
+          <Panels panels={panels} onChange={change} />
+        </FeedContext.Provider>
       )}
     </>
   );

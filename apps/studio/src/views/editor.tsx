@@ -5,20 +5,18 @@ import { panelFor } from '../charts/layout';
 import { PanelBody } from '../charts/panel_body';
 import { ActionStatus, Choice, TextField } from '../controls';
 import { get, pathOf, send } from '../data/api';
+import { fromScript, keptDrafts, scriptOf, type DraftState } from '../data/drafts';
 import { useAction, useLoaded } from '../data/hooks';
-import type { Catalogue, Checked, Language, Query, Stream, Submission } from '../data/types';
+import type { Catalogue, Language, Query, Stream, Submission } from '../data/types';
 import { CodeEditor } from '../editor/code_editor';
+import { mentions } from '../editor/completion';
 import { useCheck } from '../editor/use_check';
+import { useFiles } from '../editor/use_files';
+import { shortened } from '../format';
+import { BackTest } from './back_test';
+import { Readable } from './readable';
 import { SavedFiles } from './saved_files';
 import { whyNot, type Service } from './service';
-
-export interface Draft extends Submission {
-  /** The script that it came from, and its text when it was last opened, saved or added. */
-  file: string;
-  kept: string;
-}
-
-export const emptyDraft: Draft = { name: '', plan: '', language: 'pql', file: '', kept: '' };
 
 function columnsText({ columns }: Stream): string {
   return columns.map(({ name, type }) => `${name} ${type}`).join(', ');
@@ -39,13 +37,32 @@ function Preview({ stream, service }: { stream: Stream; service: Service }): JSX
   );
 }
 
-interface Props {
-  service: Service;
-  draft: Draft;
-  change: (parts: Partial<Draft>) => void;
+function stemOf(file: string): string {
+  return file.replace(/\.(pql|sql)$/, '');
 }
 
-export function Editor({ service, draft, change }: Props): JSX.Element {
+/** For a script that does not name its query: the one that runs its text, or that is called as its file is. */
+async function queryOf(file: string, plan: string, queries: Query[]): Promise<Submission | undefined> {
+  const added = queries.filter((query) => query.added).map(({ name }) => get<Submission>(pathOf('queries', name)));
+  const running = await Promise.all(added);
+  return running.find((each) => each.plan === plan) ?? running.find(({ name }) => name === stemOf(file));
+}
+
+function OtherDrafts({ drafts: { draft, replace } }: { drafts: DraftState }): JSX.Element {
+  const others = keptDrafts().filter(({ plan }) => plan !== draft.plan);
+  if (others.length === 0) return <></>;
+  return (
+    <Choice
+      label="Unsaved in other tabs"
+      value=""
+      options={[['', '…'], ...others.map(({ id, name, plan }): [string, string] => [id, shortened(name || plan, 40)])]}
+      onChange={(chosen) => others.filter(({ id }) => id === chosen).forEach(replace)}
+    />
+  );
+}
+
+export function Editor({ service, drafts }: { service: Service; drafts: DraftState }): JSX.Element {
+  const { draft, change, replace } = drafts;
   const { plan, language } = draft;
   const submission = { name: draft.name.trim(), plan, language };
   const catalogue = useLoaded(() => get<Catalogue>('catalogue')).value;
@@ -55,20 +72,30 @@ export function Editor({ service, draft, change }: Props): JSX.Element {
   const readable = service.streams.filter(({ name }) => !name.includes('.'));
   const { checked, problem, mark } = useCheck(submission, !refusal && !isEmpty, readable.map(({ id }) => id).join());
   const running = service.queries.find(({ name }) => name === submission.name);
+  const { files, look } = useFiles(plan, !refusal);
+  const inputs = readable.filter(({ name }) => !running?.streams.includes(name) && mentions(plan, name));
 
   const submit = (): void => {
     if (refusal || isEmpty) return;
-    if (running && !confirm(`Replace the query “${running.name}”? It starts again without its state.`)) return;
+    const isItsOwn = draft.added !== '' || draft.file !== '';
+    if (running && !isItsOwn && !confirm(`Replace the running query “${running.name}”?`)) return;
     action.run(async () => {
-      if (running) {
-        await send<Checked>('POST', 'check', submission);
-        await send('DELETE', pathOf('queries', running.name));
-      }
-      const { name } = await send<Query>('POST', 'queries', submission);
-      change({ name, kept: draft.file ? draft.kept : plan });
+      const named = { ...submission, name: submission.name || (/#QNAME/i.test(plan) ? '' : stemOf(draft.file)) };
+      const { name } = await send<Query>(
+        running ? 'PUT' : 'POST',
+        running ? pathOf('queries', running.name) : 'queries',
+        named,
+      );
+      change({ name, added: plan });
       service.refresh();
-      return `Added the query “${name}”.`;
+      return `${running ? 'Replaced' : 'Added'} the query “${name}”.`;
     });
+  };
+  const open = async (file: string, version: string, { text }: { text: string }): Promise<void> => {
+    const opened = fromScript(file, text);
+    const written = /^\s*#QNAME +(.*\S)/im.exec(text)?.[1];
+    const name = written ?? (await queryOf(file, text, service.queries))?.name ?? '';
+    replace({ ...opened, name, file, version, saved: scriptOf({ ...opened, name }) });
   };
   const write = (text: string): void => {
     action.clear();
@@ -78,8 +105,8 @@ export function Editor({ service, draft, change }: Props): JSX.Element {
   const input = readable[0]?.name ?? 'plant';
   const column = readable[0]?.columns.find(({ type }) => ['Integer', 'Long', 'Double'].includes(type))?.name ?? 'temp';
   const hint = [
-    `For example, in PQL: high = SELECT({predicate='${column} > 90'}, ${input})`,
-    `Or with the language set to SQL: SELECT * FROM ${input} WHERE ${column} > 90`,
+    `For example: SELECT * FROM ${input} WHERE ${column} > 90`,
+    `Or: CREATE ALERT high ON ${input} FIRE WHEN ${column} > 90 FOR 2 MINUTES`,
   ].join('\n');
   return (
     <>
@@ -94,34 +121,36 @@ export function Editor({ service, draft, change }: Props): JSX.Element {
           label="Language"
           value={language}
           options={[
-            ['pql', 'PQL'],
             ['sql', 'SQL'],
+            ['pql', 'PQL'],
           ]}
           onChange={(chosen) => change({ language: chosen as Language })}
         />
         <button class="primary" disabled={!!refusal || isEmpty} title={refusal ?? 'Ctrl+Enter'} onClick={submit}>
           {running ? 'Replace query' : 'Add query'}
         </button>
+        <button onClick={() => replace({})}>New</button>
+        <OtherDrafts drafts={drafts} />
         <span class="grow" />
         <SavedFiles<{ text: string }>
           noun="script"
           session={service.session}
           current={draft.file}
-          content={{ text: plan }}
-          unsaved={plan !== draft.kept}
-          complete={(name) => `${name.replace(/\.(pql|sql)$/, '')}.${language}`}
-          onOpened={(file, { text }) =>
-            change({ name: '', plan: text, language: file.endsWith('.sql') ? 'sql' : 'pql', file, kept: text })
-          }
-          onSaved={(file) => change({ file, kept: plan })}
+          version={draft.version}
+          content={{ text: scriptOf(draft) }}
+          unsaved={scriptOf(draft) !== draft.saved}
+          complete={(name) => `${stemOf(name)}.${language}`}
+          onOpened={open}
+          onSaved={(file, version) => change({ file, version, saved: scriptOf(draft) })}
         />
       </div>
       <div class="split">
         <div class="stack">
           <CodeEditor
             {...{ hint, mark }}
+            key={draft.id}
             text={plan}
-            vocabulary={{ catalogue, language, streams: [...readable, ...(checked?.streams ?? [])] }}
+            vocabulary={{ catalogue, language, files, streams: [...readable, ...(checked?.streams ?? [])] }}
             onChange={write}
             onSubmit={submit}
           />
@@ -130,6 +159,9 @@ export function Editor({ service, draft, change }: Props): JSX.Element {
             <div aria-live="polite">
               {problem && <pre class="bad">{problem}</pre>}
               {running?.error && <pre class="bad">The running query has failed: {running.error}</pre>}
+              {running?.warnings.map(
+                (warning) => !checked?.warnings.includes(warning) && <p class="warn">{warning}</p>,
+              )}
               {checked && <p class="good">The plan is valid.</p>}
               {checked?.warnings.map((warning) => (
                 <p key={warning} class="warn">
@@ -147,23 +179,19 @@ export function Editor({ service, draft, change }: Props): JSX.Element {
                 ),
             )}
           </div>
+          <BackTest
+            key={`test ${draft.id}`}
+            {...{ submission, inputs }}
+            files={files.map(({ name }) => name)}
+            refusal={refusal ?? (isEmpty ? 'Write a rule first' : undefined)}
+          />
           {service.streams.map(
             (stream) =>
               stream.result &&
               running?.streams.includes(stream.name) && <Preview key={stream.name} stream={stream} service={service} />,
           )}
         </div>
-        <aside class="card" aria-label="Streams to read">
-          <h2>Streams to read</h2>
-          <p class="quiet">Ctrl+Space completes, F8 goes to the error, and Ctrl+Enter adds the query.</p>
-          {readable.length === 0 && <p>There is none yet. Declare a source with CSVFILESOURCE or ACCESS.</p>}
-          {readable.map((stream) => (
-            <details key={stream.name}>
-              <summary>{stream.name}</summary>
-              <dl>{stream.columns.map(({ name, type }) => [<dt>{name}</dt>, <dd>{type}</dd>])}</dl>
-            </details>
-          ))}
-        </aside>
+        <Readable streams={readable} {...{ files, look }} />
       </div>
     </>
   );

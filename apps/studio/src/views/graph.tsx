@@ -9,15 +9,28 @@ import { GraphPicture, type PictureProps } from './graph_picture';
 import type { Service } from './service';
 
 /** Averaged over the last few answers, so that a slow stream does not flicker. */
-function useRates(graph: Graph | undefined): PictureProps['rateOf'] {
+function useRates(graph: Graph | undefined): Pick<PictureProps, 'rateOf' | 'shareOf'> {
   const recent = useRef<Graph[]>([]);
-  if (graph && recent.current.at(-1) !== graph) recent.current = [...recent.current.slice(-5), graph];
+  const last = recent.current.at(-1);
+  // After a restart the same ids stand for other nodes, whose counts have begun again.
+  const hasRestarted = graph?.nodes.some(
+    ({ id, busy_seconds: busy }) => busy < (last?.nodes.find((node) => node.id === id)?.busy_seconds ?? 0) / 2,
+  );
+  if (graph && last !== graph) recent.current = [...(hasRestarted ? [] : recent.current.slice(-5)), graph];
   const oldest = recent.current[0];
   const seconds = (graph?.clock_seconds ?? 0) - (oldest?.clock_seconds ?? 0);
   const before = new Map(oldest?.nodes.map((node) => [node.id, node]));
-  return (node, port) => {
-    const rows = (node.inputs[port]?.rows ?? 0) - (before.get(node.id)?.inputs[port]?.rows ?? 0);
-    return seconds > 0 && rows >= 0 ? rows / seconds : undefined;
+  const busyOf = (node: GraphNode): number => Math.max(0, node.busy_seconds - (before.get(node.id)?.busy_seconds ?? 0));
+  const lately = (graph?.nodes ?? []).reduce((sum, node) => sum + busyOf(node), 0);
+  const ever = (graph?.nodes ?? []).reduce((sum, node) => sum + node.busy_seconds, 0);
+  return {
+    rateOf(node, port) {
+      const rows = (node.inputs[port]?.rows ?? 0) - (before.get(node.id)?.inputs[port]?.rows ?? 0);
+      return seconds > 0 && rows >= 0 ? rows / seconds : undefined;
+    },
+    // While nothing runs, as after a file has ended, the shares are of the whole run.
+    shareOf: (node) =>
+      lately > ever / 1e6 + 1e-3 ? busyOf(node) / lately : ever > 0 ? node.busy_seconds / ever : undefined,
   };
 }
 
@@ -36,6 +49,7 @@ function NodeDetails({ node, nodes, service }: { node: GraphNode; nodes: GraphNo
     'Rows in': node.role !== 'source' && countText(node.rows_in),
     'Rows out': node.role !== 'sink' && countText(node.rows_out),
     'Late rows': node.late > 0 && countText(node.late),
+    'Processor time': durationText(node.busy_seconds),
     State: bytesText(node.state_bytes),
     'Queued batches': countText(node.queued_messages),
     'Heartbeat (UTC)': heartbeatText(node),
@@ -62,9 +76,21 @@ function NodeDetails({ node, nodes, service }: { node: GraphNode; nodes: GraphNo
   );
 }
 
+function EstimateText({ estimate: { stalled, seconds } }: { estimate: Estimate }): JSX.Element {
+  if (stalled) {
+    return (
+      <span class="warn">
+        The query is stalled, so no estimate holds. <a href="#queries">Queries</a> says why.
+      </span>
+    );
+  }
+  if (seconds === null) return <span>Its latency has no bound at these rates.</span>;
+  return <span>Estimated latency in real time: {durationText(seconds)}</span>;
+}
+
 export function GraphView({ service }: { service: Service }): JSX.Element {
   const { value: graph, error } = useLoaded(() => get<Graph>('graph'), 1000);
-  const rateOf = useRates(graph);
+  const rates = useRates(graph);
   const [chosenQuery, setQuery] = useState('');
   const [sink, setSink] = useState('');
   const [selected, setSelected] = useState<number>();
@@ -98,11 +124,7 @@ export function GraphView({ service }: { service: Service }): JSX.Element {
               options={estimates.map((each) => [`${each.sink}`, nameOf(each)])}
               onChange={setSink}
             />
-            <span>
-              {estimate.seconds === null
-                ? 'Its latency has no bound at these rates.'
-                : `Estimated latency in real time: ${durationText(estimate.seconds)}`}
-            </span>
+            <EstimateText estimate={estimate} />
           </>
         ) : (
           <span class="quiet">Latency is estimated once time moves at every source of a query.</span>
@@ -118,7 +140,7 @@ export function GraphView({ service }: { service: Service }): JSX.Element {
       <div class="split">
         <div class="card graph">
           <GraphPicture
-            {...{ nodes, rateOf, holdingBack, selected, zoom }}
+            {...{ ...rates, nodes, holdingBack, selected, zoom }}
             critical={estimate?.path ?? []}
             shared={sharedNodes(graph.nodes)}
             onSelect={setSelected}
@@ -135,7 +157,10 @@ export function GraphView({ service }: { service: Service }): JSX.Element {
           {node ? (
             <NodeDetails node={node} nodes={nodes} service={service} />
           ) : (
-            <p class="quiet">Edges show rows a second. Click a box, or reach it with Tab, for its figures.</p>
+            <p class="quiet">
+              Edges show rows a second, and boxes their share of the processor time. Click a box, or reach it with Tab,
+              for its figures.
+            </p>
           )}
         </aside>
       </div>

@@ -3,14 +3,16 @@ import dagre from '@dagrejs/dagre';
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { GraphNode } from '../data/types';
-import { rateText, shortened } from '../format';
+import { rateText, shareText, shortened } from '../format';
 
-const box = { width: 128, height: 44 };
+const box = { width: 128, height: 58 };
 
 export interface PictureProps {
   nodes: GraphNode[];
   /** Rows a second into that port of that node, once known. */
   rateOf: (node: GraphNode, port: number) => number | undefined;
+  /** Its part of the processor time that all the nodes took lately, from 0 to 1. */
+  shareOf: (node: GraphNode) => number | undefined;
   critical: number[];
   shared: Set<number>;
   holdingBack: Set<number | null>;
@@ -32,7 +34,10 @@ function layOut(nodes: GraphNode[]): dagre.graphlib.Graph {
 
 export function GraphPicture(props: PictureProps): JSX.Element {
   const { nodes, critical, shared, holdingBack } = props;
-  const graph = useMemo(() => layOut(nodes), [nodes.map(({ id }) => id).join()]);
+  const graph = useMemo(
+    () => layOut(nodes),
+    [JSON.stringify(nodes.map(({ id, inputs }) => [id, inputs.map(({ node }) => node)]))],
+  );
   const { width = 0, height = 0 } = graph.graph();
 
   const edge = (node: GraphNode, from: number, port: number): JSX.Element => {
@@ -49,10 +54,14 @@ export function GraphPicture(props: PictureProps): JSX.Element {
     );
   };
 
-  const vertex = ({ id, role, kind, name }: GraphNode): JSX.Element => {
+  const greatestShare = Math.max(...nodes.map((node) => props.shareOf(node) ?? 0));
+  const vertex = (node: GraphNode): JSX.Element => {
+    const { id, role, kind, name } = node;
+    const share = props.shareOf(node);
+    const busiest = !!share && share === greatestShare;
     const { x, y } = graph.node(`${id}`);
     const flag = holdingBack.has(id) ? 'holds time back' : shared.has(id) ? 'shared' : '';
-    const marks = { shared: shared.has(id), holding: holdingBack.has(id), critical: critical.includes(id) };
+    const marks = { shared: shared.has(id), holding: holdingBack.has(id), critical: critical.includes(id), busiest };
     const classes = Object.entries(marks).flatMap(([mark, isSet]) => (isSet ? [mark] : []));
     return (
       <g
@@ -61,7 +70,9 @@ export function GraphPicture(props: PictureProps): JSX.Element {
         transform={`translate(${x - box.width / 2},${y - box.height / 2})`}
         role="button"
         tabindex={0}
-        aria-label={[`${kind} ${name}`, flag, marks.critical && 'on the critical path'].filter(Boolean).join(', ')}
+        aria-label={[`${kind} ${name}`, flag, marks.critical && 'on the critical path', busiest && 'the busiest']
+          .filter(Boolean)
+          .join(', ')}
         aria-pressed={id === props.selected}
         onClick={() => props.onSelect(id)}
         onFocus={() => props.onSelect(id)}
@@ -69,10 +80,13 @@ export function GraphPicture(props: PictureProps): JSX.Element {
         <title>{`${kind} ${name}`}</title>
         <rect {...box} rx={role === 'operator' ? 5 : 18} />
         <text class="kind" x={box.width / 2} y={17}>
-          {shortened(kind, 15)}
+          {shortened(kind, 14)}
         </text>
         <text x={box.width / 2} y={35}>
           {shortened(name, 16)}
+        </text>
+        <text class="share" x={box.width / 2} y={51}>
+          {share !== undefined && `${shareText(share)}${busiest ? ', the busiest' : ''}`}
         </text>
         {flag && (
           <text class="flag" x={box.width - 4} y={-4}>

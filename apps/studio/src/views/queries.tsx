@@ -1,11 +1,35 @@
 // The queries with their sinks and the reasons for a silence, and the sources.
 import type { JSX } from 'preact';
-import { ActionStatus, Empty, Table } from '../controls';
+import { ActionStatus, Empty } from '../controls';
 import { get, pathOf, send } from '../data/api';
 import { useAction, useLoaded } from '../data/hooks';
-import type { Query, Source, Submission } from '../data/types';
-import { countText, durationText, heartbeatText } from '../format';
+import type { Query, Sink, Source, Submission } from '../data/types';
+import { durationText, heartbeatText } from '../format';
+import { numberColumn, Table, type TableColumn } from '../tables/table';
 import { whyNot, type Service } from './service';
+
+const sinkColumns: TableColumn<Sink>[] = [
+  { head: 'Sink', value: ({ name }) => name },
+  numberColumn('Rows', ({ rows }) => rows),
+  numberColumn('Undelivered', ({ undelivered }) => undelivered),
+  numberColumn('Median latency', (sink) => (sink.rows > 0 ? sink.latency_seconds.p50 : null), durationText),
+  numberColumn('99%', (sink) => (sink.rows > 0 ? sink.latency_seconds.p99 : null), durationText),
+];
+
+const sourceColumns: TableColumn<Source>[] = [
+  { head: 'Source', value: ({ name }) => name },
+  { head: 'Read by', value: ({ queries }) => queries.join(', ') },
+  { head: 'Event time (UTC)', value: heartbeatText },
+  numberColumn('Silent for', (source) => source.silent_seconds, durationText),
+  numberColumn('Rows', ({ rows }) => rows),
+  numberColumn('Late', ({ late }) => late),
+  numberColumn('Malformed', ({ malformed }) => malformed),
+];
+
+export function QueryBadge({ query: { state, silent_seconds: silence } }: { query: Query }): JSX.Element {
+  if (state !== 'running' || silence === null) return <span class={`badge ${state}`}>{state}</span>;
+  return <span class="badge paused">no input for {durationText(Math.floor(silence))}</span>;
+}
 
 function QueryCard({ query, service }: { query: Query; service: Service }): JSX.Element {
   const action = useAction();
@@ -26,17 +50,11 @@ function QueryCard({ query, service }: { query: Query; service: Service }): JSX.
     if (confirm(`Remove the query “${query.name}”? Its state is lost.`)) change('DELETE', path);
   };
   const isPaused = query.state === 'paused';
-  const sinks = query.sinks.map(({ name, rows, undelivered, latency_seconds: latency }) => [
-    name,
-    countText(rows),
-    countText(undelivered),
-    ...[latency.p50, latency.p99].map((seconds) => (rows > 0 ? durationText(seconds) : '')),
-  ]);
   return (
     <section class="card query" aria-label={`Query ${query.name}`}>
       <header>
         <h3>
-          {query.name} <span class={`badge ${query.state}`}>{query.state}</span>
+          {query.name} <QueryBadge query={query} />
         </h3>
         {query.added && (
           <button disabled={!!refusal} title={refusal} onClick={edit}>
@@ -69,8 +87,8 @@ function QueryCard({ query, service }: { query: Query; service: Service }): JSX.
           </li>
         ))}
       </ul>
-      {sinks.length > 0 && (
-        <Table heads={['Sink', 'Rows', 'Undelivered', 'Median latency', '99%']} rows={sinks} firstNumber={1} />
+      {query.sinks.length > 0 && (
+        <Table name={`${query.name} sinks`} columns={sinkColumns} rows={query.sinks} pageRows={20} />
       )}
       {query.streams.length > 0 && (
         <p class="chips">
@@ -95,21 +113,11 @@ export function Queries({ service }: { service: Service }): JSX.Element {
       </Empty>
     );
   }
-  const rows = sources.map((source) => [
-    source.name,
-    source.queries.join(', '),
-    heartbeatText(source),
-    ...[source.rows, source.late, source.malformed].map(countText),
-  ]);
   return (
     <>
       <h2>Sources</h2>
-      <div class="card scroll">
-        <Table
-          heads={['Source', 'Read by', 'Event time (UTC)', 'Rows', 'Late', 'Malformed']}
-          rows={rows}
-          firstNumber={3}
-        />
+      <div class="card panel">
+        <Table name="sources" columns={sourceColumns} rows={sources} pageRows={20} />
       </div>
       <h2>Queries</h2>
       <div class="grid">

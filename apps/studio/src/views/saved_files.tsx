@@ -2,7 +2,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { ActionStatus, Choice, TextField } from '../controls';
-import { get, pathOf, send } from '../data/api';
+import { ApiError, get, load, pathOf, store } from '../data/api';
 import { useAction, useLoaded } from '../data/hooks';
 import type { Session } from '../data/types';
 import { whyNot } from './service';
@@ -10,28 +10,43 @@ import { whyNot } from './service';
 interface Props<T> {
   noun: 'script' | 'layout';
   session: Session;
-  /** The name under which it was last opened or saved. */
+  /** The name under which it was last opened or saved, and that file's version. */
   current: string;
+  version: string;
   content: T;
   unsaved: boolean;
   complete?: (name: string) => string;
-  onOpened: (name: string, content: T) => void;
-  onSaved: (name: string) => void;
+  /** It asks before it discards anything. */
+  onOpened: (name: string, version: string, content: T) => void | Promise<void>;
+  /** After a deletion both are empty. */
+  onSaved: (name: string, version: string) => void;
+}
+
+/** Asks before it overwrites or deletes what this page has not seen. */
+async function storeOver(path: string, content: object | undefined, version: string): Promise<string> {
+  try {
+    return await store(path, content, version);
+  } catch (error) {
+    if (!(error instanceof ApiError) || error.status !== 412) throw error;
+    if (confirm(`${error.message}. ${content ? 'Overwrite' : 'Delete'} it anyway?`)) return store(path, content);
+    throw new Error(`Nothing was changed: ${error.message}.`);
+  }
 }
 
 export function SavedFiles<T extends object>(props: Props<T>): JSX.Element {
   const { noun, current, session } = props;
   const collection = `${noun}s`;
-  const names = useLoaded(() => get<string[]>(collection));
+  const names = useLoaded(() => get<string[]>(collection), 5000);
   const action = useAction();
   const [typed, setTyped] = useState<string>();
   const saved = names.value ?? [];
   const refusal = whyNot(session, true);
 
   const open = (name: string): void => {
-    if (!name || (props.unsaved && !confirm(`Discard the changes to this ${noun}?`))) return setTyped(undefined);
+    if (!name) return setTyped(undefined);
     action.run(async () => {
-      props.onOpened(name, await get<T>(pathOf(collection, name)));
+      const { content, version } = await load<T>(pathOf(collection, name));
+      await props.onOpened(name, version, content);
       setTyped(undefined);
       return '';
     });
@@ -40,11 +55,12 @@ export function SavedFiles<T extends object>(props: Props<T>): JSX.Element {
     event.preventDefault();
     const given = (typed ?? current).trim();
     const name = props.complete?.(given) ?? given;
-    if (name !== current && saved.includes(name) && !confirm(`Replace the saved ${noun} “${name}”?`)) return;
     action.run(async () => {
       if (!given) throw new Error(`Give the ${noun} a name first.`);
-      await send('PUT', pathOf(collection, name), props.content);
-      props.onSaved(name);
+      props.onSaved(
+        name,
+        await storeOver(pathOf(collection, name), props.content, name === current ? props.version : ''),
+      );
       setTyped(undefined);
       names.refresh();
       return `Saved ${name}.`;
@@ -53,8 +69,8 @@ export function SavedFiles<T extends object>(props: Props<T>): JSX.Element {
   const remove = (): void => {
     if (!confirm(`Delete the saved ${noun} “${current}”?`)) return;
     action.run(async () => {
-      await send('DELETE', pathOf(collection, current));
-      props.onSaved('');
+      await storeOver(pathOf(collection, current), undefined, props.version);
+      props.onSaved('', '');
       names.refresh();
       return `Deleted ${current}.`;
     });
@@ -71,6 +87,14 @@ export function SavedFiles<T extends object>(props: Props<T>): JSX.Element {
         options={[['', saved.length > 0 ? '…' : 'none saved'], ...saved]}
         onChange={open}
       />
+      <button
+        type="button"
+        disabled={!isSaved}
+        title="Opens it again, as it is saved now"
+        onClick={() => open(current)}
+      >
+        Reload
+      </button>
       <TextField label="Save as" value={typed ?? current} hint="name" onChange={setTyped} />
       <button disabled={!!refusal} title={refusal}>
         Save {noun}

@@ -1,0 +1,164 @@
+#include "apps/service/time_reduction.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace nostos {
+namespace {
+
+constexpr std::size_t kFewestRowsInBucket = 32;
+constexpr std::size_t kFewestBuckets = 16;
+/// A gap of so many times the one before may be an outage.
+constexpr double kOutage = 8;
+
+/// Two times can be further apart than a Duration holds.
+double distance(Time earlier, Time later) {
+  return static_cast<double>(static_cast<std::uint64_t>(later) - static_cast<std::uint64_t>(earlier));
+}
+
+void appendName(const Column& column, std::size_t row, std::string& name) {
+  if (column.isNull(row)) {
+    name += "null";
+  } else if (column.type == Type::String) {
+    name += column.text(row);
+  } else if (column.type == Type::Boolean) {
+    name += column.integer(row) != 0 ? "true" : "false";
+  } else {
+    name += column.type == Type::Double ? fmt::to_string(column.real(row)) : fmt::to_string(column.integer(row));
+  }
+}
+
+}  // namespace
+
+void TimeReduction::Figures::add(const Figures& later) {
+  if (later.count == 0) return;
+  count += later.count;
+  sum += later.sum;
+  least = std::min(least, later.least);
+  greatest = std::max(greatest, later.greatest);
+  latest = later.latest;
+}
+
+void TimeReduction::Content::open(Time first) {
+  buckets.push_back({first, first});
+  firstOpenEntry = entries.size();
+  openRows = 0;
+}
+
+std::size_t TimeReduction::Content::entryFor(std::uint32_t group, std::size_t width) {
+  if (group >= entryOfGroup.size()) entryOfGroup.resize(group + 1, -1);
+  if (entryOfGroup[group] < static_cast<std::ptrdiff_t>(firstOpenEntry)) {
+    entryOfGroup[group] = std::ssize(entries);
+    entries.push_back({static_cast<std::uint32_t>(buckets.size() - 1), group});
+    figures.resize(figures.size() + width);
+  }
+  return entryOfGroup[group];
+}
+
+TimeReduction::TimeReduction(std::vector<std::size_t> split, std::vector<std::size_t> values, Detail detail,
+                             std::size_t mostFigures)
+    : split_(std::move(split)),
+      values_(std::move(values)),
+      detail_(detail),
+      mostFigures_(mostFigures),
+      parts_(static_cast<double>(mostFigures)) {}
+
+bool TimeReduction::beginsBucket(Time start) {
+  if (content_.buckets.empty()) return true;
+  if (start == content_.buckets.back().last) return false;
+  const double gap = distance(content_.buckets.back().last, start);
+  const std::size_t openEntries = content_.entries.size() - content_.firstOpenEntry;
+  return gap > kOutage * std::exchange(lastGap_, gap) ||
+         content_.openRows >= std::max(kFewestRowsInBucket, 4 * openEntries);
+}
+
+std::uint32_t TimeReduction::groupOf(const Batch& batch, std::size_t row) {
+  if (split_.empty() && !groups_.empty()) return 0;
+  name_.clear();
+  for (std::size_t i = 0; i < split_.size(); ++i) {
+    if (i > 0) name_ += ", ";
+    appendName(batch.column(split_[i]), row, name_);
+  }
+  return groups_.try_emplace(name_, groups_.size()).first->second;
+}
+
+void TimeReduction::append(const Batch& batch) {
+  constexpr std::size_t kMostGroups = 1000;
+  constexpr std::size_t kLongestName = 200;
+  for (std::size_t row = 0; row < batch.size() && isKept_;) {
+    const std::size_t firstRow = row;
+    entryOfRow_.clear();
+    for (; row < batch.size() && costOf(content_.entries.size()) <= mostFigures_ && isKept_; ++row) {
+      if (beginsBucket(batch.start(row))) content_.open(batch.start(row));
+      content_.buckets.back().last = batch.start(row);
+      ++content_.openRows;
+      ++content_.entries[entryOfRow_.emplace_back(content_.entryFor(groupOf(batch, row), values_.size()))].rows;
+      isKept_ = groups_.size() <= kMostGroups && name_.size() <= kLongestName &&
+                costOf(groups_.size()) * kFewestBuckets <= mostFigures_;
+    }
+    addValues(batch, firstRow);
+    if (isKept_ && costOf(content_.entries.size()) > mostFigures_) coarsen();
+  }
+  if (isKept_) return;
+  groups_.clear();
+  content_ = {};
+}
+
+void TimeReduction::addValues(const Batch& batch, std::size_t firstRow) {
+  for (std::size_t index = 0; index < values_.size(); ++index) {
+    const Column& column = batch.column(values_[index]);
+    std::size_t row = firstRow;
+    for (const std::size_t entry : entryOfRow_) {
+      const double value = column.type == Type::Double ? column.real(row) : static_cast<double>(column.integer(row));
+      if (!column.isNull(row++) && std::isfinite(value))
+        content_.figures[entry * values_.size() + index].add({1, value, value, value, value});
+    }
+  }
+}
+
+template <class Width>
+TimeReduction::Content TimeReduction::merged(Time from, Time to, Width widthAt) const {
+  Content result;
+  for (std::size_t index = 0; index < content_.entries.size(); ++index) {
+    const Entry& entry = content_.entries[index];
+    const Bucket& bucket = content_.buckets[entry.bucket];
+    if (bucket.last < from || bucket.first > to) continue;
+    const bool isNew = result.buckets.empty() || result.buckets.back().last != bucket.last;
+    if (result.buckets.empty() || (isNew && distance(result.buckets.back().first, bucket.last) > widthAt(bucket)))
+      result.open(bucket.first);
+    result.buckets.back().last = bucket.last;
+    const std::size_t target = result.entryFor(entry.group, values_.size());
+    result.entries[target].rows += entry.rows;
+    result.openRows += entry.rows;
+    Figures* figures = result.figures.data() + target * values_.size();
+    for (const Figures& later : figuresOf(index)) figures++->add(later);
+  }
+  return result;
+}
+
+void TimeReduction::coarsen() {
+  const Time newest = content_.buckets.back().last;
+  const double whole = distance(content_.buckets.front().first, newest);
+  parts_ = std::min(2 * parts_, 2.0 * static_cast<double>(content_.buckets.size()));
+  while (costOf(content_.entries.size()) > mostFigures_ / 2) {
+    parts_ *= 0.7;
+    content_ = merged(kBeginning, kInfinity, [&](const Bucket& bucket) {
+      return (detail_ == Detail::Even ? whole : distance(bucket.last, newest)) / parts_;
+    });
+  }
+}
+
+TimeReduction TimeReduction::between(Time from, Time to, std::size_t buckets) const {
+  TimeReduction part(split_, values_, detail_, mostFigures_);
+  part.groups_ = groups_;
+  part.content_ = merged(from, to, [](const Bucket& /*bucket*/) { return 0.0; });
+  if (part.buckets().size() <= buckets) return part;
+  const double width =
+      distance(part.buckets().front().first, part.buckets().back().last) / static_cast<double>(buckets);
+  part.content_ = part.merged(from, to, [&](const Bucket& /*bucket*/) { return width; });
+  return part;
+}
+
+}  // namespace nostos
