@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <chrono>
+
 #include "apps/common/messages.h"
 
 namespace nostos {
@@ -15,11 +17,15 @@ StopSignals::StopSignals() {
   sigaddset(&signals_, SIGHUP);
   pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
   thread_ = std::thread([this, hadTerminal = isatty(STDERR_FILENO) != 0] {
+    std::chrono::steady_clock::time_point first;
     for (int signal = 0; sigwait(&signals_, &signal) == 0 && !leaving_;) {
       if (signal == SIGHUP && (!hadTerminal || isatty(STDERR_FILENO) != 0)) {
         wantsReload_ = true;
         continue;
       }
+      // `timeout` sends one signal to the process and another to its group.
+      if (received_ && std::chrono::steady_clock::now() - first < std::chrono::milliseconds(100)) continue;
+      first = std::chrono::steady_clock::now();
       if (received_.exchange(true) || !watched_) _exit(kKilledBySignal + signal);
       stop_();
     }

@@ -36,22 +36,31 @@ std::vector<KeptInput> declareInputs(Engine& engine, const BackTest& test, const
     if (query.name() == test.submission.name) continue;
     for (const RecentRowsPtr& rows : query.streams) {
       const std::string& name = rows->stream().name;
-      if (test.files.contains(name) || !absl::StrContains(text, lowerCase(name))) continue;
-      standIns.declarations.push_back({kept.emplace_back(engine, *rows, kept.size()).stream(), true});
+      if (test.files.contains(name)) {
+        standIns.declarations.push_back({fileAsStream(engine, test.files.at(name), policy).named(name), true});
+      } else if (absl::StrContains(text, lowerCase(name))) {
+        standIns.declarations.push_back({kept.emplace_back(engine, *rows, kept.size()).stream(), true});
+      }
     }
   }
-  for (const auto& [name, path] : test.files)
-    standIns.declarations.push_back({fileAsStream(engine, path, policy).named(name), true});
   engine.addPrepared(std::move(standIns));
   return kept;
+}
+
+/// Gives the plan's own sources their files, before the sandbox sees them.
+void swapOwnSources(Policy& policy, const BackTest& test) {
+  policy.onCall = [&test, confine = policy.onCall](const OperatorSpec& spec, Call& call) {
+    const auto file = test.files.find(call.statementName);
+    if (file != test.files.end() && std::ranges::count(spec.parameters, "standIn", &ParameterSpec::name) > 0)
+      call.arguments.push_back({"standIn", call.place, {.place = call.place, .text = {file->second, call.place}}});
+    confine(spec, call);
+  };
 }
 
 void checkReadsNothingLive(const PreparedQuery& plan) {
   for (const PlanNodePtr& node : nodesInOrder(plan.sinks)) {
     if (!isLiveSource(*node) || node->kind == "INPUT") continue;
-    throw PlanError(node->place,
-                    "a back-test cannot read a live source; add the source as a query of its own, and then its kept "
-                    "rows or a file can stand in for it");
+    throw PlanError(node->place, "a back-test cannot read a live source; choose a file to stand in for it");
   }
 }
 
@@ -67,6 +76,7 @@ std::string BackTester::run(const BackTest& test) {
   Engine engine({.threads = options.threads, .memoryLimit = memory, .acceptsLaterQueries = false});
   Query text = textOf(test.submission, host_.sandbox());
   const std::vector<KeptInput> kept = declareInputs(engine, test, host_, text.policy);
+  swapOwnSources(text.policy, test);
 
   std::vector<PreparedQuery> plans;
   std::vector<StreamDigests> digests;

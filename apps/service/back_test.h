@@ -9,7 +9,8 @@ namespace nostos {
 
 struct BackTest {
   Submission submission;
-  /// The file of the data directory that stands in for a stream. Any other running stream gives its kept rows.
+  /// The file of the data directory that stands in for a running stream, or for a source of the plan. Any other running
+  /// stream gives its kept rows.
   std::map<std::string, std::string> files{};
   /// If set, the plan runs once for each of the values of this define, in one pass over the input.
   std::string swept{};

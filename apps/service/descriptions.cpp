@@ -96,6 +96,7 @@ Json describeStream(const ShownStream& stream) {
              {"result", stream.isResult},
              {"columns", describeColumns(stream.info.schema)},
              {"unit_seconds", secondsOf(stream.info.unit)}};
+  if (stream.tapped.node && isLiveSource(*stream.tapped.node)) entry["live"] = true;
   if (stream.alert) entry["alert"] = describeThresholds(*stream.alert);
   if (const std::optional<ShownStream::Fit>& fit = stream.fit)
     entry["regression"] = {{"points", fit->points}, {"x", fit->x}, {"y", fit->y}, {"groups", fit->groups}};

@@ -142,6 +142,9 @@ class Insight(ServerTest):
         outside = self.back_test("SELECT * FROM feed", 422, files={"feed": "../live.pql"})
         self.assertIn("data directory", outside["error"])
         self.assertIn("live source", self.back_test("SELECT * FROM 'log.csv' WITH (follow=true)", 422)["error"])
+        own = "CREATE STREAM own WITH (filename='log.csv', follow=true); SELECT v FROM own"
+        self.assertEqual(self.back_test(own, files={"own": "log.csv"})["runs"][0]["streams"][0]["rows"], [{"v": 1}])
+        self.assertIn("data directory", self.back_test(own, 422, files={"own": "../live.pql"})["error"])
         self.back_test("SELECT * FROM feed", 400, sweep={"name": "X", "values": [1]})
         self.assertEqual(self.server.ask("POST", "/api/back-test", {"plan": ""}, headers={"Authorization": ""})[0], 401)
 

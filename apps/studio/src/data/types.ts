@@ -23,6 +23,8 @@ export interface Stream {
   result: boolean;
   columns: Column[];
   unit_seconds: number;
+  /** Set for a source whose input comes at its own pace. */
+  live?: boolean;
   resumed?: boolean;
   /** The lists of columns by which there is a summary of all its rows. */
   splits: string[][];

@@ -81,7 +81,7 @@ function Results({ result, varied }: { result: BackTestResult; varied: string })
 
 interface Props {
   submission: Submission;
-  /** The running streams that the plan names. */
+  /** The running streams that the plan names, and its own live sources, which have no id. */
   inputs: Stream[];
   files: string[];
   refusal?: string;
@@ -119,12 +119,12 @@ export function BackTest({ submission, inputs, files, refusal }: Props): JSX.Ele
         <button disabled={!!refusal} title={refusal ?? 'Runs the rule on the past, and sends nothing'}>
           Back-test
         </button>
-        {inputs.map(({ name }) => (
+        {inputs.map(({ name, id }) => (
           <Choice
             key={name}
             label={`Read ${name} from`}
             value={standIns[name] ?? ''}
-            options={[['', 'its recent rows'], ...files]}
+            options={[['', id === undefined ? 'a file…' : 'its recent rows'], ...files]}
             onChange={(file) => setStandIns({ ...standIns, [name]: file })}
           />
         ))}

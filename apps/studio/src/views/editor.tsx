@@ -73,7 +73,10 @@ export function Editor({ service, drafts }: { service: Service; drafts: DraftSta
   const { checked, problem, mark } = useCheck(submission, !refusal && !isEmpty, readable.map(({ id }) => id).join());
   const running = service.queries.find(({ name }) => name === submission.name);
   const { files, look } = useFiles(plan, !refusal);
-  const inputs = readable.filter(({ name }) => !running?.streams.includes(name) && mentions(plan, name));
+  const inputs = [
+    ...readable.filter(({ name }) => !running?.streams.includes(name) && mentions(plan, name)),
+    ...(checked?.streams ?? []).filter(({ live }) => live),
+  ];
 
   const submit = (): void => {
     if (refusal || isEmpty) return;
