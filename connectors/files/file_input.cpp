@@ -1,11 +1,12 @@
 #include "connectors/files/file_input.h"
 
-#include <deque>
+#include <atomic>
 #include <future>
 
 #include "connectors/files/file_sources.h"
 #include "connectors/input_limits.h"
 #include "connectors/sources/inline_feed.h"
+#include "runtime/scheduler.h"
 
 namespace nostos {
 namespace {
@@ -25,37 +26,35 @@ std::vector<Buffer<char>> probesOf(const InputFile& file, std::uint64_t head, st
   return probes;
 }
 
-/// Decodes a few chunks side by side, and stops at the first late row.
+/// Decodes chunks side by side, and stops soon after the first late row.
 class OrderCheck final : public InlineFeed {
  public:
   explicit OrderCheck(const Source& source) : source_(source) {}
 
   Result submit(std::unique_ptr<Chunk> chunk, Wait /*wait*/) override {
-    constexpr std::size_t kChunksAtOnce = 4;
-    Chunk* decoded = chunk.get();
-    running_.push_back({std::move(chunk), std::async(std::launch::async, [decoded] { decoded->decode(); })});
-    if (running_.size() == kChunksAtOnce) emitFirst();
+    // So many that starting the threads costs nothing beside them.
+    constexpr std::size_t kChunksForEachThread = 16;
+    waiting_.push_back(std::move(chunk));
+    if (waiting_.size() == kChunksForEachThread * threads_) end();
     return stopped() ? Result::Stopped : Result::Accepted;
   }
   void end() override {
-    while (!running_.empty()) emitFirst();
+    std::atomic<std::size_t> next = 0;
+    const auto decode = [&] {
+      for (std::size_t index = 0; (index = next++) < waiting_.size();) waiting_[index]->decode();
+    };
+    std::vector<std::future<void>> others;
+    while (others.size() + 1 < threads_) others.push_back(std::async(std::launch::async, decode));
+    decode();
+    for (std::future<void>& other : others) other.get();
+    for (const std::unique_ptr<Chunk>& chunk : std::exchange(waiting_, {})) chunk->emit(*this);
   }
   bool stopped() const override { return source_.counts().late > 0; }
 
  private:
-  struct Running {
-    std::unique_ptr<Chunk> chunk;
-    std::future<void> decoded;
-  };
-
-  void emitFirst() {
-    running_.front().decoded.get();
-    running_.front().chunk->emit(*this);
-    running_.pop_front();
-  }
-
   const Source& source_;
-  std::deque<Running> running_;
+  std::size_t threads_ = std::min<std::size_t>(availableCores(), 8);
+  std::vector<std::unique_ptr<Chunk>> waiting_;
 };
 
 }  // namespace

@@ -154,6 +154,7 @@ class OverBinder {
       Stream sorted = order.empty() ? input : sortedBy(whole, input, order);
       const std::optional<ColumnTime> time = bucket ? timeOf(sorted, *bucket) : std::nullopt;
       if (time && time->clock) plan_.bucket = bucket;
+      plan_.isOrderedByStart = order.size() == 1 && isStart(timeOf(sorted, order[0].column));
       return sorted;
     }
     plan_.mode = Mode::WholePartitions;

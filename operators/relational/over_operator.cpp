@@ -315,7 +315,8 @@ class alignas(kPartAlignment) Over final : public Operator {
 }  // namespace
 
 std::unique_ptr<Operator> makeOver(const OverPlan& plan, const ColumnUse& use, bool asPart) {
-  return std::make_unique<Over>(plan, use, asPart);
+  std::unique_ptr<Operator> faster = makeOverEarlierRows(plan, use, asPart);
+  return faster ? std::move(faster) : std::make_unique<Over>(plan, use, asPart);
 }
 
 }  // namespace nostos

@@ -54,6 +54,8 @@ struct OverPlan {
   /// A column of the partition that never falls, so that a new value ends all partitions.
   std::optional<std::size_t> bucket{};
   SortOrder order{};
+  /// Whether the order is by the one column that is each row's start.
+  bool isOrderedByStart = false;
   /// In the mode Ahead: how far the start must have passed a row's, if it must.
   std::optional<Duration> wait{};
   /// If set, no row that started longer ago than this matters.
@@ -67,5 +69,7 @@ struct OverPlan {
 
 /// Its input is in the plan's order within each partition.
 std::unique_ptr<Operator> makeOver(const OverPlan& plan, const ColumnUse& use, bool asPart);
+/// A faster form with the same results, or null if the plan has none.
+std::unique_ptr<Operator> makeOverEarlierRows(const OverPlan& plan, const ColumnUse& use, bool asPart);
 
 }  // namespace nostos

@@ -112,6 +112,88 @@ class TopRows final : public Operator {
   ResultRows results_;
 };
 
+/// For a few places and no ties. Each partition has them side by side and in order, so a row costs one place in memory.
+class FewTopRows final : public Operator {
+ public:
+  static constexpr std::size_t kMostPlaces = 16;
+
+  FewTopRows(const TopPlan& plan, const ColumnUse& use)
+      : plan_(plan),
+        table_(plan.schema, plan.partition),
+        rows_(plan.schema, use.inputs[0]),
+        results_(plan.schema, use.outputs[0]) {}
+
+  void process(const Input& input, Output& output) override {
+    const Batch& batch = input.batch();
+    keys_.assign(batch, plan_.partition);
+    const SortKey& first = plan_.order[0];
+    for (std::size_t row = 0; row < batch.size(); ++row) {
+      if (batch.start(row) != instant_) report(output);
+      instant_ = batch.start(row);
+      if (table_.isLarge()) lookAhead(row);
+      const std::size_t end = (table_.insert(keys_, row) + std::size_t{1}) * plan_.count;
+      if (end > places_.size()) growTo(places_, end);
+      const std::uint64_t word = first.leadingWord(batch.column(first.column), row);
+      if (word <= places_[end - 1].word)
+        offer({word, rows_.add(batch, row)}, {&places_[end - plan_.count], plan_.count});
+    }
+    if (instant_ < input.heartbeat) report(output);
+    results_.flush(output);
+  }
+
+  void persist(Archive& archive) override { archive(table_, places_, rows_, instant_); }
+
+ private:
+  struct Entry {
+    std::uint64_t word = ~std::uint64_t{0};
+    Slot slot = kNoSlot;
+    std::uint32_t padding = 0;
+  };
+
+  void lookAhead(std::size_t row) const {
+    constexpr std::size_t kAhead = 6;
+    const auto lastPlaceOf = [&](std::size_t later) {
+      return (table_.guess(keys_, later) + std::size_t{1}) * plan_.count - 1;
+    };
+    prefetch(places_, lastPlaceOf(row + 2 * kAhead));
+    if (const std::size_t soon = lastPlaceOf(row + kAhead); soon < places_.size() && places_[soon].slot != kNoSlot)
+      rows_.prefetchRow(places_[soon].slot);
+  }
+
+  /// Of two equal rows the earlier stays ahead.
+  void offer(Entry entry, std::span<Entry> places) {
+    const auto isBeaten = [&](const Entry& other) {
+      if (other.slot == kNoSlot || entry.word != other.word) return entry.word <= other.word;
+      return std::is_lt(compareRows(plan_.order, rows_, entry.slot, other.slot));
+    };
+    if (!isBeaten(places.back())) return rows_.release(entry.slot);
+    if (places.back().slot != kNoSlot) rows_.release(places.back().slot);
+    std::size_t at = places.size() - 1;
+    for (; at > 0 && isBeaten(places[at - 1]); --at) places[at] = places[at - 1];
+    places[at] = entry;
+  }
+
+  void report(Output& output) {
+    if (table_.size() == 0) return;
+    for (Entry& best : std::span(places_).first(table_.size() * plan_.count)) {
+      if (best.slot == kNoSlot) continue;
+      rows_.appendRow(best.slot, results_);
+      rows_.release(std::exchange(best, {}).slot);
+      results_.appendInterval(instant_, kInfinity);
+      results_.flushIfFull(output);
+    }
+    table_.clear();
+  }
+
+  TopPlan plan_;
+  Keys keys_;
+  KeyTable table_;
+  std::vector<Entry> places_;
+  RowStore rows_;
+  Time instant_ = kBeginning;
+  ResultRows results_;
+};
+
 PlanNode bindTopRows(const Call& call) {
   const Literal* ties = call.find("ties");
   TopPlan plan{call.input().schema, call.columns("partition"), sortOrderOf(call, "order_by"),
@@ -128,7 +210,11 @@ PlanNode bindTopRows(const Call& call) {
   node.timing = share(Timing{.waits = Timing::Waits::ForInstant});
   node.growthHint = "it keeps the best rows of each partition; add a time bucket to the partition";
   if (bucket) std::erase(plan.partition, *bucket);
-  node.makeOperator = [plan](const ColumnUse& use) { return std::make_unique<TopRows>(plan, use); };
+  node.makeOperator = [plan](const ColumnUse& use) -> std::unique_ptr<Operator> {
+    if (plan.ties == Ties::RowNumber && plan.count <= FewTopRows::kMostPlaces)
+      return std::make_unique<FewTopRows>(plan, use);
+    return std::make_unique<TopRows>(plan, use);
+  };
   return node;
 }
 

@@ -1,4 +1,5 @@
 #include "operators/state/row_store.h"
+#include "nostos/large_state.h"
 
 namespace nostos {
 
@@ -86,7 +87,14 @@ void RowStore::appendText(Slot slot, std::size_t column, Column& to) const {
 
 void RowStore::appendValues(std::span<const Slot> slots, std::size_t column, Column& to) const {
   if (to.type == Type::String || anyNull_ || to.hasNulls()) {
-    for (const Slot slot : slots) appendValue(slot, column, to);
+    constexpr std::size_t kAhead = 12;
+    for (std::size_t i = 0; i < slots.size(); ++i) {
+      if (i + kAhead < slots.size()) {
+        prefetchRow(slots[i + kAhead]);
+        prefetch(texts_, slots[i + kAhead] * textColumns_.size() + positions_[column]);
+      }
+      appendValue(slots[i], column, to);
+    }
     return;
   }
   to.words.resize(to.size() + slots.size());
