@@ -1,4 +1,4 @@
-# What is installed, also as two .debs: the command with its manual and service, and the files for development.
+# What is installed, also as .debs: the command with its manual and service, libnostos, and the files for development.
 include(CMakePackageConfigHelpers)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/nostos)
@@ -23,6 +23,11 @@ endif()
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME dev)
 install(TARGETS nostos_runtime nostos_operators nostos_connectors nostos_plans EXPORT nostos)
 install(DIRECTORY runtime/include/ operators/include/ connectors/include/ plans/include/ TYPE INCLUDE)
+if(TARGET nostos_c)
+  install(TARGETS nostos_c LIBRARY COMPONENT library NAMELINK_COMPONENT dev)
+  install(FILES bindings/c/include/nostos.h TYPE INCLUDE)
+  install(FILES ${nostos_BINARY_DIR}/bindings/nostos.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endif()
 
 # Each is the prefix of a PkgConfig:: target, the modules, and the Debian packages.
 set(modules "RE2 re2 libre2-dev" "HWY libhwy libhwy-dev" "PROTOBUF protobuf libprotobuf-dev"
@@ -59,7 +64,13 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_COMMAND_PACKAGE_RECOMMENDS ca-certificates)
   set(CPACK_DEBIAN_COMMAND_PACKAGE_CONTROL_EXTRA ${nostos_SOURCE_DIR}/apps/packaging/postinst
                                                  ${nostos_SOURCE_DIR}/apps/packaging/prerm)
-  set(CPACK_DEBIAN_DEV_DESCRIPTION "The libraries and headers.")
+  set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME libnostos0)
+  set(CPACK_DEBIAN_LIBRARY_DESCRIPTION "The shared library with the C interface.")
+  set(CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS tzdata)
+  set(CPACK_DEBIAN_DEV_DESCRIPTION "The static libraries and the headers.")
+  if(TARGET nostos_c)
+    list(APPEND depends "libnostos0 (= ${nostos_VERSION})")
+  endif()
   list(JOIN depends ", " CPACK_DEBIAN_DEV_PACKAGE_DEPENDS)
   # Release 0.1 had these files in the command's package.
   set(CPACK_DEBIAN_DEV_PACKAGE_REPLACES "nostos (<= 0.1.0)")

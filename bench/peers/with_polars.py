@@ -2,7 +2,7 @@
 import sys
 import time
 
-import polars as pl  # type: ignore
+import polars as pl
 
 PHASES = ["mf01", "mf02", "mf03"]
 

@@ -33,7 +33,8 @@ ScriptOptions scriptOptionsOf(const Query& query, const Surroundings& surroundin
           .startsInSql = query.sql,
           .queryName = query.namesResults ? query.name : "",
           .resultNames = query.resultNames,
-          .final = query.final};
+          .final = query.final,
+          .parameters = query.parameters};
 }
 
 std::vector<Stream> chosenResults(const PreparedQuery& query, const std::vector<std::string>& names) {

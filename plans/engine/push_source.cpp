@@ -127,6 +127,8 @@ struct NamedInput::State {
 
 const Schema& NamedInput::schema() const { return state_->source.description.schema; }
 
+Duration NamedInput::unit() const { return state_->source.description.unit; }
+
 Pushed NamedInput::push(std::span<const Value> row, const PushOptions& options) const {
   state_->checkWidth(row.size());
   std::vector<ColumnPtr> columns;

@@ -1,5 +1,7 @@
 #include "nostos/rows.h"
 
+#include <algorithm>
+
 #include "nostos/call.h"
 
 namespace nostos {
@@ -10,6 +12,14 @@ const Column& Rows::column(std::string_view name) const {
   } catch (const PlanError& error) {
     throw UsageError(error.what());
   }
+}
+
+Rows Rows::startingIn(Time from, Time until) const {
+  if (batch_.empty() || (start(0) >= from && start(size() - 1) < until)) return *this;
+  const auto firstAt = [&](Time time) {
+    return std::ranges::lower_bound(batch_.starts->words, time) - batch_.starts->words.begin();
+  };
+  return {origin_, batch_.slice(firstAt(from), firstAt(std::max(from, until)))};
 }
 
 Time Rows::end(std::size_t row) const {

@@ -37,6 +37,7 @@ struct ScriptOptions {
   std::vector<std::string> resultNames{};
   /// Drops the rows that later input revises, as if each query ended in EMIT FINAL.
   bool final = false;
+  std::map<std::string, Value> parameters{};
 };
 
 /// Reads the files as one script. Throws PlanError, or what a source throws when it looks at a header.

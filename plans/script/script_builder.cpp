@@ -37,8 +37,22 @@ bool revises(const PlanNode& node, const OperatorSpec& spec, const std::vector<S
 }  // namespace
 
 ScriptBuilder::ScriptBuilder(const ScriptOptions& options, const Catalogue& catalogue)
-    : catalogue_(catalogue), final_(options.final), earlierResultNames_(options.resultNames) {
+    : catalogue_(catalogue),
+      parameters_(options.parameters),
+      final_(options.final),
+      earlierResultNames_(options.resultNames) {
   for (const Stream& stream : options.known) streams_[lowerCase(stream.name)] = {stream, std::nullopt};
+}
+
+const Value& ScriptBuilder::parameter(const std::string& name, const Place& place) const {
+  std::vector<std::string> names;
+  for (const auto& [given, value] : parameters_) {
+    if (sameName(given, name)) return value;
+    names.push_back(given);
+  }
+  throw PlanError(place, names.empty()
+                             ? fmt::format("no value is given for ${0}; a defined name is written ${{{0}}}", name)
+                             : unknownName("parameter", name, names));
 }
 
 bool ScriptBuilder::knows(const std::string& name) const {

@@ -46,6 +46,9 @@ class ScriptBuilder {
   const std::vector<DoubtfulColumn>& doubtfulColumns() const { return doubtfulColumns_; }
   Script finish();
 
+  /// The value of `$name`.
+  const Value& parameter(const std::string& name, const Place& place) const;
+
   /// For Call::isMentioned.
   std::function<bool(const std::string&)> isMentioned;
 
@@ -59,6 +62,7 @@ class ScriptBuilder {
   std::size_t depthOf(const PlanNodePtr& node);
 
   const Catalogue& catalogue_;
+  std::map<std::string, Value> parameters_;
   bool final_;
   bool statementIsFinal_ = false;
   std::vector<std::string> earlierResultNames_;

@@ -186,6 +186,7 @@ class ValueParser {
     if (tokens_.accept("TRUE")) return constantAt(place, true);
     if (tokens_.accept("FALSE")) return constantAt(place, false);
     if (tokens_.accept("NULL")) return constantAt(place, {});
+    if (tokens_.accept("$")) return parameter(place);
     if (std::optional<Syntax> time = timeConstant(place)) return std::move(*time);
 
     if (parser_.inPattern && (tokens_.at("FINAL") || tokens_.at("RUNNING")) &&
@@ -215,6 +216,15 @@ class ValueParser {
     if (tokens_.at(",")) refuse(place, "a list of values in brackets", "compare them one by one");
     if (!tokens_.accept(")")) tokens_.failAtClause("')'");
     return inner;
+  }
+
+  Syntax parameter(const Place& place) {
+    const std::string name = tokens_.at(Token::Kind::Number) ? std::string(tokens_.spelling(tokens_.take()))
+                                                             : tokens_.takeWord("a parameter's name");
+    const Value& given = parser_.builder.parameter(name, place);
+    if (const auto* time = std::get_if<Timestamp>(&given))
+      return functionCall("toTimestamp", place, constantAt(place, isoTimeText(time->nanoseconds)));
+    return constantAt(place, given);
   }
 
   std::optional<Syntax> timeConstant(const Place& place) {

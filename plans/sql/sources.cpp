@@ -69,6 +69,12 @@ void supplyOption(std::vector<Argument>& options, const std::string& name, const
 
 Stream sourceFrom(const Steps& steps, std::vector<Argument> options, const Place& place) {
   if (describeInput(options, steps.builder().catalogue())) return steps.call("INPUT", place, std::move(options), {});
+  if (const Literal* file = optionNamed(options, "filename");
+      file != nullptr && file->asString().ends_with(".parquet") && !hasOption(options, "protocol")) {
+    if (!steps.builder().catalogue().operators().contains("parquet"))
+      file->fail("Parquet is read through the Python package's nostos.sql");
+    return steps.call("PARQUET", place, std::move(options), {});
+  }
   std::vector<Argument> clock = extract(options, [](const Argument& option) {
     return sameName(option.name, "realTimeDelay") || sameName(option.name, "applicationTimeDelay");
   });

@@ -116,7 +116,7 @@ TEST(StateKeys, HoldForEveryStatefulOperator) {
 TEST(Partitioning, FollowsTheKeysOfAWholeChain) {
   const auto columnsFor = [](const std::string& query) {
     std::vector<std::size_t> columns;
-    for (const Partitioning& way : partitioningsOf(lastNode("#PARSER SQL\n#QUERY\n" + query))) {
+    for (const Partitioning& way : divideByKeys(lastNode("#PARSER SQL\n#QUERY\n" + query)).ways) {
       columns.push_back(way.bySource.begin()->second);
     }
     return columns;

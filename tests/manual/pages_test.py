@@ -8,7 +8,8 @@
     <!-- test: COMMAND -->      runs unseen, to make what the page takes for granted
     <!-- untested: REASON -->   skips the next block
 
-CMakeLists.txt compiles the ```cpp blocks. The pages' ports are replaced with free ones.
+CMakeLists.txt compiles the ```cpp blocks, tests/bindings the ```c ones, and tests/python runs ```python.
+The pages' ports are replaced with free ones.
 """
 import contextlib
 import json
@@ -26,7 +27,7 @@ from harness import NOSTOS, PATIENCE, ROOT, CommandTest, connect, free_port
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PART = re.compile(r"^<!-- (test|untested): (.*?) -->$|^```(\w*) ?(\S*)\n(.*?)^```$", re.M | re.S)
 PORT = re.compile(r"\b(18830|[89][0-9]{2}0)\b")
-ONLY_SHOWN = {"text", "cpp", "cmake"}
+ONLY_SHOWN = {"text", "cpp", "cmake", "c", "python"}
 PLANT = "ts,machine,temp\n2024-03-05T10:00:10Z,press,88\n"
 STREAMS = """
 CREATE STREAM plant (ts TIMESTAMP, machine TEXT, temp DOUBLE) WITH (filename = 'plant.csv');

@@ -17,7 +17,7 @@ case $1 in
     cpack --config "$build/CPackConfig.cmake" -B "$work/deb" >/dev/null
     dpkg-deb --extract "$work"/deb/nostos_*.deb "$work/prefix"
     [[ ! -e $prefix/include && $(dpkg-deb --field "$work"/deb/nostos_*.deb Depends) != *-dev* ]]
-    dpkg-deb --extract "$work"/deb/nostos-dev_*.deb "$work/prefix"
+    for package in libnostos0 nostos-dev; do dpkg-deb --extract "$work"/deb/"$package"_*.deb "$work/prefix"; done
     ;;
   fetched)
     project=$work

@@ -49,9 +49,10 @@ namespace nostos {
 /// Numbers, times and text are not copied. The caller must release both structures.
 void exportArrow(const Rows& rows, ArrowSchema* schema, ArrowArray* array);
 
-/// Copies a struct array's children into columns for NamedInput::pushColumns, matching them to `wanted` by name. It
-/// reads Booleans, integers, floats, UTF-8 text and timestamps, and throws DataError for what does not fit. The
-/// structures stay the caller's.
-std::vector<ColumnPtr> importArrow(const ArrowSchema& schema, const ArrowArray& array, const Schema& wanted);
+/// Copies a struct array's children into columns for NamedInput::pushColumns, matching them to `wanted` by name, which
+/// is dotted for nested structs. It throws DataError for what does not fit. `unit` is what a number counts as a time or
+/// a duration. The structures stay the caller's.
+std::vector<ColumnPtr> importArrow(const ArrowSchema& schema, const ArrowArray& array, const Schema& wanted,
+                                   Duration unit = kMillisecond);
 
 }  // namespace nostos

@@ -37,6 +37,8 @@ class NamedInput {
   struct State;
 
   const Schema& schema() const;
+  /// Its `baseTimeUnit`.
+  Duration unit() const;
 
   /// One value for each column. A Timestamp column also takes an integer, which counts base units.
   Pushed push(std::span<const Value> row, const PushOptions& options = {}) const;

@@ -51,6 +51,8 @@ struct Query {
   Policy policy{};
   /// Drops the rows that later input revises, as if each SELECT ended in EMIT FINAL.
   bool final = false;
+  /// The values of `$name` in SQL.
+  std::map<std::string, Value> parameters{};
 };
 
 /// Reads a file, or standard input for "-". Throws PlanError if it cannot be read or is too long.

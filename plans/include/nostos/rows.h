@@ -35,6 +35,9 @@ class Rows {
   /// kInfinity for a row that never ends. Throws UsageError unless `hasEnds`.
   Time end(std::size_t row) const;
 
+  /// Those that start in [from, until).
+  Rows startingIn(Time from, Time until) const;
+
  private:
   std::shared_ptr<const Origin> origin_;
   Batch batch_;
