@@ -45,6 +45,22 @@ void hundredQueriesAgainstOne(benchmark::State& state) {
   state.counters["share_passing"] = run({queries[0]}).answer / 2'000'000;
 }
 
+/// Each key has a row every 0.1 s, so an alert fires on three high values in a row.
+void tenAlertsAgainstCount(benchmark::State& state) {
+  const Table readings = makeReadings(5'000'000, kKeys);
+  std::vector<std::string> alerts;
+  alerts.reserve(10);
+  for (int i = 0; i < 10; ++i) {
+    alerts.push_back(fmt::format("{}#PARSER SQL\nCREATE ALERT x ON r PER k FIRE WHEN v > {} FOR 250 MILLISECONDS",
+                                 kReadings, 0.99 + i * 1e-3));
+  }
+  const std::string count = kReadings +
+                            "x = AGGREGATE({aggregations=[['COUNT', '*', 'n']], group_by=['k']}, "
+                            "TIMEWINDOW({size=1000000, slide=1000000}, r))";
+  const auto run = [&](const std::vector<std::string>& chosen) { return runInMemory(chosen, {{"r", &readings}}, 2); };
+  compare(state, [&] { return run(alerts); }, [&] { return run({count}); }, Answers::Differ);
+}
+
 }  // namespace
 
 void addScalingSuite() {
@@ -69,6 +85,7 @@ void addScalingSuite() {
   }
   add("LargeWindowAgainstSmall", 1, largeWindowAgainstSmall);
   add("HundredQueriesAgainstOne", 5, hundredQueriesAgainstOne);
+  add("TenAlertsAgainstCount", 5, tenAlertsAgainstCount);
 }
 
 }  // namespace nostos::bench

@@ -17,6 +17,10 @@ void addEstimateCommand(CLI::App& app) {
   addList("--rate", options->rates, "SOURCE=RATE", "Rows a second; without SOURCE=, of every other source");
   addList("--profile", options->profiles, "FILE",
           "The --stats file of a sample run; one for each plan, or one for all");
+  addList("--sample", options->samples, "SOURCE=FILE",
+          "Learn rates, costs and what the data decides from these rows; one source needs no SOURCE=");
+  command->add_option("--wake", options->wake, "The time to wake a thread, such as 50us, in place of measuring it")
+      ->type_name("DURATION");
   command->add_flag("--no-optimize", options->plan.noOptimize, "Estimate the plan as written");
   command->add_flag("--intervals", options->plan.style.intervals, "Results wait for their ends, as in `run`");
   command->add_option("--speed", options->speed, "Event time passes at this many times real time")

@@ -73,7 +73,7 @@ void Api::addReading() {
   });
   on("GET", "/api/catalogue", [](const Request&, Name) { return reply(describeCatalogue(Catalogue::builtin())); });
   on("GET", "/api/sources", [this](const Request&, Name) { return reply(describeSources(watchdog_.overview())); });
-  on("GET", "/api/sinks", [this](const Request&, Name) { return reply(describeSinks(host_.overview())); });
+  on("GET", "/api/sinks", [this](const Request&, Name) { return reply(describeSinks(watchdog_.overview())); });
   on("GET", "/api/graph", [this](const Request&, Name) { return reply(describeGraph(watchdog_.overview())); });
   on("GET", "/api/streams",
      [this](const Request&, Name) { return reply(describeStreams(watchdog_.streams(), host_.queries())); });

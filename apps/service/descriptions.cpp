@@ -144,7 +144,19 @@ Json describeQuery(const HostedQuery& query, const Overview& now) {
 
 Json describeSources(const Overview& now) { return nodesInRole(now, Role::Source); }
 
-Json describeSinks(const Overview& now) { return nodesInRole(now, Role::Sink); }
+Json describeSinks(const Overview& now) {
+  Json sinks = nodesInRole(now, Role::Sink);
+  std::map<NodeId, Json> predictions;
+  for (const HostedQuery& query : now.queries) {
+    for (const SinkEstimate& each : estimatesOf(query, now)) {
+      predictions[each.path.back()] = {{"reactivity_seconds", each.seconds},
+                                       {"latency_seconds", each.processing},
+                                       {"warning", textOrNull(each.warning)}};
+    }
+  }
+  for (Json& sink : sinks) sink["predicted"] = predictions[sink["id"].get<NodeId>()];
+  return sinks;
+}
 
 Json describeGraph(const Overview& now) {
   std::map<NodeId, Json> nodes = describeNodes(now);
@@ -165,9 +177,18 @@ Json describeGraph(const Overview& now) {
   for (auto& entry : nodes) graph["nodes"].push_back(std::move(entry.second));
   for (const HostedQuery& query : now.queries) {
     const bool stalled = isStalled(query, now);
-    for (const auto& [seconds, path] : estimatesOf(query, now))
+    for (const SinkEstimate& each : estimatesOf(query, now)) {
+      const LatencyHistogram& measured = now.figures.at(each.path.back()).latency;
       graph["estimates"].push_back(
-          {{"query", query.name()}, {"sink", path.back()}, {"seconds", seconds}, {"path", path}, {"stalled", stalled}});
+          {{"query", query.name()},
+           {"sink", each.path.back()},
+           {"seconds", each.seconds},
+           {"path", each.path},
+           {"stalled", stalled},
+           {"processing_seconds", each.processing},
+           {"measured_seconds", measured.count() == 0 ? Json() : Json(secondsOf(measured.quantile(0.5)))},
+           {"warning", textOrNull(each.warning)}});
+    }
   }
   return graph;
 }

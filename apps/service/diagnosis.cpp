@@ -70,6 +70,18 @@ void noteDrops(const NodeStatistics& node, const std::string& title, std::vector
   note(node.undelivered, "not delivered", "row", node.problem.empty() ? "" : ": " + node.problem);
 }
 
+/// Rows that come in a burst wait for each other, which is no news below a few milliseconds.
+std::string partingOf(const NodeStatistics& sink, double predicted) {
+  constexpr std::uint64_t kEnoughRows = 20;
+  constexpr double kSlack = 0.01;
+  const double measured = secondsOf(sink.latency.quantile(0.5));
+  if (sink.latency.count() < kEnoughRows || measured <= 2 * predicted + kSlack) return {};
+  return fmt::format(
+      "Rows take {:.3g} ms to leave the sink '{}', and {:.3g} ms were predicted: it or an operator before it "
+      "is holding them up, or the machine is busy.",
+      measured * 1e3, sink.name, predicted * 1e3);
+}
+
 }  // namespace
 
 std::string stateOf(const HostedQuery& query, const Overview& now) {
@@ -100,9 +112,11 @@ std::map<NodeId, NodeId> heldBackNodes(const Overview& now) {
 std::vector<SinkEstimate> estimatesOf(const HostedQuery& query, const Overview& now) try {
   EstimateSettings settings;
   std::set<NodeId> sinks;
+  bool isLive = false;
   for (const auto& [id, node] : query.status.nodes) {
     if (node->kind == Tap::kKind || !now.figures.contains(id)) continue;
     if (node->sink) sinks.insert(id);
+    isLive = isLive || isLiveSource(*node);
     settings.profile.push_back(now.figures.at(id));
     if (const std::optional<double> rate = now.paceOf(id).rate) settings.rates[now.figures.at(id).name] = *rate;
   }
@@ -117,7 +131,9 @@ std::vector<SinkEstimate> estimatesOf(const HostedQuery& query, const Overview& 
       if (ids.at(unit) != 0) path.push_back(ids.at(unit));
     }
     path.erase(std::unique(path.begin(), path.end()), path.end());
-    if (!path.empty()) estimates.push_back({output.reactivityLatency.value, std::move(path)});
+    if (!path.empty())
+      estimates.push_back({output.reactivityLatency.value, path, output.processing,
+                           isLive ? partingOf(now.figures.at(path.back()), output.processing) : ""});
   }
   return estimates;
 } catch (const UsageError&) {

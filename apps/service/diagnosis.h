@@ -16,6 +16,10 @@ struct SinkEstimate {
   double seconds;
   /// From a source to the sink.
   std::vector<NodeId> path;
+  /// The part of it that the sink's own figures measure.
+  double processing;
+  /// Set if their median is far above that.
+  std::string warning;
 };
 
 /// From the rates and times measured so far. None while the rate of a source is unknown.

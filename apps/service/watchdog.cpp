@@ -1,5 +1,7 @@
 #include "apps/service/watchdog.h"
 
+#include "apps/common/messages.h"
+#include "apps/service/diagnosis.h"
 #include "apps/service/http.h"
 #include "apps/service/latency_sampler.h"
 #include "nostos/text.h"
@@ -10,9 +12,11 @@ Watchdog::Watchdog(QueryHost& host) : host_(host), latency_(std::make_shared<Rec
 
 void Watchdog::watchUntilStopped() {
   constexpr std::chrono::seconds kRemovalGrace(2);
+  constexpr std::uint64_t kRoundsPerComparison = 5;
   Engine& engine = host_.engine();
   LatencySampler sampler;
-  while (!engine.awaitStop(std::chrono::seconds(1))) {
+  for (std::uint64_t round = 1; !engine.awaitStop(std::chrono::seconds(1)); ++round) {
+    if (round % kRoundsPerComparison == 0) tellOfPartings();
     const std::vector<NodeStatistics> figures = engine.statistics();
     latency_->append(sampler.sample(figures), false);
     // A removal waits for all that is under way, which a stalled sink or a runaway join may never finish.
@@ -24,6 +28,17 @@ void Watchdog::watchUntilStopped() {
     }
     const std::scoped_lock lock(mutex_);
     paces_.sample(figures, steadySeconds());
+  }
+}
+
+void Watchdog::tellOfPartings() {
+  const Overview now = overview();
+  const std::set<NodeId> told = std::exchange(parted_, {});
+  for (const HostedQuery& query : now.queries) {
+    for (const SinkEstimate& each : estimatesOf(query, now)) {
+      if (each.warning.empty() || !parted_.insert(each.path.back()).second) continue;
+      if (!told.contains(each.path.back())) tell("warning: {}\n", each.warning);
+    }
   }
 }
 

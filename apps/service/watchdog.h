@@ -20,7 +20,11 @@ class Watchdog {
   Overview overview() const;
 
  private:
+  /// Warns once of each sink whose latency has parted from its prediction.
+  void tellOfPartings();
+
   QueryHost& host_;
+  std::set<NodeId> parted_;
   RecentRowsPtr latency_;
   mutable std::mutex mutex_;
   SourcePaces paces_;

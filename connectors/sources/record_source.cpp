@@ -10,8 +10,6 @@ namespace {
 
 /// How often an idle source catches up with the others.
 constexpr Duration kIdleRound = 20 * kMillisecond;
-/// How often a silent source that follows the clock moves on.
-constexpr Duration kClockRound = 100 * kMillisecond;
 
 class StepChunk final : public Chunk {
  public:

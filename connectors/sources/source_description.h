@@ -12,6 +12,9 @@ namespace nostos {
 
 class Options;
 
+/// How often a silent source that follows the clock moves on.
+inline constexpr Duration kClockRound = 100 * kMillisecond;
+
 struct SourceDescription {
   std::string name;
   Schema schema{};
@@ -39,7 +42,10 @@ struct SourceDescription {
   /// The column that the plan calls its time.
   std::optional<std::size_t> timeColumn() const { return ownTimeColumn ? ownTimeColumn : startColumn; }
   bool followsClock() const { return ownTimeColumn || (arrivalColumn && arrivalColumn == startColumn); }
-  Timing timing() const { return {.lag = ownTimeColumn ? maxSkew : lateness - (strictlyIncreasing ? 1 : 0)}; }
+  Timing timing() const {
+    return {.lag = ownTimeColumn ? maxSkew : lateness - (strictlyIncreasing ? 1 : 0),
+            .tick = followsClock() ? kClockRound : 0};
+  }
   /// Rows, late rows and malformed records.
   std::vector<StreamInfo> ports() const;
 };

@@ -176,8 +176,12 @@ class OverBinder {
     const bool isAhead = plan_.mode == Mode::Ahead;
     if (isAllInRange && plan_.mode != Mode::WholePartitions) plan_.memory = back;
     if (!isAhead || !waitsForRows()) node.times = delayed(timesOf(node.inputs[0]), isAhead ? *plan_.wait : 0);
-    node.timing = share(Timing{.waits = plan_.mode == Mode::AtOnce ? Timing::Waits::Never : Timing::Waits::ForInstant,
-                               .deadline = isAhead ? plan_.wait.value_or(0) : 0});
+    const bool waitsForTime = isAhead ? plan_.wait.has_value() : plan_.mode != Mode::AtOnce;
+    Timing timing{.waits = waitsForTime ? Timing::Waits::ForInstant : Timing::Waits::Never,
+                  .deadline = isAhead ? plan_.wait.value_or(0) : 0};
+    for (const WindowFunction& each : isAhead ? plan_.functions : std::vector<WindowFunction>())
+      timing.rowsAhead = std::max({timing.rowsAhead, each.offset, each.frame.isRange ? 0 : each.frame.to});
+    node.timing = share(timing);
     node.growsWithoutBound = keepsAllValues_ && !plan_.bucket && plan_.mode != Mode::WholePartitions;
     node.growthHint =
         "it keeps each partition and the rows of its frames; use a shorter frame, or add a time bucket to the "

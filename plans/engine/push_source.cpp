@@ -188,6 +188,15 @@ NamedInput namedInputFor(std::shared_ptr<Feed> feed, Source& source, const void*
       std::make_shared<NamedInput::State>(NamedInput::State{std::move(feed), static_cast<PushSource&>(source), owner}));
 }
 
+PlanNode asInput(PlanNode node, SourceDescription description) {
+  node.kind = "INPUT";
+  node.files.clear();
+  node.outputs = description.ports();
+  node.timing = share(description.timing());
+  node.source = std::make_shared<InputDefinition>(std::move(description));
+  return node;
+}
+
 bool isInput(const PlanNode& node) { return dynamic_cast<const InputDefinition*>(node.source.get()) != nullptr; }
 
 Catalogue withInput(Catalogue catalogue) {
@@ -199,14 +208,7 @@ Catalogue withInput(Catalogue catalogue) {
                              .parameters = sourceParameters(),
                              .minInputs = 0,
                              .maxInputs = 0,
-                             .bind = [](const Call& call) {
-                               auto definition = std::make_shared<InputDefinition>(describeSource(call));
-                               PlanNode node = call.node();
-                               node.outputs = definition->description.ports();
-                               node.timing = share(definition->description.timing());
-                               node.source = std::move(definition);
-                               return node;
-                             }});
+                             .bind = [](const Call& call) { return asInput(call.node(), describeSource(call)); }});
   return catalogue;
 }
 

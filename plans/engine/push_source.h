@@ -9,6 +9,8 @@ namespace nostos {
 
 /// The same, with INPUT unless it has an operator of that name.
 Catalogue withInput(Catalogue catalogue);
+/// The node as an INPUT of such rows.
+PlanNode asInput(PlanNode node, SourceDescription description);
 bool isInput(const PlanNode& node);
 
 /// The handle for a running INPUT. `owner` is its engine, whose callbacks must not block on it.

@@ -174,17 +174,29 @@ Estimate estimate(const std::vector<Unit>& units) {
   const std::vector<Metric> fewest = complexities(graph);
   for (const std::size_t output : graph.outputs) {
     const auto metric = [&](Reach Solution::* figure) {
-      return Metric{(solved[output].*figure).seconds,
-                    graph.pathTo(output, [&](std::size_t unit) { return (solved[unit].*figure).input; })};
+      const double seconds = (solved[output].*figure).seconds;
+      return Metric{seconds,
+                    graph.pathTo(output, [&](std::size_t unit) { return (solved[unit].*figure).input; }),
+                    {seconds, seconds, seconds}};
     };
     std::size_t costliest = output;
+    double processing = graph.units[output].p;
+    double windows = 0;
     for (std::size_t unit = output; !graph.from[unit].empty();) {
+      windows += graph.units[unit].inputs[solved[unit].reactivity.input].seconds;
       unit = graph.from[unit][solved[unit].reactivity.input];
+      processing += graph.units[unit].p;
       if (result.units[unit].delay > result.units[costliest].delay) costliest = unit;
     }
     result.outputs.push_back({graph.units[output].name, metric(&Solution::output), metric(&Solution::activity),
                               metric(&Solution::reactivity), fewest[result.outputs.size()], solved[output].flow.rate(),
-                              graph.units[costliest].name});
+                              graph.units[costliest].name, processing});
+    // A row may come at any moment of a window.
+    Range& reactivity = result.outputs.back().reactivityLatency.range;
+    reactivity.least -= windows;
+    reactivity.usual -= windows / 2;
+    Metric& complexity = result.outputs.back().complexity;
+    complexity.range = {complexity.value, complexity.value, complexity.value};
   }
   return result;
 }

@@ -71,14 +71,15 @@ StreamClock after(const Timing& timing, StreamClock clock, double openFor) {
 
 class Translation {
  public:
-  Translation(const std::vector<PlanNodePtr>& nodes, const EstimateSettings& settings)
-      : speed_(settings.speed), workload_(settings) {
+  Translation(const std::vector<PlanNodePtr>& nodes, const EstimateSettings& settings, bool isLucky)
+      : isLucky_(isLucky), speed_(settings.speed), workload_(settings) {
     if (!(speed_ > 0)) throw UsageError("the speed must be greater than zero");
     for (const PlanNodePtr& node : nodes) {
       // HEARTBEAT acts on its source, for all readers.
-      if (node->timing && node->timing->tick > 0) ticks_[node->inputs[0].node.get()] = secondsOf(node->timing->tick);
+      if (node->timing && node->timing->tick > 0)
+        ticks_[node->source ? node.get() : node->inputs[0].node.get()] = secondsOf(node->timing->tick);
       if (!node->sink) continue;
-      for (const Stream& input : node->inputs) outputNames_.insert(outputName(*node, input));
+      for (const Stream& input : node->inputs) outputNames_.insert(outputNameOf(*node, input));
     }
     for (const PlanNodePtr& node : nodes) {
       const Timing timing = node->timing ? *node->timing : Timing{};
@@ -91,14 +92,14 @@ class Translation {
     if (units_.empty()) throw UsageError("the plan has no result that depends on a source with a time column");
     result_.estimate = estimate(units_);
     result_.estimate.assumptions = std::move(assumptions);
+    for (OutputEstimate& output : result_.estimate.outputs) {
+      const auto steps = static_cast<double>(output.reactivityLatency.path.size() - 2);
+      output.processing += workload_.machine().wake + steps * workload_.machine().handOver;
+    }
     return std::move(result_);
   }
 
  private:
-  static std::string outputName(const PlanNode& sink, const Stream& input) {
-    return sink.inputs.size() > 1 || sink.label.empty() ? input.name : sink.label;
-  }
-
   Unit& addUnit(const PlanNodePtr& node, const std::string& name) {
     std::string unique = name;
     while ((!node->sink && outputNames_.contains(unique)) || !result_.nodes.emplace(unique, node).second)
@@ -112,7 +113,7 @@ class Translation {
     const double rate = workload_.rateOf(*node);
     unit.rate = rate * speed_;
     unit.p = workload_.workOf(*node, unit.name).secondsPerRow;
-    StreamClock clock{.tick = 1 / rate, .lag = secondsOf(timing.lag)};
+    StreamClock clock{.tick = 1 / rate, .lag = secondsOf(timing.lag), .isLucky = isLucky_};
     if (ticks_.contains(node.get())) clock.tick = std::min(clock.tick, ticks_[node.get()]);
     if (timing.idle > 0) clock.idle = secondsOf(timing.idle) * speed_;
     Modelled& stream = streams_[node.get()] = {unit.name, rate, clock, 0, 0, {node.get()}};
@@ -127,9 +128,9 @@ class Translation {
   void addSink(const PlanNodePtr& node) {
     for (const Stream& input : node->inputs) {
       if (!streams_.contains(input.node.get())) continue;
-      Unit& unit = addUnit(node, outputName(*node, input));
+      Unit& unit = addUnit(node, outputNameOf(*node, input));
       unit.p = workload_.workOf(*node, unit.name).secondsPerRow;
-      unit.inputs = {{.from = streams_[input.node.get()].unit, .events = 1, .wait = 2 * kWakeSeconds}};
+      unit.inputs = {{.from = streams_[input.node.get()].unit, .events = 1, .wait = workload_.machine().wake}};
     }
   }
 
@@ -155,14 +156,16 @@ class Translation {
     double firings = 0;
     for (const Port& port : ports) {
       const Modelled& stream = *port.stream;
-      const StreamClock clock = after(timing, port.clock, stream.openFor);
+      StreamClock clock = after(timing, port.clock, stream.openFor);
+      const double lookingAhead = static_cast<double>(timing.rowsAhead) / stream.rate;
+      clock.leaves = std::max(clock.leaves, port.clock.leaves + lookingAhead);
       const bool closesWindow = timing.waits == Timing::Waits::ForInstant && stream.window > 0;
       const double window = closesWindow && port.use.triggers ? stream.window : 0;
       const double waits = port.use.triggers ? clock.leaves - stream.clock.leaves - window : 0;
       unit.inputs.push_back({.from = stream.unit,
                              .events = port.use.triggers && !closesWindow ? timing.rows : 0,
                              .seconds = window / speed_,
-                             .wait = waits / speed_ + kCallSeconds,
+                             .wait = waits / speed_ + workload_.machine().handOver,
                              .least = port.use.least});
       rowsIn += stream.rate;
       output.sources.insert(stream.sources.begin(), stream.sources.end());
@@ -201,6 +204,7 @@ class Translation {
     return rowsOut;
   }
 
+  bool isLucky_;
   double speed_;
   Workload workload_;
   ByNode<double> ticks_;
@@ -213,8 +217,19 @@ class Translation {
 
 }  // namespace
 
+std::string outputNameOf(const PlanNode& sink, const Stream& input) {
+  return sink.inputs.size() > 1 || sink.label.empty() ? input.name : sink.label;
+}
+
 PlanEstimate estimatePlan(const std::vector<PlanNodePtr>& nodesInOrder, const EstimateSettings& settings) {
-  return Translation(nodesInOrder, settings).finish();
+  PlanEstimate worst = Translation(nodesInOrder, settings, false).finish();
+  const PlanEstimate best = Translation(nodesInOrder, settings, true).finish();
+  for (std::size_t i = 0; OutputEstimate & output : worst.estimate.outputs) {
+    const double most = output.reactivityLatency.value;
+    const double least = std::min(most, best.estimate.outputs[i++].reactivityLatency.value);
+    output.reactivityLatency.range = {least, (least + most) / 2, most};
+  }
+  return worst;
 }
 
 }  // namespace nostos

@@ -4,6 +4,7 @@
 #include "plans/engine/prepare.h"
 #include "plans/engine/push_source.h"
 #include "plans/estimate/plan_estimate.h"
+#include "plans/estimate/sample_estimate.h"
 
 namespace nostos {
 namespace {
@@ -21,11 +22,11 @@ Estimate estimate(const Query& query, const EstimateSettings& settings, const En
   const PlanningSettings planning{
       .optimizer = {prepared.rewrite && options.optimize, prepared.share && options.optimize},
       .stableState = !options.stateDirectory.empty()};
-  return estimatePlan(makePhysicalPlan(prepared.sinks, planning).nodes, settings).estimate;
+  return estimateSinks(prepared.sinks, planning, settings);
 }
 
 Estimate PreparedQuery::estimate(const EstimateSettings& settings) const {
-  return estimatePlan(makePhysicalPlan(withoutTaps(sinks), {{rewrite, share}}).nodes, settings).estimate;
+  return estimateSinks(withoutTaps(sinks), {{rewrite, share}}, settings);
 }
 
 Estimate QueryStatus::estimate(const EstimateSettings& settings) const {

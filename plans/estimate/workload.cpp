@@ -10,12 +10,15 @@
 namespace nostos {
 namespace {
 
+constexpr double kHandOverSeconds = 1e-6;
 constexpr double kLightRowSeconds = 10e-9;
 constexpr double kHeavyRowSeconds = 200e-9;
 
 }  // namespace
 
-Workload::Workload(const EstimateSettings& settings) : settings_(settings) {
+Workload::Workload(const EstimateSettings& settings)
+    : settings_(settings),
+      machine_(settings.wake ? MachineTimes{*settings.wake, kHandOverSeconds} : measuredMachineTimes()) {
   for (const NodeStatistics& node : settings.profile) profile_[{node.name, node.kind}].push_back(&node);
 }
 
@@ -67,8 +70,8 @@ std::vector<std::string> Workload::assumptions() const {
   }
   if (!settings_.profile.empty() && !anyFound_) throw UsageError("the profile has none of this plan's operators");
   std::vector<std::string> lines{
-      fmt::format("default: {:g} us to wake a thread after a source and before a sink, and {:g} us for each operator",
-                  kWakeSeconds * 1e6, kCallSeconds * 1e6)};
+      fmt::format("{}: {:.3g} us to wake a sink's thread, and {:.2g} us from one operator to the next",
+                  settings_.wake ? "given" : "measured", machine_.wake * 1e6, machine_.handOver * 1e6)};
   if (!unmeasured_.empty()) {
     lines.push_back(fmt::format(
         "default: {:g} ns a row without state and {:g} ns otherwise, and one result for each row or window, {}",

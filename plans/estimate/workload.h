@@ -5,12 +5,9 @@
 #include <optional>
 
 #include "nostos/estimate.h"
+#include "plans/estimate/machine_times.h"
 
 namespace nostos {
-
-/// What it takes to wake a thread, as after a source and before a sink, and to call the next operator on the same one.
-inline constexpr double kWakeSeconds = 25e-6;
-inline constexpr double kCallSeconds = 1e-6;
 
 struct NodeWork {
   double secondsPerRow = 0;
@@ -22,6 +19,7 @@ class Workload {
  public:
   explicit Workload(const EstimateSettings& settings);
 
+  const MachineTimes& machine() const { return machine_; }
   /// Rows a second of event time.
   double rateOf(const PlanNode& source);
   /// Nodes that share a name and a kind get the profile's entries in order.
@@ -34,6 +32,7 @@ class Workload {
   std::deque<const NodeStatistics*>& entriesOf(const PlanNode& node);
 
   const EstimateSettings& settings_;
+  MachineTimes machine_;
   std::map<std::pair<std::string, std::string>, std::deque<const NodeStatistics*>> profile_;
   std::vector<std::string> sources_;
   std::vector<std::string> unrated_;

@@ -1,9 +1,10 @@
 """nostos estimate, on graphs and on plans."""
 import json
+import random
 import subprocess
 import unittest
 
-from harness import ROOT, CommandTest
+from harness import ROOT, CommandTest, free_port
 
 EXAMPLES = ROOT / "plans/examples"
 SOURCE = {"name": "in", "rate": 100, "p": 0}
@@ -27,7 +28,7 @@ class EstimateTest(CommandTest):
         return self.write("graph.json", json.dumps({"units": units}))
 
     def figures(self, *arguments):
-        return json.loads(self.nostos("estimate", *arguments, "--format", "json")[0])
+        return json.loads(self.nostos("estimate", *arguments, "--wake", "50us", "--format", "json")[0])
 
     def test_the_authors_example(self):
         graph = self.graph([{"name": "u1", "rate": 1000, "p": 0.001}, unit("u2", ("u1", "seconds", 1), p=0.002),
@@ -70,8 +71,10 @@ class EstimateTest(CommandTest):
                  self.write("sliding.pql", PLAN % "size='1s'")]
         self.assertEqual(self.figures(*plans, "--rate", "plant=100")["fastest"], "sliding.pql")
         self.nostos("estimate", plans[1], "--rate", "plant=100", "--budget", "50ms")
-        table, message = self.nostos("estimate", *plans, "--rate", "plant=100", "--budget", "50ms", status=1)
+        table, message = self.nostos("estimate", *plans, "--rate", "plant=100", "--budget", "50ms", "--wake", "50us",
+                                     status=1)
         self.assertIn("sliding.pql reacts faster than tumbling.pql", table)
+        self.assertIn("reactivity latency: from 10.05 ms to 1 s, mean 505.1 ms", table)
         self.assertIn("default:", table)
         self.assertEqual(message, "tumbling.pql: the reactivity latency of 'hot' is 1 s, over the budget of 50 ms\n")
 
@@ -82,6 +85,52 @@ class EstimateTest(CommandTest):
         report = self.figures(plan, "--rate", "plant=10", "--profile", "stats.json")
         self.assertAlmostEqual(report["outputs"]["hot"]["output_rate"], 0.1)
         self.assertEqual(len(report["assumptions"]), 1)
+
+    def test_the_machine_is_measured(self):
+        table, _ = self.nostos("estimate", self.write("plan.pql", PLAN % "size='1s'"), "--rate", 10)
+        self.assertRegex(table, r"measured: [\d.e+]+ us to wake")
+
+    def learn(self, rule, values):
+        """From ten rows a second. The plan's own source is never opened."""
+        self.write("sample.csv", "ts,v\n" + "".join(f"{row * 100},{value}\n" for row, value in enumerate(values)))
+        source = f"CREATE STREAM s (ts TIMESTAMP, v DOUBLE) WITH (transport = 'TCPClient', port = {free_port()});"
+        report = self.figures(self.write("rule.sql", source + rule), "--sample", "sample.csv")
+        return *report["outputs"].values(), report["assumptions"][-1]
+
+    def test_a_sample_tells_how_many_events_a_predicate_needs(self):
+        rule = "SELECT count(*) FROM s GROUP BY time_bucket(INTERVAL 2 SECONDS, ts) HAVING count(DISTINCT v) >= 7"
+        output, _ = self.learn(rule, [row % 10 for row in range(600)])
+        self.assertEqual(output["complexity"], 7)
+        self.assertAlmostEqual(output["output_latency"], 2, 1)
+
+    def test_a_range_from_one_seed_holds_for_others(self):
+        def values(seed):
+            return random.Random(seed).choices([0, 1], [19, 1], k=6000)
+
+        output, _ = self.learn("SELECT * FROM s WHERE v = 1", values(0))
+        predicted = output["ranges"]["output_latency"]
+        waits = [values(seed).index(1) / 10 + output["processing"] for seed in range(1, 101)]
+        self.assertGreaterEqual(sum(predicted["least"] - 1e-3 <= wait <= predicted["most"] for wait in waits), 85)
+        self.assertLess(predicted["most"], 15)
+
+    def test_a_sample_with_few_results_or_none_says_so(self):
+        rule = "CREATE ALERT high ON s FIRE WHEN v = 1 FOR 3 SECONDS"
+        output, basis = self.learn(rule, [0] * 200 + [1] * 40 + [0] * 200)
+        self.assertIn("too few for a narrow range", basis)
+        self.assertAlmostEqual(output["output_latency"], 23.1, 1)
+        self.assertAlmostEqual(output["reactivity_latency"], 3.1, 1)
+        self.assertIn("no result", self.learn(rule, [0] * 100)[1])
+
+    def test_bad_samples(self):
+        self.write("one.csv", "ts,v\n1,1\n")
+        self.write("two.csv", "ts,v\n1,1\n2,1\n")
+        plan = self.write("rule.sql", "".join(
+            f"CREATE STREAM {name} (ts TIMESTAMP, v DOUBLE) WITH (transport = 'TCPClient', port = {free_port()});"
+            for name in "ab") + "SELECT * FROM a UNION ALL SELECT * FROM b")
+        for flags, message in [(["two.csv"], "for each of: a, b"), (["a=two.csv"], "'b' needs a sample too"),
+                               (["a=two.csv", "--sample", "b=one.csv"], "at least two times"),
+                               (["a=two.csv", "--sample", "b=two.csv", "--rate", 1], "rates of its own")]:
+            self.assertIn(message, self.nostos("estimate", plan, "--sample", *flags, status=2)[1])
 
     def test_overload_is_a_warning(self):
         _, message = self.nostos("estimate", self.graph([SOURCE, unit("out", ("in", "events", 1), p=0.02)]))

@@ -1,5 +1,6 @@
 """Queries in a running service: following, changing, failing, stalling and restarting."""
 import contextlib
+import itertools
 import json
 import os
 import re
@@ -177,6 +178,22 @@ class Changing(ServerTest):
         server.add("sums", f"sums = {SUMS}")
         self.send("2,a,2", "10,a,1")
         self.assertEqual(server.rows("sums", 1), [{"total": 2}])
+
+    def test_a_sink_that_is_slower_than_predicted_is_warned_of(self):
+        os.mkfifo(self.folder / "late")
+        server = self.serve(self.live_plan("slow = CSVFILESINK({filename='late'}, feed)"))
+        self.connect_feed()
+        times = itertools.count()
+
+        def has_stalled_with_a_known_rate():
+            self.send(*(f"{next(times)},a,1" for _ in range(5)))
+            notes = str(server.query("live")["notes"])
+            return "has taken nothing" in notes and server.get("/api/sinks")[0]["predicted"]
+
+        until(has_stalled_with_a_known_rate)
+        with open(self.folder / "late"):
+            self.assertIn("the sink 'slow'", until(lambda: server.get("/api/sinks")[0]["predicted"]["warning"]))
+            self.assertIn("warning: Rows take", next(line for line in server.process.stderr if "predicted" in line))
 
 
 class Restarting(ServerTest):

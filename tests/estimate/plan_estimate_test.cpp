@@ -13,6 +13,7 @@ using testing::ThrowsMessage;
 
 /// More than all processing in these plans, and less than any wait.
 constexpr double kNear = 0.001;
+constexpr double kWake = 50e-6;
 
 std::string input(const std::string& name, const std::string& settings = "") {
   return name + " := INPUT({" + settings + "schema=[['ts', 'StartTimestamp'], ['v', 'Long']]})\n";
@@ -25,7 +26,7 @@ std::string countOf(const std::string& stream) {
 /// Of `out`, where `a` has ten rows a second and `b` one.
 OutputEstimate outputOf(const std::string& declarations, const std::string& out) {
   const Query query{.plan = declarations + "out = " + out};
-  return estimate(query, {.rates = {{"a", 10}}, .defaultRate = 1}).outputs.at(0);
+  return estimate(query, {.rates = {{"a", 10}}, .defaultRate = 1, .wake = kWake}).outputs.at(0);
 }
 
 double reactivityOf(const std::string& out, const std::string& settings = "") {
@@ -55,6 +56,25 @@ TEST(PlanEstimate, SqlWaitsOnlyForWhatItsResultsNeed) {
       ofSql("SELECT sum(v) OVER (ORDER BY ts RANGE BETWEEN CURRENT ROW AND INTERVAL 3 SECONDS FOLLOWING) FROM a"), 3,
       0.21);
   EXPECT_LT(ofSql("SELECT lag(v) OVER (ORDER BY ts) FROM a"), 0.11);
+  EXPECT_NEAR(ofSql("SELECT lead(v, 5) OVER (ORDER BY ts) FROM a"), 0.5, kNear);
+}
+
+TEST(PlanEstimate, ReactivityIsARangeOverTheWindowsPhase) {
+  const Metric reactivity = outputOf(input("a"), countOf("TIMEWINDOW({size='2s', slide='2s'}, a)")).reactivityLatency;
+  EXPECT_NEAR(reactivity.range.least, 0.1, kNear);
+  EXPECT_NEAR(reactivity.range.usual, 1.05, kNear);
+  EXPECT_EQ(reactivity.range.most, reactivity.value);
+}
+
+TEST(PlanEstimate, AnAlertFiresAfterItsHoldAndTheLateness) {
+  const auto toFire = [](const std::string& when, const std::string& settings) {
+    return outputOf(input("a", settings) + "#PARSER SQL\nCREATE ALERT q ON a FIRE WHEN " + when + ";\n#PARSER PQL\n",
+                    "SELECT({predicate='true'}, q)")
+        .reactivityLatency.value;
+  };
+  EXPECT_NEAR(toFire("v > 1", ""), 0.1, kNear);
+  EXPECT_NEAR(toFire("v > 1 FOR 2 SECONDS", "lateness='3s', "), 5.1, kNear);
+  EXPECT_NEAR(toFire("SILENT FOR 7 SECONDS", ""), 7.1, kNear);
 }
 
 TEST(PlanEstimate, NestedWindowsCloseTogether) {
@@ -108,7 +128,7 @@ TEST(PlanEstimate, ComplexityCountsTheRowsThatOperatorsNeed) {
 TEST(PlanEstimate, ATableNeedsNoRateAndCausesNoWait) {
   const Query query{.plan = input("a") +
                             "names := INPUT({schema=[['id', 'Long']]})\nout = JOIN({predicate='v = id'}, a, names)"};
-  EXPECT_LT(estimate(query, {.rates = {{"a", 10}}}).outputs.at(0).reactivityLatency.value, kNear);
+  EXPECT_LT(estimate(query, {.rates = {{"a", 10}}, .wake = kWake}).outputs.at(0).reactivityLatency.value, kNear);
 }
 
 TEST(PlanEstimate, AProfileGivesSelectivityAndLoad) {

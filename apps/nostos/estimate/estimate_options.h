@@ -11,6 +11,9 @@ struct EstimateOptions {
   /// Each is SOURCE=RATE, or a rate for all other sources.
   std::vector<std::string> rates;
   std::vector<std::string> profiles;
+  /// Each is SOURCE=FILE, or a file for the only source with a time.
+  std::vector<std::string> samples;
+  std::string wake;
   double speed = 1;
   std::string budget;
   std::string sweep;

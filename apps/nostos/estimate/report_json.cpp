@@ -10,11 +10,18 @@ using OrderedJson = nlohmann::ordered_json;
 OrderedJson jsonOf(const OutputEstimate& output) {
   OrderedJson json;
   OrderedJson paths;
+  OrderedJson ranges;
   for (const auto& [name, metric] : metricsOf(output)) {
     json[name] = metric->value;
     paths[name] = metric->path;
+    const Range& range = metric->range;
+    ranges[name] = {{"least", range.least},
+                    {metric == &output.reactivityLatency ? "mean" : "median", range.usual},
+                    {"most", range.most}};
   }
   if (output.complexity.value < 0x1p53) json["complexity"] = static_cast<std::int64_t>(output.complexity.value);
+  json["ranges"] = ranges;
+  json["processing"] = output.processing;
   json["output_rate"] = output.rate;
   json["critical_paths"] = paths;
   json["costliest"] = output.costliest;

@@ -68,6 +68,14 @@ std::string outputTable(const EstimateReport& report, const std::string& heading
   return tableOf(rows, 1);
 }
 
+std::string rangeLine(const OutputEstimate& output, const std::string& name, const Metric& metric) {
+  const auto text = &metric == &output.complexity ? numberText : secondsText;
+  const Range& range = metric.range;
+  if (text(range.least) == text(range.most)) return {};
+  return fmt::format("  {}: from {} to {}, {} {}\n", inWords(name), text(range.least), text(range.most),
+                     &metric == &output.reactivityLatency ? "mean" : "median", text(range.usual));
+}
+
 std::string criticalPaths(const Estimate& estimate) {
   std::map<std::string, double> delays;
   for (const UnitEstimate& each : estimate.units) delays[each.unit.name] = each.delay;
@@ -76,6 +84,7 @@ std::string criticalPaths(const Estimate& estimate) {
     text += fmt::format("\n{}: '{}' costs most, {} of {}.\n  critical path: {}\n", output.name, output.costliest,
                         secondsText(delays[output.costliest]), secondsText(output.reactivityLatency.value),
                         pathText(output.reactivityLatency));
+    for (const auto& [name, metric] : metricsOf(output)) text += rangeLine(output, name, *metric);
     for (const auto& [name, metric] : metricsOf(output)) {
       if (metric->path != output.reactivityLatency.path)
         text += fmt::format("  for {}: {}\n", inWords(name), pathText(*metric));

@@ -25,6 +25,13 @@ std::pair<std::string, double> namedRate(const std::string& text) {
   return {named ? text.substr(0, equals) : "", rate};
 }
 
+Duration durationIn(const std::string& text, std::string_view flag) {
+  const std::optional<Duration> duration = parseDuration(text, kSecond);
+  if (!duration || *duration < 0)
+    throw UsageError(fmt::format("{} needs a duration such as 50ms, not '{}'", flag, text));
+  return *duration;
+}
+
 /// A plan or a graph, which can be estimated with one parameter changed.
 class Subject {
  public:
@@ -48,8 +55,9 @@ class Subject {
 
  private:
   Estimate ofGraph(const std::string& name, const std::string& value) const {
-    if (!options_.profiles.empty() || options_.speed != 1 || !options_.plan.outputs.empty())
-      throw UsageError("--profile, --speed and --output are for plans, and this is a graph");
+    if (!options_.profiles.empty() || options_.speed != 1 || !options_.plan.outputs.empty() ||
+        !options_.samples.empty())
+      throw UsageError("--profile, --sample, --speed and --output are for plans, and this is a graph");
     std::vector<Unit> units = graph_;
     for (const std::string& text : options_.rates) {
       auto [unit, rate] = namedRate(text);
@@ -60,6 +68,17 @@ class Subject {
     return estimate(units);
   }
 
+  std::string onlySourceOf(PlanOptions plan) const {
+    plan.inputs.clear();
+    plan.format = ResultFormat::JsonLines;
+    std::set<std::string> names;
+    for (const PlanNodePtr& node : nodesInOrder(loadPlan(idleEngine(), plan, {file_}).sinks)) {
+      if (node->source && !node->outputs[0].isTable) names.insert(node->outputs[0].typeName);
+    }
+    if (names.size() == 1) return *names.begin();
+    throw UsageError(fmt::format("--sample needs SOURCE=FILE, for each of: {}", fmt::join(names, ", ")));
+  }
+
   Estimate ofPlan(const std::string& name, const std::string& value) const {
     PlanOptions plan = options_.plan;
     std::vector<std::string> rates = options_.rates;
@@ -68,7 +87,11 @@ class Subject {
     } else if (!name.empty()) {
       plan.defines.push_back(name + "=" + value);
     }
-    EstimateSettings settings{.profile = profile_, .speed = options_.speed};
+    EstimateSettings settings{
+        .profile = profile_, .speed = options_.speed, .learnsFromInput = !options_.samples.empty()};
+    if (!options_.wake.empty()) settings.wake = secondsOf(durationIn(options_.wake, "--wake"));
+    for (const std::string& sample : options_.samples)
+      plan.inputs.push_back(sample.find('=') != std::string::npos ? sample : onlySourceOf(plan) + '=' + sample);
     for (const std::string& text : rates) {
       const auto [source, rate] = namedRate(text);
       (source.empty() ? settings.defaultRate : settings.rates[lowerCase(source)]) = rate;
@@ -112,16 +135,14 @@ EstimateReport reportOf(const EstimateOptions& options) {
 }  // namespace
 
 bool runEstimate(const EstimateOptions& options) {
-  const std::optional<Duration> budget = options.budget.empty() ? kInfinity : parseDuration(options.budget, kSecond);
-  if (!budget || *budget < 0)
-    throw UsageError(fmt::format("--budget needs a duration such as 50ms, not '{}'", options.budget));
+  const Duration budget = options.budget.empty() ? kInfinity : durationIn(options.budget, "--budget");
   const EstimateReport report = reportOf(options);
   const auto show = options.format == "table" ? reportTables : options.format == "json" ? reportJson : reportGraphviz;
   fmt::print("{}", show(report));
   std::fflush(stdout);
 
   bool fits = true;
-  const double allowed = static_cast<double>(*budget) / kSecond;
+  const double allowed = secondsOf(budget);
   for (const Candidate& each : report.candidates) {
     const std::string where = report.swept.empty() ? each.label : fmt::format("{} = {}", report.swept, each.label);
     for (const std::string& warning : each.estimate.warnings) tell("{}: warning: {}\n", where, warning);

@@ -47,10 +47,12 @@ struct Timing {
   Duration recalls = 0;
   Duration lasts = 0;
 
-  /// The silence after which a clock advances its source.
+  /// The silence after which a clock advances this source, or the one that is its input.
   Duration tick = 0;
   /// The silence after which a source stops holding back the others.
   Duration idle = 0;
+  /// How many later rows a result looks at.
+  std::int64_t rowsAhead = 0;
 };
 
 inline std::shared_ptr<const Timing> share(Timing timing) { return std::make_shared<const Timing>(std::move(timing)); }

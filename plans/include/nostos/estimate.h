@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -48,10 +49,20 @@ struct Unit {
   double passes = 1;
 };
 
+/// Where a figure lies that depends on when a row comes, or on chance.
+struct Range {
+  double least = 0;
+  /// The mean of a reactivity latency, and the median of the others.
+  double usual = 0;
+  double most = 0;
+};
+
 /// A figure, and the names of the units on its critical path, from an input to the output.
 struct Metric {
   double value = 0;
   std::vector<std::string> path;
+  /// The value is its upper end for a reactivity latency, and otherwise its `usual`.
+  Range range{};
 };
 
 struct OutputEstimate {
@@ -66,6 +77,8 @@ struct OutputEstimate {
   double rate = 0;
   /// The unit that adds most to the reactivity latency.
   std::string costliest;
+  /// The part of the reactivity latency after the event that lets a result leave. A run measures this at its sinks.
+  double processing = 0;
 };
 
 struct UnitEstimate {
@@ -102,6 +115,11 @@ struct EstimateSettings {
   std::vector<NodeStatistics> profile{};
   /// Event time passes at this many times real time.
   double speed = 1;
+  /// The plan's sources are files of sample data. It is run on them for the rates, the profile, and what the data
+  /// decides.
+  bool learnsFromInput = false;
+  /// The time to wake a sink's thread. If unset, it and the time from operator to operator are measured.
+  std::optional<double> wake{};
 };
 
 /// Throws UsageError for a cycle, an unknown name, or a figure that is missing or out of range.

@@ -148,6 +148,9 @@ export interface Estimate {
   seconds: number | null;
   path: number[];
   stalled: boolean;
+  processing_seconds: number;
+  measured_seconds: number | null;
+  warning: string | null;
 }
 
 export interface Graph {

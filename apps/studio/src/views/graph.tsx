@@ -125,6 +125,13 @@ export function GraphView({ service }: { service: Service }): JSX.Element {
               onChange={setSink}
             />
             <EstimateText estimate={estimate} />
+            {estimate.measured_seconds !== null && (
+              <span class="quiet">
+                Of that, processing: {durationText(estimate.processing_seconds)} predicted,{' '}
+                {durationText(estimate.measured_seconds)} measured
+              </span>
+            )}
+            {estimate.warning && <span class="warn" role="status">{estimate.warning}</span>}
           </>
         ) : (
           <span class="quiet">Latency is estimated once time moves at every source of a query.</span>
