@@ -28,7 +28,8 @@ def main() -> int:
         }, results)
     for peer in "DuckDB", "Polars":
         leads = [timings[peer].wall / timings["Nostos"].wall for timings in results.values()]
-        print(f"Times {peer}: a geometric mean of {statistics.geometric_mean(leads):.1f}, and at worst {min(leads):.1f}")
+        mean = statistics.geometric_mean(leads)
+        print(f"Times {peer}: a geometric mean of {mean:.1f}, and at worst {min(leads):.1f}")
     return 0 if agreed else 1
 
 

@@ -7,7 +7,7 @@ import time
 from datetime import timedelta
 from typing import Any
 
-import polars as pl  # type: ignore[import-not-found]
+import polars as pl
 
 col = pl.col
 TIME = col("ts").str.to_datetime("%Y-%m-%dT%H:%M:%S%.6fZ")

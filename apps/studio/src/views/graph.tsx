@@ -131,7 +131,11 @@ export function GraphView({ service }: { service: Service }): JSX.Element {
                 {durationText(estimate.measured_seconds)} measured
               </span>
             )}
-            {estimate.warning && <span class="warn" role="status">{estimate.warning}</span>}
+            {estimate.warning && (
+              <span class="warn" role="status">
+                {estimate.warning}
+              </span>
+            )}
           </>
         ) : (
           <span class="quiet">Latency is estimated once time moves at every source of a query.</span>
