@@ -28,10 +28,13 @@ class TimerReader final : public Reader {
 };
 
 SourceBinding bindTimer(Options& options) {
-  options.get("period");
+  const Literal& given = options.get("period");
+  const Duration period = given.asDuration(kMillisecond);
+  if (period < kMillisecond || period > 365 * kDay) given.fail("'period' must be from 1ms to 365 days");
   return {.origin = "timer",
-          .open = [period = options.delay("period"), fromStart = options.flag("timeFromStart", false)](
-                      const ReaderSettings& /*settings*/) { return std::make_unique<TimerReader>(period, fromStart); }};
+          .open = [period, fromStart = options.flag("timeFromStart", false)](const ReaderSettings& /*settings*/) {
+            return std::make_unique<TimerReader>(period, fromStart);
+          }};
 }
 
 }  // namespace

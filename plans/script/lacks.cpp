@@ -19,7 +19,10 @@ class LackFinder {
 
   void run() {
     const Catalogue& catalogue = call_.catalogue;
-    if (odysseus::hasOperator(catalogue, call_.kind)) return;
+    if (odysseus::hasOperator(catalogue, call_.kind)) {
+      if (!sameName(call_.kind, "ASSUREHEARTBEAT")) return checkForeignSettings();
+      call_.kind = "HEARTBEAT";
+    }
     if (!catalogue.operators().contains(lowerCase(call_.kind))) return note(call_.place, "operator", call_.kind);
     spec_ = &catalogue.findOperator(call_.kind, call_.place);
     try {
@@ -35,14 +38,23 @@ class LackFinder {
     lacks_.emplace_back(place, fmt::format("unknown {} '{}'", what, excerpt(name)));
   }
 
+  /// For an operator that only Odysseus has.
+  void checkForeignSettings() {
+    for (const Argument& argument : call_.arguments) checkAccepted(argument.name, argument.place);
+  }
+
+  void checkAccepted(const std::string& name, const Place& place) {
+    if (!sameName(name, "name") && !isTuningHint(name) && !odysseus::hasSetting(call_.kind, name))
+      note(place, absl::AsciiStrToUpper(call_.kind) + " parameter", name);
+  }
+
   void checkSetting(const std::string& name, const Place& place, const Literal& value) {
     const std::string family = name.substr(0, name.find('.')) + ".NAME";
     const auto parameter = std::ranges::find_if(spec_->parameters, [&](const ParameterSpec& each) {
       return sameName(each.name, name) || sameName(each.name, family);
     });
     if (parameter != spec_->parameters.end()) return checkValue(*parameter, value);
-    if (!sameName(name, "name") && !isTuningHint(name) && !odysseus::hasSetting(call_.kind, name))
-      note(place, spec_->name + " parameter", name);
+    checkAccepted(name, place);
   }
 
   void checkValue(const ParameterSpec& parameter, const Literal& value) {

@@ -14,7 +14,7 @@ bool hasAggregate(std::string_view name);
 void respell(Call& call);
 /// ScriptBuilder::bind, for a call in either spelling.
 Stream bind(Call call, std::size_t port, ScriptBuilder& builder);
-/// ScriptBuilder::read, also for a name that follows its user's, as in `System.plant`.
-Stream read(const std::string& name, std::size_t port, const Place& place, ScriptBuilder& builder);
+/// A stream's name may follow its user's, as in `System.plant`.
+std::string nameInScope(const std::string& name, const ScriptBuilder& builder);
 
 }  // namespace nostos::odysseus

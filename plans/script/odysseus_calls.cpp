@@ -9,6 +9,7 @@
 #include <array>
 
 #include "nostos/text.h"
+#include "plans/script/lacks.h"
 #include "plans/script/odysseus.h"
 #include "plans/script/pql_writer.h"
 
@@ -21,11 +22,23 @@ bool hasColumn(const Stream& stream, std::string_view name) {
   return std::ranges::any_of(stream.info.schema, [&](const Field& field) { return sameName(field.name, name); });
 }
 
-bool mentionsInterval(const Literal& value) {
-  const auto isInText = [&](const char* name) {
-    return absl::StrContains(lowerCase(value.text.str()), lowerCase(name));
-  };
-  return std::ranges::any_of(kIntervalNames, isInText) || std::ranges::any_of(value.items, mentionsInterval);
+bool mentions(const Literal& value, std::string_view name) {
+  return absl::StrContains(lowerCase(value.text.str()), lowerCase(name)) ||
+         std::ranges::any_of(value.items, [&](const Literal& item) { return mentions(item, name); });
+}
+
+/// Whether `stream.column` finds a column, as a whole or by its parts.
+bool hasQualifiedColumn(const Schema& schema, std::string_view name) {
+  return std::ranges::any_of(schema, [&](const Field& field) {
+    const auto fits = [&](const std::string& qualifier) { return sameName(qualifier + "." + field.name, name); };
+    return sameName(field.name, name) || std::ranges::any_of(field.qualifiers, fits);
+  });
+}
+
+std::vector<std::string> namesOf(const Stream& stream) {
+  std::vector<std::string> names;
+  std::ranges::transform(stream.info.schema, std::back_inserter(names), &Field::name);
+  return names;
 }
 
 class CallRewriter {
@@ -34,12 +47,18 @@ class CallRewriter {
       : call_(std::move(call)), port_(port), builder_(builder), place_(call_.place) {}
 
   Stream bind() {
-    if (hasOperator(call_.catalogue, call_.kind)) return is("STREAM") ? stream() : is("CACHE") ? input() : heartbeat();
+    if (hasOperator(call_.catalogue, call_.kind)) {
+      if (is("ASSUREHEARTBEAT")) return heartbeat();
+      rejectUnknownParameters();
+      return is("STREAM") ? stream() : input();
+    }
+    if (namesDeclaredSource()) return stream();
+    warnOfUnmetSettings(call_, builder_);
     respell(call_);
     if (is("ELEMENTWINDOW") || is("WINDOW")) return window();
     if (is("JOIN")) return join();
     if (is("TIMESTAMP") && call_.find("year") != nullptr) return calendarTime();
-    return readsInterval() ? withInterval() : plain();
+    return takesExpressions() ? withInterval() : plain();
   }
 
  private:
@@ -58,18 +77,45 @@ class CallRewriter {
     return builder_.bind(std::move(call), 0);
   }
 
-  Stream without(const Stream& stream, std::size_t first, std::size_t count) {
-    std::vector<Literal> names;
-    for (const std::string& name : columnHeaders(stream.info.schema)) names.push_back(textAt(place_, name));
-    names.erase(names.begin() + static_cast<std::ptrdiff_t>(first),
-                names.begin() + static_cast<std::ptrdiff_t>(first + count));
-    return apply("PROJECT", {{"attributes", listAt(place_, std::move(names))}}, stream);
+  Literal listOf(const std::vector<std::string>& texts) const {
+    std::vector<Literal> items;
+    items.reserve(texts.size());
+    for (const std::string& text : texts) items.push_back(textAt(place_, text));
+    return listAt(place_, std::move(items));
+  }
+
+  Stream renamed(const Stream& stream, const std::vector<std::string>& names) {
+    return names == namesOf(stream) ? stream : apply("RENAME", {{"aliases", listOf(names)}}, stream);
+  }
+
+  /// By position, since no name may tell two columns of a join apart.
+  Stream without(const Stream& stream, std::ptrdiff_t first, std::ptrdiff_t count) {
+    std::vector<std::string> names = namesOf(stream);
+    std::vector<std::string> places(names.size());
+    for (std::size_t i = 0; i < places.size(); ++i) places[i] = fmt::format("c{}", i);
+    const Stream numbered = renamed(stream, places);
+    for (std::vector<std::string>* list : {&names, &places})
+      list->erase(list->begin() + first, list->begin() + first + count);
+    return renamed(apply("PROJECT", {{"attributes", listOf(places)}}, numbered), names);
+  }
+
+  /// For a call that never reaches the catalogue, which would do this.
+  void rejectUnknownParameters() const {
+    std::vector<PlanError> lacks;
+    findLacks(call_, lacks);
+    if (!lacks.empty()) throw PlanError(lacks[0]);
+  }
+
+  bool namesDeclaredSource() const {
+    const Literal* source = call_.find("source");
+    return is("ACCESS") && source != nullptr && call_.arguments.size() == 1 && call_.inputs.empty() &&
+           builder_.knows(nameInScope(source->asString(), builder_));
   }
 
   Stream stream() {
     const Literal& source = call_.get("source");
     if (!call_.inputs.empty()) call_.fail("STREAM takes no input");
-    return read(source.asString(), port_, source.place, builder_);
+    return builder_.read(nameInScope(source.asString(), builder_), port_, source.place);
   }
 
   /// A HEARTBEAT acts on its source for all readers, so one beside the path does as well as one on it.
@@ -99,11 +145,6 @@ class CallRewriter {
   }
 
   Stream join() {
-    if (call_.find("elementSizePort0") == nullptr && call_.find("elementSizePort1") == nullptr) {
-      for (const char* name : {"group_by_port_0", "group_by_port_1", "keepEndTimestamp"}) takeArgument(call_, name);
-      return plain();
-    }
-    call_.kind = "ELEMENTJOIN";
     for (Argument& argument : call_.arguments) {
       if (call_.inputs.size() != 2 || !lowerCase(argument.name).starts_with("group_by_port_")) continue;
       const std::size_t side = argument.name.ends_with('0') ? 0 : 1;
@@ -114,16 +155,28 @@ class CallRewriter {
         return true;
       });
     }
+    if (call_.find("elementSizePort0") != nullptr || call_.find("elementSizePort1") != nullptr) {
+      call_.kind = "ELEMENTJOIN";
+      return plain();
+    }
+    // Without a size these change nothing, but they must still make sense.
+    call_.flag("keepEndTimestamp", false);
+    for (std::size_t side = 0; side < call_.inputs.size(); ++side)
+      call_.columns(fmt::format("group_by_port_{}", side), side);
+    for (const char* name : {"group_by_port_0", "group_by_port_1", "keepEndTimestamp"}) takeArgument(call_, name);
     return plain();
   }
 
   Stream calendarTime() {
     const Stream rows = input();
+    std::string mayStay;
     const auto part = [&](const char* name, const char* fallback) -> std::string {
       const std::optional<Literal> column = takeArgument(call_, name);
       if (!column) return fallback;
       findColumn(rows.info.schema, *column);
-      return hasColumn(rows, column->asString()) ? "{" + column->asString() + "}" : column->asString();
+      std::string value = hasColumn(rows, column->asString()) ? "{" + column->asString() + "}" : column->asString();
+      mayStay += fmt::format("isNull({}) || ", value);
+      return value;
     };
     const std::optional<Literal> zone = takeArgument(call_, "timezone");
     const std::string time =
@@ -132,31 +185,48 @@ class CallRewriter {
                     part("millisecond", "0"), zone ? ", " + textAt(place_, zone->asString()).toString() : "");
     const Literal name = textAt(place_, "calendar time");
     const Literal entry = listAt(place_, {textAt(place_, time), name});
-    call_.inputs = {
-        apply("MAP", {{"expressions", listAt(place_, {entry})}, {"keepInput", textAt(place_, "true")}}, rows)};
+    const Stream timed =
+        apply("MAP", {{"expressions", listAt(place_, {entry})}, {"keepInput", textAt(place_, "true")}}, rows);
+    // An impossible date has been counted as a failed conversion. TIMESTAMP counts the rows that lack a part.
+    call_.inputs = {apply("SELECT", {{"predicate", textAt(place_, mayStay + "!isNull({calendar time})")}}, timed)};
     call_.arguments.push_back({"start", place_, name});
-    return without(plain(), rows.info.schema.size(), 1);
+    return without(plain(), std::ssize(rows.info.schema), 1);
   }
 
-  bool readsInterval() const {
-    const auto isTheirs = [&](const Field& field) {
-      return lowerCase(field.name).starts_with("timeinterval.") ||
-             std::ranges::any_of(field.qualifiers,
-                                 [](const std::string& each) { return sameName(each, "TimeInterval"); });
-    };
-    const auto mentions = [](const Argument& argument) { return mentionsInterval(argument.value); };
-    const bool takesExpressions = is("MAP") || is("STATEMAP") || is("SELECT") || is("PROJECT") || is("AGGREGATE") ||
-                                  is("COALESCE") || is("PREDICATEWINDOW") || is("TOPK");
-    return takesExpressions && call_.inputs.size() == 1 && std::ranges::any_of(call_.arguments, mentions) &&
-           std::ranges::none_of(call_.input().schema, isTheirs);
+  bool takesExpressions() const {
+    return call_.inputs.size() == 1 && (is("MAP") || is("STATEMAP") || is("SELECT") || is("PROJECT") ||
+                                        is("AGGREGATE") || is("COALESCE") || is("PREDICATEWINDOW") || is("TOPK"));
+  }
+
+  /// Whether the call has this name, and means the row's interval by it.
+  bool readsInterval(const char* name) {
+    const auto use =
+        std::ranges::find_if(call_.arguments, [&](const Argument& each) { return mentions(each.value, name); });
+    if (use == call_.arguments.end()) return false;
+    if (!hasQualifiedColumn(call_.input().schema, name)) return true;
+    builder_.warn(use->place,
+                  fmt::format("the input has a column {}, so that is read and not the row's interval", name));
+    return false;
   }
 
   Stream withInterval() {
-    const std::size_t width = call_.input().schema.size();
-    const Literal names = listAt(place_, {textAt(place_, kIntervalNames[0]), textAt(place_, kIntervalNames[1])});
-    call_.inputs = {apply("TIMESTAMPTOPAYLOAD", {{"attributes", names}}, call_.inputs[0])};
+    std::vector<std::string> added;
+    for (const char* name : kIntervalNames)
+      added.push_back(readsInterval(name) ? name : fmt::format("unread {}", name));
+    const auto isRead = [&](const std::string& name) {
+      return std::ranges::count(kIntervalNames, name) > 0 && std::ranges::count(added, name) > 0;
+    };
+    if (std::ranges::none_of(added, isRead)) return plain();
+    const std::ptrdiff_t width = std::ssize(call_.input().schema);
+    call_.inputs = {apply("TIMESTAMPTOPAYLOAD", {{"attributes", listOf(added)}}, call_.inputs[0])};
     const bool keepsInput = is("SELECT") || is("PREDICATEWINDOW") || is("TOPK") || call_.flag("keepInput", false);
-    return keepsInput ? without(plain(), width, kIntervalNames.size()) : plain();
+    const Stream rows = keepsInput ? without(plain(), width, std::ssize(added)) : plain();
+    // A copy under the same name would stand in for the interval further down, even after that has moved.
+    std::vector<std::string> names = namesOf(rows);
+    for (std::string& name : names) {
+      if (isRead(name)) std::ranges::replace(name, '.', '_');
+    }
+    return renamed(rows, names);
   }
 
   Call call_;
@@ -176,9 +246,9 @@ Stream bind(Call call, std::size_t port, ScriptBuilder& builder) {
   return CallRewriter(std::move(call), port, builder).bind();
 }
 
-Stream read(const std::string& name, std::size_t port, const Place& place, ScriptBuilder& builder) {
+std::string nameInScope(const std::string& name, const ScriptBuilder& builder) {
   const std::string withoutUser = name.substr(name.find('.') + 1);
-  return builder.read(!builder.knows(name) && builder.knows(withoutUser) ? withoutUser : name, port, place);
+  return !builder.knows(name) && builder.knows(withoutUser) ? withoutUser : name;
 }
 
 }  // namespace nostos::odysseus

@@ -10,6 +10,7 @@
 #include <set>
 
 #include "nostos/text.h"
+#include "operators/catalogue/durations.h"
 #include "plans/script/odysseus.h"
 #include "plans/script/odysseus_calls.h"
 
@@ -39,9 +40,13 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {kSources, "inputschema", kNothing},
     {kSources, "delay", kNothing},
     {kSinks, "csv.delimiter", "delimiter"},
+    {kSinks, "textDelimiter", kNothing},
+    {kSinks, "csv.textDelimiter", kNothing},
     {kSinks, "dumpMetaData", "intervals"},
     {" FILESINK ", "filename", "file"},
     {" FILESINK ", "filetype", kNothing},
+    {" STREAM ", "source", kRewritten},
+    {" CACHE ", "maxElements", kNothing},
     {" ROUTE ", "sendingHeartbeats", kNothing},
     {" RENAME ", "noOp", kNothing},
     {" MAP ", "threads", kNothing},
@@ -163,10 +168,27 @@ void respellSource(Call& call) {
 void respellWindow(Call& call) {
   const bool countsRows = sameName(call.kind, "ELEMENTWINDOW") || settingIs(call, "type", "tuple");
   if (countsRows && settingIs(call, "advance", "1")) takeArgument(call, "advance");
+  if (const Literal* advance = countsRows ? call.find("advance") : nullptr)
+    advance->fail("a window of rows can advance only by 1");
   const std::optional<Literal> unit = sameName(call.kind, "ELEMENTWINDOW") ? std::nullopt : takeArgument(call, "unit");
+  if (unit && !timeUnitNamed(unit->asString())) unit->fail(unknownName("time unit", unit->asString(), timeUnitNames()));
   for (const char* name : {"size", "advance", "slide"}) {
     Literal* length = unit && !countsRows ? settingOf(call, name) : nullptr;
     if (length != nullptr && length->kind == Literal::Kind::Number) *length = listAt(length->place, {*length, *unit});
+  }
+}
+
+void respellJoin(Call& call) {
+  // Odysseus's default, which sets no bound.
+  for (const char* name : {"elementSizePort0", "elementSizePort1"}) {
+    if (settingIs(call, name, "-1")) takeArgument(call, name);
+  }
+}
+
+void checkCalendarHasYear(const Call& call) {
+  for (const Argument& argument : call.arguments) {
+    if (hasSetting(call.kind, argument.name) && call.find("year") == nullptr)
+      throw PlanError(argument.place, fmt::format("with '{}', TIMESTAMP needs the parameter 'year'", argument.name));
   }
 }
 
@@ -174,7 +196,9 @@ void respellAggregation(const Call& call, Literal& entry) {
   if (entry.items.size() < 3 || call.catalogue.aggregates().contains(lowerCase(entry.items[0].text.str()))) return;
   Literal& function = entry.items[0];
   if (sameName(function.text.str(), "SSTDDEV")) function = textAt(function.place, "STDDEV");
-  if (!sameName(function.text.str(), "COMPLETENESS") || call.inputs.empty() || !call.inputs[0].node) return;
+  if (!sameName(function.text.str(), "COMPLETENESS")) return;
+  if (entry.items[1].asList().size() != 1) entry.items[1].fail("COMPLETENESS takes one column");
+  if (call.inputs.empty() || !call.inputs[0].node) return;
   function = textAt(function.place, "AVG");
   const Literal column = entry.items[1].asList().at(0);
   const auto isIt = [&](const Field& field) { return sameName(field.name, column.asString()); };
@@ -208,6 +232,18 @@ bool hasSetting(std::string_view kind, std::string_view name) { return spellingO
 
 bool hasAggregate(std::string_view name) { return sameName(name, "COMPLETENESS") || sameName(name, "SSTDDEV"); }
 
+void warnOfUnmetSettings(Call& call, ScriptBuilder& builder) {
+  if (!isOneOf(call.kind, kSinks)) return;
+  const auto warnUnless = [&](const char* name, const char* met, const char* instead) {
+    const Literal* given = hasSetting(call.kind, name) ? settingOf(call, name) : nullptr;
+    if (given != nullptr && !sameName(given->text.str(), met))
+      builder.warn(given->place, fmt::format("'{}' changes nothing: {}", name, instead));
+  };
+  warnUnless("filetype", "csv", "FILESINK writes CSV");
+  for (const char* name : {"textDelimiter", "csv.textDelimiter"})
+    warnUnless(name, "\"", "text is put in double quotes where it needs any");
+}
+
 void respell(Call& call) {
   applyTable(call);
   if (isOneOf(call.kind, kSources) || isOneOf(call.kind, kSinks)) {
@@ -217,6 +253,8 @@ void respell(Call& call) {
   }
   if (sameName(call.kind, "ACCESS")) respellSource(call);
   if (isOneOf(call.kind, " WINDOW TIMEWINDOW ELEMENTWINDOW ")) respellWindow(call);
+  if (sameName(call.kind, "JOIN")) respellJoin(call);
+  if (sameName(call.kind, "TIMESTAMP")) checkCalendarHasYear(call);
   if (Literal* list = isOneOf(call.kind, " AGGREGATE COALESCE ") ? settingOf(call, "aggregations") : nullptr) {
     if (list->items.size() > 1 && list->items[1].items.empty() && list->items[0].items.empty())
       respellAggregation(call, *list);

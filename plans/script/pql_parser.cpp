@@ -64,7 +64,7 @@ class PqlParser {
     const std::string name = streamName("a stream or an operator");
     if (lacks_ == nullptr) {
       return tokens_.at("(") ? odysseus::bind(call(name, place), port, builder_)
-                             : odysseus::read(name, port, place, builder_);
+                             : builder_.read(odysseus::nameInScope(name, builder_), port, place);
     }
     if (tokens_.at("(")) findLacks(call(name, place), *lacks_);
     return {};

@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <array>
@@ -209,10 +210,18 @@ class Preprocessor {
       case Directive::Include: return include(literalOf(argument), reading);
       case Directive::DropAllQueries:
       case Directive::DropAllSinks:
-      case Directive::DropAllSources:
-        if (queries_.size() == reading.queriesBefore) return;
-        throw PlanError(place, "nothing can be dropped, so this is accepted only at the top of a file");
+      case Directive::DropAllSources: return dropNothing(place, reading);
       default: return configure(directive, argument);
+    }
+  }
+
+  void dropNothing(const Place& place, Reading& reading) {
+    static const RE2 kOnlyDrops(R"((?i)(?:[\s;]|drop\s+\w+\s+(?:if\s+exists\s+)?[\w:.]+(?:\s+if\s+exists)?)*)",
+                                RE2::Latin1);
+    for (; reading.queriesBefore < queries_.size(); ++reading.queriesBefore) {
+      if (!RE2::FullMatch(queries_[reading.queriesBefore].text.str(), kOnlyDrops))
+        throw PlanError(place, "nothing can be dropped, so this is accepted only at the top of a file");
+      endQuery();
     }
   }
 

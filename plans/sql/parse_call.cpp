@@ -115,7 +115,15 @@ class CallParser {
 
   Syntax withClausesOfAggregate() {
     const bool isDuckdbs = !isHostsName() && hasTwoMeanings(key_, arguments_.size()) && parser_.takesDuckdbMeaning();
-    const Syntax plain = (isDuckdbs ? duckdbCall : namedCall)(name_, std::move(arguments_), parser_.builder);
+    Syntax plain;
+    try {
+      plain = (isDuckdbs ? duckdbCall : namedCall)(name_, std::move(arguments_), parser_.builder);
+    } catch (const PlanError& error) {
+      if (parser_.lacks == nullptr || parser_.inPattern) throw;
+      parser_.lacks->push_back(error);
+      // An aggregate stands in, since any clause may follow that.
+      plain = aggregateCall("max", name_.place, {value(0)});
+    }
     // The arguments of a scalar function may hold aggregates of their own.
     const bool aggregates =
         isAggregate(plain) || (isDuckdbs && is({"first", "last"})) ||

@@ -68,7 +68,8 @@ Literal parseOptionValue(SqlTokens& tokens) {
 
 }  // namespace
 
-ColumnType parseType(SqlTokens& tokens) {
+ColumnType parseType(Parser& parser) {
+  SqlTokens& tokens = parser.tokens;
   const Place place = tokens.place();
   const std::string word = tokens.takeWord("a type");
   const auto* found = std::ranges::find_if(kTypes, [&](const auto& type) { return sameName(type.first, word); });
@@ -76,7 +77,9 @@ ColumnType parseType(SqlTokens& tokens) {
     std::vector<std::string> names;
     names.reserve(kTypes.size());
     for (const auto& type : kTypes) names.emplace_back(type.first);
-    throw PlanError(place, unknownName("type", word, names));
+    if (parser.lacks == nullptr) throw PlanError(place, unknownName("type", word, names));
+    parser.lacks->emplace_back(place, unknownName("type", word, {}));
+    found = kTypes.begin();
   }
   ColumnType type{{std::string(found->second), place}, found->first == "DATE"};
   if (found->first == "DOUBLE") tokens.accept("PRECISION");

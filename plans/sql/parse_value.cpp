@@ -269,7 +269,7 @@ class ValueParser {
 
   /// Reads a type.
   Syntax converted(Syntax subject) {
-    ColumnType type = parseType(tokens_);
+    ColumnType type = parseType(parser_);
     const Place& place = type.name.place;
     if ((type.name.text == "Long" || type.name.text == "Integer") && parser_.takesDuckdbMeaning()) {
       // There 2.5 as it is written is a decimal, whose halves round away from zero.

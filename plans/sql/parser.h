@@ -20,6 +20,8 @@ struct Parser {
   bool meansDuckdb = false;
   /// In this statement they begin a clause, and so are no alias without AS.
   std::vector<const char*> wordsAfterItem{};
+  /// If set, an unknown function or type is noted here, and the reading goes on.
+  std::vector<PlanError>* lacks = nullptr;
 
   std::string takeAlias() {
     const auto isNext = [&](const char* word) { return tokens.at(word); };
@@ -72,6 +74,6 @@ struct ColumnType {
   /// The s of DECIMAL(p, s).
   std::optional<Syntax> decimals{};
 };
-ColumnType parseType(SqlTokens& tokens);
+ColumnType parseType(Parser& parser);
 
 }  // namespace nostos::sql

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "operators/catalogue/names.h"
+#include "plans/script/lacks.h"
 #include "plans/sql/create_alert.h"
 #include "plans/sql/parser.h"
 #include "plans/sql/sources.h"
@@ -33,22 +34,36 @@ class StatementReader {
       : parser_{SqlTokens(query), builder}, tokens_(parser_.tokens), builder_(builder) {}
 
   void run() {
+    while (!tokens_.at(Token::Kind::End)) statement();
+  }
+
+  void findLacks(std::vector<PlanError>& lacks) {
+    parser_.lacks = &lacks;
     while (!tokens_.at(Token::Kind::End)) {
-      if (tokens_.accept(";")) continue;
-      if (tokens_.accept("CREATE") || (tokens_.followedBy("STREAM") && tokens_.accept("ATTACH"))) {
-        create();
-      } else if (tokens_.acceptBoth("DROP", "STREAM") || tokens_.acceptBoth("DROP", "SINK")) {
-        dropNothing();
-      } else if (atQuery(tokens_) || tokens_.at("(")) {
-        const Name name{resultName(), tokens_.place()};
-        builder_.declare(name.text, name.place, readQuery({builder_, name.text}), false);
-      } else {
-        failAtStatement();
+      try {
+        statement();
+      } catch (const PlanError& error) {
+        lacks.push_back(error);
+        while (!tokens_.at(Token::Kind::End) && !tokens_.accept(";")) tokens_.take();
       }
     }
   }
 
  private:
+  bool binds() const { return parser_.lacks == nullptr; }
+
+  void statement() {
+    if (tokens_.accept(";")) return;
+    if (tokens_.accept("CREATE") || (tokens_.followedBy("STREAM") && tokens_.accept("ATTACH"))) return create();
+    for (const char* kind : {"STREAM", "SINK", "VIEW"}) {
+      if (tokens_.acceptBoth("DROP", kind)) return dropNothing();
+    }
+    if (!atQuery(tokens_) && !tokens_.at("(")) failAtStatement();
+    const Name name{binds() ? resultName() : "", tokens_.place()};
+    const Stream result = readQuery({builder_, name.text});
+    if (binds()) builder_.declare(name.text, name.place, result, false);
+  }
+
   [[noreturn]] void failAtStatement() const {
     for (const char* verb :
          {"INSERT", "UPDATE", "DELETE", "DROP", "ALTER", "MERGE", "ATTACH", "GRANT", "SET", "COPY"}) {
@@ -68,7 +83,7 @@ class StatementReader {
     tokens_.acceptBoth("IF", "EXISTS");
     const Name name = tokens_.takeStreamName();
     tokens_.acceptBoth("IF", "EXISTS");
-    if (builder_.knows(name.text)) refuse(name.place, "DROP", "after #QUERY a name may be declared again");
+    if (binds() && builder_.knows(name.text)) refuse(name.place, "DROP", "after #QUERY a name may be declared again");
   }
 
   std::string resultName() const {
@@ -95,11 +110,12 @@ class StatementReader {
     }
     expectEnd();
     start.meansDuckdb = parser_.wantsFinal && !parser_.hasBracketWindow;
-    return start.meansDuckdb && parser_.hasTwoMeanings ? parse(start) : parsed;
+    return binds() && start.meansDuckdb && parser_.hasTwoMeanings ? parse(start) : parsed;
   }
 
   Stream readQuery(const Steps& steps) {
     const QueryPtr query = readStatement(parseQuery, builder_.wantsFinal());
+    if (!binds()) return {};
     Translation translation{steps, files_, parser_.wantsFinal};
     builder_.setStatementFinal(parser_.wantsFinal);
     Stream result = cutIntoHops(steps, translateQuery(translation, *query));
@@ -110,6 +126,7 @@ class StatementReader {
   /// An alert follows a running result as it changes, also under --final.
   Stream readAlert(const Steps& steps) {
     const AlertStatement alert = readStatement(parseAlert, false);
+    if (!binds()) return {};
     Translation translation{steps, files_, parser_.wantsFinal};
     return translateAlert(translation, alert);
   }
@@ -136,26 +153,33 @@ class StatementReader {
                           : kind == Kind::Alert ? readAlert(steps)
                           : kind == Kind::Sink  ? readSink(steps, name.place)
                                                 : readDefinition(steps);
-    builder_.declare(name.text, name.place, stream, kind < Kind::Query);
+    if (binds()) builder_.declare(name.text, name.place, stream, kind < Kind::Query);
   }
 
   Stream readDefinition(const Steps& steps) {
     const std::vector<Name> columns = tokens_.at("(") ? tokens_.takeNameList() : std::vector<Name>();
     tokens_.expect("AS");
-    return withColumnNames(steps, readQuery(steps), columns);
+    const Stream rows = readQuery(steps);
+    return binds() ? withColumnNames(steps, rows, columns) : rows;
   }
 
   Stream readSink(const Steps& steps, const Place& place) {
     tokens_.expect("WITH");
     std::vector<Argument> options = parseOptions(tokens_);
     tokens_.expect("AS");
-    return sinkFrom(steps, std::move(options), place, readQuery(steps));
+    const Stream rows = readQuery(steps);
+    return binds() ? sinkFrom(steps, std::move(options), place, rows) : rows;
   }
 
   Stream readSource(const Steps& steps, const Place& place, bool isTable) {
     const std::vector<Literal> columns = tokens_.at("(") ? readColumns() : std::vector<Literal>();
+    const bool isCql = !tokens_.at("WITH");
     std::vector<Argument> options = readSourceOptions();
     expectEnd();
+    if (!binds()) {
+      if (isCql) nostos::findLacks({builder_.catalogue(), "ACCESS", place, "", std::move(options), {}}, *parser_.lacks);
+      return {};
+    }
     if (columns.empty() && !hasOption(options, "filename") && !hasOption(options, "proto")) {
       throw PlanError(place, "list the columns, as in (ts TIMESTAMP, temp DOUBLE); only a file's can be inferred");
     }
@@ -181,7 +205,7 @@ class StatementReader {
         throw PlanError(name.place, fmt::format("a stream may have at most {} columns", kMostColumns));
       }
       refuseConstraint(name);
-      const Name type = parseType(tokens_).name;
+      const Name type = parseType(parser_).name;
       refuseConstraint({std::string(tokens_.spelling(tokens_.next())), tokens_.place()});
       columns.push_back(
           listLiteral({textLiteral(name.text, name.place), textLiteral(type.text, type.place)}, name.place));
@@ -227,5 +251,13 @@ class StatementReader {
 }  // namespace
 
 void parseSql(const Text& query, ScriptBuilder& builder) { StatementReader(query, builder).run(); }
+
+void findLacksInSql(const Text& query, ScriptBuilder& builder, std::vector<PlanError>& lacks) {
+  try {
+    StatementReader(query, builder).findLacks(lacks);
+  } catch (const PlanError& error) {
+    lacks.push_back(error);
+  }
+}
 
 }  // namespace nostos::sql

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "operators/catalogue/names.h"
+#include "plans/script/odysseus.h"
 #include "plans/sql/expression_literal.h"
 #include "plans/sql/shorthands.h"
 #include "plans/sql/skewed_times.h"
@@ -50,7 +51,8 @@ Relation relationOf(Translation& translation, const FromItem& item, std::span<co
   if (found != translation.named.rend()) return rankedFor(translation, translation.named.rend() - found - 1, wanted);
 
   ScriptBuilder& builder = translation.steps.builder();
-  if (builder.knows(name)) return {builder.read(name, 0, place)};
+  if (const std::string own = odysseus::nameInScope(name, builder); builder.knows(own))
+    return {builder.read(own, 0, place)};
   std::vector<std::string> valid = builder.streamNames();
   for (const auto& entry : translation.named) valid.push_back(entry.name);
   const bool looksLikeFile = valid.empty() || name.find_first_of("./") != std::string::npos;
