@@ -116,10 +116,19 @@ void Node::noteForks() {
   add(spread_, time.worked);
 }
 
+void Node::throwIfFailed() const {
+  if (failed()) throw Error("the node has failed");
+}
+
+void Node::countFailures(std::size_t values) {
+  // An operator that emits nothing still comes here after each batch of expressions.
+  throwIfFailed();
+  add(failedValues_, values);
+}
+
 void Node::emit(Batch batch, std::size_t port) {
   noteForks();
-  // Another thread has given it up, and one call of a join can go on for minutes.
-  if (failed()) throw Error("the node has failed");
+  throwIfFailed();
   const std::size_t rows = batch.size();
   add(rowsOut_, rows);
   rowsSinceMeasured_ += rows;

@@ -86,7 +86,7 @@ class Node : public Task, public std::enable_shared_from_this<Node>, protected O
 
   void emit(Batch batch, std::size_t port) override;
   void close(Time token, Time end) override { outlets_.close({token, end}); }
-  void countFailures(std::size_t values) override { add(failedValues_, values); }
+  void countFailures(std::size_t values) override;
   void countLate(std::size_t rows) override { add(late_, rows); }
   void checkMemory(std::size_t bytes) override;
   std::size_t memoryLimit() const override { return run_.settings.memoryLimit; }
@@ -106,6 +106,8 @@ class Node : public Task, public std::enable_shared_from_this<Node>, protected O
  private:
   /// Before a reader can run on this thread, and take them for its own.
   void noteForks();
+  /// Another thread may have given it up, and one call of a join can go on for minutes.
+  void throwIfFailed() const;
   void setStateBytes(std::size_t bytes);
   Duration lagOf(Time heartbeat) const;
 

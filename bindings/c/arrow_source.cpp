@@ -68,18 +68,21 @@ class ArrowSource final : public Source {
     Columns values;
   };
 
-  Columns copyOf(const ArrowArray& batch, std::int64_t first, std::int64_t count) const try {
+  Columns copyOf(const ArrowArray& batch, std::int64_t first, std::int64_t count) const {
     Columns values;
     for (const Field& field : source_.schema) values.emplace_back(field.type);
-    for (std::size_t i = 0; i < wanted_.size(); ++i)
-      values[wanted_[i]] = columns_[i].read(batch, first, count, values[wanted_[i]].type, source_.unit);
+    for (std::size_t i = 0; i < wanted_.size(); ++i) {
+      try {
+        values[wanted_[i]] = columns_[i].read(batch, first, count, values[wanted_[i]].type, source_.unit);
+      } catch (const DataError& error) {
+        definition_.table->noteUnfit(wanted_[i], fmt::format("{}, {}", source_.name, error.what()));
+      }
+    }
     // An engine that takes later queries asks for all columns, even for those that none may read.
     for (std::size_t i = 0; i < values.size(); ++i) {
       while (policy_.needed()[i] && std::ssize(values[i]) < count) values[i].appendNull();
     }
     return values;
-  } catch (const DataError& error) {
-    throw DataError(fmt::format("{}, {}", source_.name, error.what()));
   }
 
   /// How many of the next rows a checkpoint has had already.
@@ -178,7 +181,11 @@ PlanNode bindArrowSource(const Call& call, const std::shared_ptr<ArrowTable>& ta
   for (const ArrowColumn& column : table->columns()) {
     // pandas adds an index that has no name under one of these.
     const bool isIndex = column.name().starts_with("__index_level_");
-    source.schema.push_back({column.name(), column.type().value_or(Type::String), {source.name}, false, 0, isIndex});
+    source.schema.push_back({.name = column.name(),
+                             .type = column.type().value_or(Type::String),
+                             .qualifiers = {source.name},
+                             .unit = column.isDuration() ? source.unit : 0,
+                             .isHidden = isIndex});
   }
   chooseTime(options, *definition);
   PlanNode node = call.node();
@@ -216,10 +223,13 @@ std::map<std::string, ArrowInput> arrowInputsOf(const PreparedQuery& query) {
     const ColumnSet& read = plan.use.at(node.get()).outputs[0];
     for (std::size_t i = 0; i < read.size(); ++i) {
       const ArrowColumn& column = definition->table->columns()[i];
+      if (read[i] || i == source.startColumn) definition->table->noteRead(i);
       if (!read[i] || column.type()) continue;
-      throw PlanError({}, fmt::format("the query reads the column '{}' of {}, whose Arrow format '{}' Nostos lacks; "
-                                      "leave it out or convert it",
-                                      excerpt(column.name()), source.name, excerpt(column.format)));
+      const std::string fault = column.format.starts_with("+u")
+                                    ? "values are of several types"
+                                    : fmt::format("Arrow format '{}' Nostos lacks", excerpt(column.format));
+      throw PlanError({}, fmt::format("the query reads the column '{}' of {}, whose {}; leave it out or convert it",
+                                      excerpt(column.name()), source.name, fault));
     }
     inputs[source.name] = {definition->table, source.schema, source.startColumn, source.unit, read};
   }

@@ -83,4 +83,16 @@ ArrowTable::TimeSurvey ArrowTable::surveyTime(std::size_t column, Duration unit)
   return surveys_[{column, unit}] = survey;
 }
 
+void ArrowTable::noteRead(std::size_t column) {
+  const std::scoped_lock lock(mutex_);
+  if (unfit_.contains(column)) throw DataError(unfit_.at(column));
+  read_.insert(column);
+}
+
+void ArrowTable::noteUnfit(std::size_t column, const std::string& cause) {
+  const std::scoped_lock lock(mutex_);
+  if (read_.contains(column)) throw DataError(cause);
+  unfit_.emplace(column, cause);
+}
+
 }  // namespace nostos::c

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <mutex>
+#include <set>
 
 #include "bindings/c/boundary.h"
 #include "plans/engine/arrow_columns.h"
@@ -47,11 +48,18 @@ class ArrowTable {
   /// Reads the whole column, once.
   TimeSurvey surveyTime(std::size_t column, Duration unit);
 
+  /// An engine that takes later queries reads all columns, but only one that a query reads may fail it. Whichever of
+  /// these two comes second for a column throws DataError.
+  void noteRead(std::size_t column);
+  void noteUnfit(std::size_t column, const std::string& cause);
+
  private:
   std::vector<ArrowColumn> columns_;
   Scanner scanner_;
   std::mutex mutex_;
   std::map<std::pair<std::size_t, Duration>, TimeSurvey> surveys_;
+  std::set<std::size_t> read_;
+  std::map<std::size_t, std::string> unfit_;
 };
 
 }  // namespace nostos::c

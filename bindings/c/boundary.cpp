@@ -98,7 +98,10 @@ Value valueOf(const nostos_value& value) {
   switch (typeOf(value.type)) {
     case Type::Boolean: return value.integer != 0;
     case Type::Double: return value.real;
-    case Type::String: return std::string(value.text, value.integer);
+    case Type::String:
+      if (value.integer < 0 || (value.text == nullptr && value.integer > 0))
+        throw DataError("a String needs its text, and a length that is not negative");
+      return std::string(std::string_view(value.text, value.integer));
     case Type::Timestamp:
       if (!isInstant(value.integer)) throw DataError("a time must lie in the years 1685 to 2254");
       return Timestamp{value.integer};

@@ -95,6 +95,8 @@ Json inputOf(const std::pair<const std::string, ArrowInput>& named) {
     return Json::object({{"name", field.name},
                          {"path", Json::list(input.table->columns()[i].names)},
                          {"type", std::string(typeName(field.type))},
+                         {"place", input.table->columns()[i].path[0]},
+                         {"is_duration", field.unit != 0},
                          {"read", input.read[i] || i == input.time}});
   };
   return Json::object({{"name", named.first},
@@ -114,7 +116,7 @@ Json distributionOf(const PreparedQuery& query, const std::map<std::string, std:
   Broadcast broadcast;
   bool readsClock = false;
   for (const PlanNodePtr& node : nodesInOrder({root})) {
-    if (node->source && node->kind != "ARROW")
+    if (node->source && node->kind != kArrowTableKind)
       throw PlanError(node->place, "a query that runs in parts reads only the tables that it is given");
     if (node->source && broadcastNames.contains(node->source->name())) broadcast.insert(node.get());
     readsClock = readsClock || node->readsSourceTime;

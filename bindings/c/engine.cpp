@@ -44,7 +44,7 @@ using namespace nostos::c;  // NOLINT(google-build-using-namespace)
 
 nostos_engine::nostos_engine(const nostos_options& options) {
   EngineOptions settings = options.engine;
-  settings.catalogue.add(arrowSourceSpec("ARROW", "table", [this](const Literal& name) {
+  settings.catalogue.add(arrowSourceSpec(kArrowTableKind, "table", [this](const Literal& name) {
     const std::scoped_lock lock(mutex);
     if (!tables.contains(lowerCase(name.asString()))) name.fail("the host has given no such table");
     return tables.at(lowerCase(name.asString()));
@@ -146,6 +146,15 @@ nostos_error* nostos_engine_drain(nostos_engine* engine) {
 
 nostos_error* nostos_engine_stop(nostos_engine* engine) {
   return guarded([&] { engine->engine->stop(); });
+}
+
+nostos_error* nostos_engine_interrupt(nostos_engine* engine, int discard) {
+  return guarded([&] {
+    engine->engine->requestStop();
+    if (discard == 0) return;
+    for (const QueryStatus& query : engine->engine->queries())
+      engine->engine->abandon(query.name, "the engine was interrupted, and its work discarded");
+  });
 }
 
 nostos_error* nostos_engine_checkpoint(nostos_engine* engine) {

@@ -1,16 +1,30 @@
+#include <absl/cleanup/cleanup.h>
+#include <fmt/format.h>
+
 #include <fstream>
 
 #include "bindings/c/handles.h"
 #include "nostos/files.h"
+#include "plans/engine/checkpoint_file.h"
 
 namespace nostos::c {
 
 StateFolder::StateFolder(std::string_view state) : path_(std::filesystem::temp_directory_path() / "nostos-XXXXXX") {
   if (mkdtemp(path_.data()) == nullptr) failWithErrno("make", path_);
-  if (state.empty() || (std::ofstream(path_ + "/checkpoint-0000000001", std::ios::binary) << state << std::flush))
-    return;
-  std::filesystem::remove_all(path_);
-  throw IoError("cannot write the state to " + path_);
+  if (state.empty()) return;
+  absl::Cleanup remove = [&] {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  };
+  const std::string file = path_ + "/checkpoint-0000000001";
+  if (!(std::ofstream(file, std::ios::binary) << state << std::flush))
+    throw IoError("cannot write the state to " + path_);
+  try {
+    readCheckpoint(file);
+  } catch (const DataError& error) {
+    throw DataError(fmt::format("the state is damaged ({}); to start afresh, give an empty one", error.what()));
+  }
+  std::move(remove).Cancel();
 }
 
 StateFolder::~StateFolder() {

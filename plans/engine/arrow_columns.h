@@ -5,6 +5,9 @@
 
 namespace nostos {
 
+/// The operator that reads a host's table. A query that comes later gets a scan of its own.
+inline constexpr const char* kArrowTableKind = "ARROW";
+
 struct ArrowColumn {
   /// The names and positions of the children that lead to it.
   std::vector<std::string> names;
@@ -15,6 +18,7 @@ struct ArrowColumn {
   std::string indexFormat;
 
   std::string name() const;
+  bool isDuration() const { return format.starts_with("tD"); }
   /// Nothing for a type that Nostos lacks.
   std::optional<Type> type() const;
   /// Copies `count` rows from `first` on. `unit` is what a number counts as a time or a duration. Throws DataError.

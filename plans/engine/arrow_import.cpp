@@ -34,7 +34,8 @@ std::string ArrowColumn::name() const { return fmt::format("{}", fmt::join(names
 std::optional<Type> ArrowColumn::type() const {
   if (format == "b") return Type::Boolean;
   if (format.size() == 1 && std::string_view("cCsSiIlL").find(format) != std::string_view::npos) return Type::Long;
-  if (format == "f" || format == "g" || format.starts_with("d:") || format.starts_with("tD")) return Type::Double;
+  if (isDuration()) return Type::Long;
+  if (format == "f" || format == "g" || format.starts_with("d:")) return Type::Double;
   if (format == "u" || format == "U" || format == "vu" || format == "n") return Type::String;
   if (format.starts_with("ts") || format.starts_with("td")) return Type::Timestamp;
   return std::nullopt;

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "nostos/error.h"
+#include "operators/catalogue/durations.h"
 #include "operators/text/time_text.h"
 #include "plans/engine/arrow_columns.h"
 
@@ -133,6 +134,9 @@ class ValueCopier {
     const Type type = column_.type;
     if (withIntegerType(format, [&]<class Number>(Number) { copyIntegers<Number>(); }))
       return isNumeric(type) || type == Type::Timestamp;
+    if (from_.isDuration() && isNumeric(type)) return copyDurations();
+    // pandas turns whole numbers into floats as soon as one is missing.
+    if (format == "g" && isIntegral(type)) return copyWholeReals();
     if (from_.type() != type && (from_.type() != Type::String || type != Type::Timestamp)) return false;
     if (format == "b") {
       fill([&](std::int64_t position) { return std::int64_t{bitAt(array_->buffers[1], position)}; });
@@ -148,10 +152,6 @@ class ValueCopier {
       copyEachText([&](std::int64_t position) { return viewAt(position); });
     } else if (format.starts_with("d:")) {
       return copyDecimals();
-    } else if (format.starts_with("tD")) {
-      fill([&, each = static_cast<double>(arrowUnit(format[2]))](std::int64_t position) {
-        return static_cast<double>(at<std::int64_t>(position)) * each / static_cast<double>(unit_);
-      });
     } else if (format == "tdD") {
       copyTimes<std::int32_t>(kDay);
     } else {
@@ -170,6 +170,36 @@ class ValueCopier {
       if (!std::in_range<std::int64_t>(value)) fail(fmt::format("{} does not fit a Long", value));
       return static_cast<std::int64_t>(value);
     });
+  }
+
+  bool copyWholeReals() {
+    fill([&](std::int64_t position) {
+      const auto value = at<double>(position);
+      if (value != std::trunc(value) || std::abs(value) > 0x1p53)
+        fail(fmt::format("{} is no exact whole number", value));
+      return static_cast<std::int64_t>(value);
+    });
+    return true;
+  }
+
+  bool copyDurations() {
+    const Duration each = arrowUnit(from_.format[2]);
+    if (column_.type == Type::Double) {
+      fill([&](std::int64_t position) {
+        return static_cast<double>(at<std::int64_t>(position)) * static_cast<double>(each) / static_cast<double>(unit_);
+      });
+      return true;
+    }
+    fill([&](std::int64_t position) {
+      Duration length = 0;
+      if (__builtin_mul_overflow(at<std::int64_t>(position), each, &length)) fail("a duration must be under 292 years");
+      if (length % unit_ != 0) {
+        fail(fmt::format("{} is no multiple of the base unit {}; set a finer unit, such as MICROSECONDS",
+                         durationText(length), durationText(unit_)));
+      }
+      return length / unit_;
+    });
+    return true;
   }
 
   template <class Number>

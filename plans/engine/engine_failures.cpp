@@ -70,7 +70,8 @@ void Engine::State::abandon(const QueryStatus& query, const std::string& cause) 
   std::set<NodeId> shared;
   const std::shared_ptr<const QueryRegistry> now = registry();
   for (const QueryRegistry::Entry& other : now->entries()) {
-    if (other.status.name == query.name) continue;
+    // Unless failures are confined, the others fail too.
+    if (other.status.name == query.name || !options.onFailure) continue;
     for (const RunningNode& each : other.status.nodes) shared.insert(each.id);
   }
   for (const auto& [id, node] : query.nodes) {

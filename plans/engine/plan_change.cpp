@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "connectors/endpoints.h"
+#include "plans/engine/arrow_columns.h"
 #include "plans/engine/resume_review.h"
 
 namespace nostos {
@@ -130,7 +131,8 @@ NodeId PlanChange::start(PlannedNode& planned, std::vector<NodeId> inputs, const
     spec.description.inputs.push_back({inputs[port], node.inputs[port].port, node.inputs[port].info.ends.open});
 
   const bool joinable =
-      node.source || (node.stateless && node.makeOperator && inputs.size() == 1 && next_.nodes.at(inputs[0]).joinable);
+      node.source ? node.kind != kArrowTableKind
+                  : node.stateless && node.makeOperator && inputs.size() == 1 && next_.nodes.at(inputs[0]).joinable;
   RunningPlan::Entry entry{planned.node,     std::move(inputs), planned.use, planned.fingerprint,
                            planned.identity, joinable,          clock,       spec.source.get(),
                            spec.sink.get()};

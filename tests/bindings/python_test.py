@@ -55,6 +55,10 @@ class Queries(CommandTest):
         self.assertEqual(len(nostos.sql(f"SELECT * FROM {self.plant} WHERE machine = $1 AND temp > $2", ["press", 90])),
                          1)
 
+    def test_a_name_that_comes_twice_loses_no_value(self):
+        rows = nostos.sql(f"SELECT 1 AS x, 2 AS x, 3 AS x_1 FROM {self.plant} LIMIT 1")
+        self.assertEqual(rows.to_pylist(), [{"x": 1, "x_2": 2, "x_1": 3}])
+
     def test_errors_have_types(self):
         self.write("bad.csv", "1\nx\n")
         for kind, says, query in [
@@ -151,8 +155,7 @@ class Live(CommandTest):
             second.push("plant", (1, "a", 2))
             second.drain()
             self.assertEqual(first_column(sums.take()), [3])
-        with nostos.Engine(state=b"nonsense", on_message=len) as damaged:
-            self.assertRaises(nostos.DataError, damaged.add, PLANT)
+        self.assertRaisesRegex(nostos.DataError, "the state is damaged", nostos.Engine, state=b"nonsense")
 
     def test_the_estimate(self):
         output, = self.engine().estimate(SUMS, {"plant": 10})["outputs"]
@@ -182,6 +185,61 @@ class Live(CommandTest):
         engine.push("plant", (0, "a", 1))
         engine.wait()
 
+    def test_so_may_a_function(self):
+        def last(temps):
+            self.assertRaisesRegex(nostos.UsageError, "cannot wait", engine.flush)
+            engine.close()
+            return temps
+
+        engine = self.engine(functions=[nostos.Function(last, [float], float, name="closing")])
+        query = engine.add("SELECT closing(temp) FROM plant")
+        engine.push("plant", (0, "a", 1))
+        engine.wait()
+        self.assertEqual(first_column(query.take()), [1])
+
+    def test_what_must_be_text_is_checked(self):
+        engine = self.engine()
+        for wrong in [lambda: engine.push("plant", (0, "a", 1), position=42), lambda: engine.add(42),
+                      lambda: engine.input(42), lambda: engine.add_table(42, None),
+                      lambda: engine.add("SELECT $1 FROM plant", "abc"), lambda: nostos.Function(len, [], int, name=4)]:
+            self.assertRaises(nostos.UsageError, wrong)
+
+    def test_a_callback_may_be_falsy_but_not_async(self):
+        class Collector(list):
+            __call__ = list.extend
+
+        async def never(rows):
+            pass
+
+        engine, seen = self.engine(), Collector()
+        engine.add("SELECT temp FROM plant", on_rows=seen)
+        engine.push("plant", (0, "a", 1))
+        engine.flush()
+        self.assertEqual(seen, [{"temp": 1}])
+        engine.add("SELECT temp FROM plant", on_rows=never)
+        engine.push("plant", (1, "a", 1))
+        self.assertRaisesRegex(nostos.UsageError, "async", engine.close)
+
+    def test_an_exception_in_the_listener_is_raised_too(self):
+        engine = self.engine(on_message=lambda text: 1 / 0)
+        engine.add("SELECT temp FROM plant")
+        engine.push("plant", [(5, "a", 1), (1, "late", 1)])
+        self.assertRaises(ZeroDivisionError, engine.drain)
+        self.assertRaises(ZeroDivisionError, engine.close)
+
+    def test_each_later_query_reads_a_table_from_its_beginning(self):
+        self.write("sites.csv", "machine,site\na,x\nb,y\n")
+        engine = self.engine()
+        engine.add_table("sites", nostos.sql(f"SELECT * FROM '{self.folder}/sites.csv'"))
+        queries = []
+        for time, machine in enumerate("ab"):
+            queries.append(engine.add("SELECT site FROM plant JOIN sites USING (machine)"))
+            engine.push("plant", (time, machine, 1))
+            engine.flush()
+        queries.append(engine.add("SELECT machine FROM sites"))
+        engine.drain()
+        self.assertEqual([first_column(query.take()) for query in queries], [["x", "y"], ["y"], ["a", "b"]])
+
 
 class Process(CommandTest):
     def python(self, script):
@@ -201,6 +259,33 @@ class Process(CommandTest):
             process.send_signal(signal.SIGINT)
             self.assertEqual(process.wait(PATIENCE), -signal.SIGINT)
             self.assertTrue(process.stderr.read().endswith("KeyboardInterrupt\n"))
+
+    def test_ctrl_c_discards_work_that_would_take_hours(self):
+        self.write("n.csv", "n\n" + "".join(f"{n}\n" for n in range(300_000)))
+        begin = f"""
+t = nostos.sql("SELECT n FROM '{self.folder}/n.csv'")
+once = threading.Lock()
+def tell(values):
+    if once.acquire(blocking=False):
+        print('busy', flush=True)
+    return values
+functions = [nostos.Function(tell, [int], int)]
+query = 'SELECT x.n FROM t x, t y WHERE tell(x.n + y.n) < 0'
+def run(engine):
+    engine.add_table('t', t), engine.add(query), engine.add(query), engine.wait()
+"""
+        for script in ("nostos.sql(query, t=t, functions=functions)", "run(nostos.Engine(functions=functions))",
+                       "with nostos.Engine(functions=functions) as engine: run(engine)"):
+            process = self.python(begin + script)
+            self.assertEqual(process.stdout.readline(), "busy\n")
+            process.send_signal(signal.SIGINT)
+            self.assertEqual(process.wait(PATIENCE), -signal.SIGINT)
+
+    def test_an_exit_without_close_tells_what_was_lost(self):
+        for callback, says in [("len", "late rows were dropped: 1"), ("lambda rows: 1 / 0", "ZeroDivisionError")]:
+            process = self.python(f"engine = nostos.Engine(); engine.add('{PLANT} SELECT * FROM plant', "
+                                  f"on_rows={callback}); engine.push('plant', [(5, 'a', 1), (1, 'a', 1)])")
+            self.assertIn(says, process.communicate(timeout=PATIENCE)[1])
 
     def test_an_exit_in_mid_run(self):
         script = f"""

@@ -82,6 +82,20 @@ class Types(unittest.TestCase):
         waits = pa.array([timedelta(seconds=1), timedelta(seconds=3)])
         self.assertEqual(column_of(waits, "v > INTERVAL 2 SECONDS"), [False, True])
 
+    def test_a_duration_is_a_difference_of_times_in_any_unit(self):
+        table = pa.table({"ts": [datetime(2024, 1, 1)], "d": [timedelta(seconds=90)]})
+        rows = nostos.sql("SELECT a.ts + b.d, epoch(b.d), b.d > INTERVAL 1 MINUTE FROM a JOIN b ON a.d = b.d",
+                          a=table, b=nostos.Table(table, unit="SECONDS"))
+        self.assertEqual(list(rows.tuples()), [(datetime(2024, 1, 1, 0, 1, 30, tzinfo=UTC), 90, True)])
+        self.assertRaisesRegex(nostos.DataError, "finer unit", column_of, [timedelta(microseconds=250)])
+
+    def test_what_only_pandas_has(self):
+        frame = pandas.DataFrame({"mixed": [1, "a"], "month": pandas.period_range("2024-01", periods=2, freq="M")})
+        self.assertEqual([row["month"] for row in nostos.sql("SELECT month FROM t", t=frame)],
+                         [datetime(2024, month, 1, tzinfo=UTC) for month in (1, 2)])
+        self.assertRaisesRegex(nostos.PlanError, "'mixed' of t, .* several", nostos.sql, "SELECT * FROM t", t=frame)
+        self.assertEqual(list(frame["mixed"]), [1, "a"])
+
     def test_what_does_not_fit_is_refused_only_if_it_is_read(self):
         table = pa.table({"n": [1], "tags": [["a"]], "big": pa.array([2**63], "uint64"), "never": [date(9999, 1, 1)]})
         self.assertEqual(nostos.sql("SELECT n FROM t", t=table).to_pylist(), [{"n": 1}])
@@ -89,9 +103,10 @@ class Types(unittest.TestCase):
         for name in ("big", "never"):
             self.assertRaisesRegex(nostos.DataError, f"column {name}", nostos.sql, f"SELECT {name} FROM t", t=table)
         with nostos.Engine() as engine:
-            engine.add_table("t", table.select(["n", "tags"]))
+            engine.add_table("t", table)
             query = engine.add("SELECT n FROM t")
             self.assertEqual([row for rows in query for row in rows], [{"n": 1}])
+            self.assertRaisesRegex(nostos.DataError, "column big", engine.add, "SELECT big FROM t")
 
     def test_the_time_can_be_chosen(self):
         table = pa.table({"due": [datetime(2024, 1, 1), None], "at": [2, 1], "text": ["2024-01-01", "2023-01-01"]})
@@ -149,6 +164,32 @@ class Libraries(unittest.TestCase):
             self.assertRaisesRegex(nostos.DataError, "'m'", engine.push, "s", pa.table({"ts": [3], "n": [1]}))
             engine.flush()
             self.assertEqual(list(query.take().tuples()), [("A", False), (None, True), (None, False)])
+
+    def test_a_frame_with_gaps_in_its_integers_and_an_empty_one_are_pushed(self):
+        script = "CREATE STREAM s (ts TIMESTAMP, n BIGINT); SELECT n FROM s"
+        with nostos.Engine(state=b"") as engine:
+            query = engine.add(script)
+            engine.push("s", pandas.DataFrame({"ts": [1, 2], "n": [7, None]}), position="1")
+            self.assertRaisesRegex(nostos.DataError, "whole", engine.push, "s", pa.table({"ts": [3], "n": [0.5]}))
+            engine.push("s", pa.Table.from_batches([], pa.schema({"ts": pa.int64(), "n": pa.int64()})), position="2")
+            state = engine.save()
+        self.assertEqual(list(query.take().tuples()), [(7,), (None,)])
+        with nostos.Engine(state=state, on_message=len) as engine:
+            engine.add(script)
+            self.assertEqual(engine.input("s").position, "2")
+
+    def test_parquet_files_may_differ(self):
+        first = pa.table({"ts": pa.array([1], "timestamp[ms]"), "Temp": [1], "m": pa.array(["a"]).dictionary_encode(),
+                          "junk": [1]}).append_column(pa.field("must", pa.int64(), False), [[5]])
+        second = pa.table({"ts": pa.array([2 * 10**6], pa.timestamp("ns", "Asia/Tokyo")), "temp": [2.5],
+                           "m": pa.array(["b"], pa.large_string()), "junk": ["a"]})
+        with tempfile.TemporaryDirectory() as folder:
+            for name, table in (("a", first), ("b", second)):
+                pyarrow.parquet.write_table(table, f"{folder}/{name}.parquet")
+            rows = nostos.sql(f"SELECT epoch_ms(ts), temp, m, must FROM '{folder}/*.parquet'")
+            self.assertEqual(list(rows.tuples()), [(1, 1, "a", 5), (2, 2.5, "b", None)])
+            self.assertRaisesRegex(nostos.PlanError, "'junk' .* several", nostos.sql,
+                                   f"SELECT junk FROM '{folder}/*.parquet'")
 
     def test_parquet_files_are_read_as_one_and_only_their_columns_that_count(self):
         plant = pa.table(readings())

@@ -86,6 +86,21 @@ class Spark(unittest.TestCase):
                       "ON o.ts BETWEEN p.ts AND p.ts + INTERVAL 9 SECONDS"]:
             self.check(query, "plant: cut by time")
 
+    def test_columns_are_read_as_on_one_machine(self):
+        rows = self.spark.range(6, numPartitions=2).selectExpr(
+            "DATE '9999-12-31' AS until", "timestamp_seconds(nullif(id, 2)) AS gaps", "id AS a", "id % 2 AS A",
+            "make_dt_interval(0, 0, 0, id % 3) AS d", "timestamp_seconds(10 - id) AS ts")
+        table = rows.toArrow()
+        wide = self.spark.range(6).selectExpr("id AS n", "INTERVAL 1 MONTH AS months", "1 AS twice", "2 AS twice",
+                                              "DATE '9999-12-31' AS until")
+        query = ('SELECT ts + d, epoch(d), "A", lag("a") OVER (PARTITION BY d ORDER BY ts) FROM p JOIN w ON "a" = n '
+                 "WHERE gaps IS NOT NULL")
+        self.assertEqual(bag(nostos.spark.sql(query, p=rows, w=wide).toArrow()),
+                         bag(nostos.sql(query, p=table, w=pa.table({"n": range(6)})).to_arrow()))
+        self.assertRaisesRegex(nostos.DataError, "nulls", nostos.spark.sql, "SELECT ts FROM p",
+                               p=nostos.Table(rows, time="gaps"))
+        self.assertRaisesRegex(nostos.UsageError, "Spark DataFrame", nostos.spark.sql, "SELECT ts FROM p", p=table)
+
     def test_a_refusal_names_the_operator(self):
         for query, says in [("SELECT lag(temp) OVER (ORDER BY ts) FROM plant", "OVER"),
                             ("SELECT max(temp) FROM plant", "AGGREGATE"),

@@ -102,7 +102,8 @@ void nostos_rows_free(nostos_rows* rows);
 /* ---- Options of an engine ---- */
 
 /* Gets the rows in which no argument is null, and owns them. It gives one result for each through a `nostos_call_...`.
- * Several threads may call it at once, and the same arguments must always give the same results. */
+ * Several threads may call it at once, and the same arguments must always give the same results. It must not wait
+ * for its engine, change it or stop it, except through nostos_engine_interrupt. */
 typedef nostos_error* (*nostos_function)(void* data, nostos_rows* arguments, nostos_call* call);
 /* Opens what `FROM 'x.parquet'` names, with at least these top-level columns. If `columns` is NULL, only the schema of
  * all is read. */
@@ -157,6 +158,9 @@ nostos_error* nostos_engine_describe(nostos_engine* engine, const nostos_query* 
                                      const char* const* settings, char** out);
 /* JSON, with an object for each source, operator and sink. */
 nostos_error* nostos_engine_statistics(nostos_engine* engine, char** out);
+/* Asks for a stop and returns at once, so a callback or function may call it. With `discard`, the work that has been
+ * accepted is dropped: the engine fails, and takes no last checkpoint. */
+nostos_error* nostos_engine_interrupt(nostos_engine* engine, int discard);
 
 /* Each of the rest starts the engine if need be. */
 

@@ -8,6 +8,7 @@ from datetime import timedelta
 from typing import Any, Protocol
 
 from nostos._errors import IoError, UsageError
+from nostos._foreign import table_of_pandas
 from nostos._values import EPOCH
 
 _RELEASE = CFUNCTYPE(None, c_void_p)
@@ -78,6 +79,8 @@ class Stream(_Owned):
 def move_stream(data: ArrowStream, address: int) -> None:
     if not hasattr(data, "__arrow_c_stream__"):
         raise UsageError(f"expected a table with __arrow_c_stream__, not a {type(data).__name__}")
+    if isinstance(data, getattr(sys.modules.get("pandas"), "DataFrame", ())):
+        data = table_of_pandas(data)
     capsule = data.__arrow_c_stream__()
     source = _pointer_in(capsule, _STREAM)
     ctypes.memmove(address, source, ctypes.sizeof(Stream))

@@ -1,7 +1,11 @@
 import atexit
 import json
+import logging
 import os
+import sys
+import threading
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from ctypes import byref, c_int, c_size_t, c_void_p, string_at
 from datetime import timedelta
 from itertools import count
@@ -12,7 +16,7 @@ from nostos._errors import UsageError
 from nostos._functions import Function
 from nostos._input import Input, Row
 from nostos._library import (LISTENER, ON_ROWS, PARQUET_READER, Callbacks, Handle, call, checked, made, settings,
-                             text_from)
+                             text_argument, text_from)
 from nostos._rows import Rows
 from nostos._values import Values, nanoseconds
 
@@ -20,6 +24,8 @@ Parameters = Mapping[str, object] | Sequence[object]
 Language = Literal["sql", "pql"]
 
 _PATIENCE = nanoseconds(timedelta(milliseconds=50))
+# What an engine gets, after Ctrl-C, to finish the work that it has accepted.
+_GRACE_SECONDS = 1.0
 _LOSSES = {"late": "late rows were dropped", "malformed": "malformed records were dropped",
            "lost": "messages were lost",
            "empty": "rows were dropped for ending no later than they start", "undelivered": "rows were not delivered",
@@ -28,12 +34,13 @@ _open_engines: set["Engine"] = set()
 
 
 def log_warning(text: str) -> None:
-    import logging
     logging.getLogger("nostos").warning("%s", text)
 
 
 def _query_handle(script: str, parameters: Parameters, options: Mapping[str, object]) -> Handle:
-    handle = made("query", "query_new", script, settings(options))
+    if isinstance(parameters, (str, bytes)):
+        raise UsageError("parameters are a list or a dict, also if there is only one")
+    handle = made("query", "query_new", text_argument(script, "a query"), settings(options))
     for name, value in parameters.items() if isinstance(parameters, Mapping) else enumerate(parameters, 1):
         checked("query_bind", handle, str(name), Values([value]))
     return handle
@@ -47,7 +54,7 @@ class Query:
         self.name = str(options["name"])
         self._engine = engine
         self._options = options
-        self._callback = on_rows and engine._callbacks.wrap(ON_ROWS, _deliverer(on_rows))
+        self._callback = None if on_rows is None else engine._callbacks.wrap(ON_ROWS, _deliverer(on_rows))
         # After a replacement, the earlier versions stay until their results are taken.
         self._versions: list[Handle] = []
         self._is_removed = False
@@ -118,6 +125,8 @@ class Engine:
         self._inputs: dict[str, Input] = {}
         self._names = (f"query{number}" for number in count(1))
         self._losses_told: dict[tuple[int, str], int] = {}
+        self._may_hold_old_losses = bool(state or state_dir)
+        self._handle: Handle | None = None
         options = made("options", "options_new", settings({
             "threads": threads, "memory_limit": memory_limit, "state_dir": state_dir and os.fspath(state_dir),
             "checkpoint_every": nanoseconds(checkpoint_every), "later_queries": later_queries}))
@@ -125,21 +134,30 @@ class Engine:
             checked("options_set_state", options, bytes(state), len(state))
         for function in functions:
             function._add_to(options, self._callbacks)
-        self._listener = LISTENER(lambda _, text: on_message(text.decode(errors="replace")))
+        self._listener = LISTENER(lambda _, text: self._tell(text.decode(errors="replace")))
         call("options_on_message", options, self._listener, None)
         call("options_read_parquet", options, self._callbacks.wrap(PARQUET_READER, _parquet.read), None)
-        self._handle: Handle | None = made("engine", "engine_new", options)
+        self._handle = made("engine", "engine_new", options)
         _open_engines.add(self)
 
     def __enter__(self) -> "Engine":
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        try:
+        if error is None:
             self.close()
-        except Exception:
-            if error is None:
-                raise
+        elif isinstance(error, KeyboardInterrupt):
+            self._close_in_haste()
+        else:
+            self._close_quietly()
+
+    def _tell(self, text: str) -> None:
+        if not self._callbacks.tell(self._on_message, text):
+            self._interrupt(discard=False)
+
+    def _interrupt(self, *, discard: bool) -> None:
+        if handle := self._handle:
+            checked("engine_interrupt", handle, discard)
 
     def _live(self) -> Handle:
         handle = self._handle
@@ -184,18 +202,23 @@ class Engine:
     def add_table(self, name: str, data: _arrow.ArrowStream, *, time: str | None = None,
                   unit: str | None = None) -> None:
         """Lets queries read a dataframe. `time` and `unit` are as for `Table`."""
-        self._wait_for("add_table", name, byref(_arrow.Stream.of(data)), settings({"time": time, "unit": unit}))
+        self._wait_for("add_table", text_argument(name, "a table's name"), byref(_arrow.Stream.of(data)),
+                       settings({"time": time, "unit": unit}))
 
     def input(self, name: str) -> Input:
         """A stream that a query has declared without a transport. It starts the engine."""
-        if name.lower() not in self._inputs:
-            handle = self._live()
-            found = self._callbacks.waiting(lambda: made("input", "engine_input", handle, name))
-            if not self._inputs:
+        found = self._inputs.get(text_argument(name, "an input's name").lower())
+        if found is None:
+            engine = self._live()
+            if self._callbacks.is_inside:
+                raise UsageError(f"a callback cannot open an input; call input({name!r}) once before")
+            handle = self._callbacks.waiting(lambda: made("input", "engine_input", engine, name))
+            if self._may_hold_old_losses:
                 # What a checkpoint has counted was told by an earlier run.
                 self._new_losses()
-            self._inputs[name.lower()] = Input(found, self._callbacks, self._raise_failure)
-        return self._inputs[name.lower()]
+                self._may_hold_old_losses = False
+            found = self._inputs[name.lower()] = Input(handle, self._callbacks, self._raise_failure)
+        return found
 
     def _raise_failure(self) -> None:
         if not self._callbacks.is_inside:
@@ -215,10 +238,12 @@ class Engine:
         while not self._has_ended(20 * _PATIENCE):
             pass
         self.flush()
+        self._callbacks.waiting(self._tell_losses)
 
     def drain(self) -> None:
         """Ends every input, which closes all windows, and waits for the other sources and the last results."""
         self._wait_for("drain")
+        self._callbacks.waiting(self._tell_losses)
 
     def checkpoint(self) -> None:
         """Takes one now, in `state_dir`."""
@@ -244,43 +269,80 @@ class Engine:
         return dict(json.loads(self._describe("estimate", script, parameters, {"language": language}, asked)[0]))
 
     def _new_losses(self) -> list[str]:
-        texts = []
-        for node in self.statistics():
+        texts, handle = [], self._handle
+        for node in json.loads(text_from("engine_statistics", handle)) if handle else []:
             for key, text in _LOSSES.items():
                 if node[key] > self._losses_told.get((node["id"], key), 0):
                     texts.append(f"{node['name']}: {text}: {node[key] - self._losses_told.get((node['id'], key), 0)}")
                     self._losses_told[node["id"], key] = node[key]
         return texts
 
+    def _tell_losses(self) -> None:
+        for text in self._new_losses():
+            self._tell(text)
+
     def close(self) -> None:
         """Delivers what the input so far determines, takes a last checkpoint, and tells of any rows that were dropped.
-        It closes no window. In a callback it only asks the engine to stop."""
+        It closes no window. In a callback or function it only asks the engine to stop. Ctrl-C discards the rest."""
         handle = self._handle
         if handle is None:
             return
         if self._callbacks.is_inside:
-            checked("engine_stop", handle)
+            self._interrupt(discard=False)
             return
 
         def stop() -> None:
             try:
                 checked("engine_stop", handle)
-                for text in self._new_losses() if self._handle else []:
-                    self._on_message(text)
+                self._tell_losses()
             finally:
                 self._handle = None
                 self._inputs.clear()
                 _open_engines.discard(self)
 
-        self._callbacks.waiting(stop)
+        try:
+            self._callbacks.waiting(stop)
+        except KeyboardInterrupt:
+            self._interrupt(discard=True)
+            raise
+
+    def _close_quietly(self) -> None:
+        """While another exception is on its way."""
+        with suppress(Exception):
+            self.close()
+
+    def _close_in_haste(self) -> None:
+        """After Ctrl-C. The engine stays among the open ones until a function that is running has returned."""
+        closing = threading.Thread(target=self._close_quietly, daemon=True)
+        try:
+            with suppress(RuntimeError):
+                closing.start()
+                closing.join(_GRACE_SECONDS)
+        finally:
+            if self._handle:
+                self._interrupt(discard=True)
+                self._tell("interrupted: the work that was not finished is discarded")
+
+    def _close_at_exit(self) -> None:
+        handle, known = self._handle, repr(self._callbacks.last_raised)
+        try:
+            if isinstance(getattr(sys, "last_value", None), KeyboardInterrupt) and not hasattr(sys, "ps1"):
+                self._close_in_haste()
+            else:
+                self.close()
+        except BaseException as error:
+            if repr(error) != known:
+                logging.getLogger("nostos").error("an engine that was not closed has failed", exc_info=error)
+        finally:
+            # A callback must not find the interpreter half gone.
+            if handle:
+                Handle("error", call("engine_stop", handle))
 
 
 @atexit.register
 def _stop_all() -> None:
-    """A callback must not find the interpreter half gone."""
     for engine in list(_open_engines):
-        if handle := engine._handle:
-            Handle("error", call("engine_stop", handle))
+        engine._close_at_exit()
 
 
 os.register_at_fork(after_in_child=lambda: atexit.unregister(_stop_all))

@@ -3,7 +3,7 @@ from ctypes import c_int, c_void_p
 from typing import Any
 
 from nostos import _arrow
-from nostos._library import FUNCTION, Callbacks, Handle, checked
+from nostos._library import FUNCTION, Callbacks, Handle, checked, text_argument
 from nostos._rows import Rows
 from nostos._values import Values, type_code
 
@@ -18,7 +18,7 @@ class Function:
 
     def __init__(self, function: Callable[..., Any], parameters: Sequence[type], returns: type, *,
                  name: str | None = None, arrow: bool = False) -> None:
-        self.name = name or function.__name__
+        self.name = text_argument(name or function.__name__, "a function's name")
         self._function = function
         self._parameters = [type_code(kind) for kind in parameters]
         self._returns = type_code(returns)

@@ -5,7 +5,7 @@ from typing import Any
 
 from nostos import _arrow
 from nostos._errors import DataError, Full, UsageError
-from nostos._library import Callbacks, Handle, call, checked, made
+from nostos._library import Callbacks, Handle, call, checked, made, text_argument
 from nostos._rows import Rows
 from nostos._values import Values
 
@@ -37,6 +37,8 @@ class Input:
 
         `position` is your own place in your data after this push, which checkpoints keep.
         """
+        if position is not None:
+            text_argument(position, "a position")
         if hasattr(data, "__arrow_c_stream__"):
             table: Any = data
             self._push_arrow(_arrow.Stream.of(table), position)
@@ -70,6 +72,8 @@ class Input:
         schema = stream.schema()
         batches = stream.batches()
         batch = next(batches, None)
+        if batch is None:
+            self.push([], position=position)
         while batch is not None:
             # The position must come with the last rows, or a checkpoint could hold one without the other.
             following = next(batches, None)

@@ -2,7 +2,7 @@
 import ctypes
 import os
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from ctypes import CFUNCTYPE, POINTER, byref, c_char_p, c_int, c_int64, c_size_t, c_void_p
 from typing import Any, TypeVar
 
@@ -30,6 +30,13 @@ def _converted(argument: object) -> object:
             raise _errors.UsageError("a name or a script cannot hold a zero character")
         return argument.encode(errors="surrogateescape")
     return c_int64(argument) if isinstance(argument, int) else argument
+
+
+def text_argument(value: object, what: str) -> str:
+    """The library would take a number in its place for an address."""
+    if not isinstance(value, str):
+        raise _errors.UsageError(f"{what} is a str, not {value!r:.80}")
+    return value
 
 
 def call(name: str, *arguments: object) -> Any:
@@ -97,7 +104,11 @@ def interruptibly(work: Callable[[], T]) -> T:
             errors.append(error)
         done.set()
 
-    threading.Thread(target=run, daemon=True).start()
+    try:
+        threading.Thread(target=run, daemon=True).start()
+    except RuntimeError:
+        # Some Pythons start no thread once the program has ended.
+        run()
     # The signal may reach another thread, and then wakes no wait of this one.
     while not done.wait(0.1):
         pass
@@ -113,33 +124,55 @@ class Callbacks:
         self._kept: list[object] = []
         self._raised: list[BaseException] = []
         self._active = threading.local()
+        self._listeners_failure: BaseException | None = None
+        self.last_raised: BaseException | None = None
 
     @property
     def is_inside(self) -> bool:
         return bool(getattr(self._active, "inside", False))
 
+    def _run(self, callback: Callable[..., object], *arguments: object) -> None:
+        was_inside, self._active.inside = self.is_inside, True
+        try:
+            if isinstance(result := callback(*arguments), Coroutine):
+                result.close()
+                raise _errors.UsageError("a callback cannot be async; use `async for` on its query")
+        finally:
+            self._active.inside = was_inside
+
     def wrap(self, prototype: Any, callback: Callable[..., object]) -> object:
         def guarded(_data: object, *arguments: object) -> int | None:
-            self._active.inside = True
             try:
-                callback(*arguments)
+                self._run(callback, *arguments)
                 return None
             except BaseException as error:
                 self._raised.append(error)
                 message = f"{len(self._raised) - 1}: {error!r}".encode(errors="replace")
                 return int(call("error_new", message))
-            finally:
-                self._active.inside = False
 
         self._kept.append(prototype(guarded))
         return self._kept[-1]
 
+    def tell(self, listener: Callable[[str], object], text: str) -> bool:
+        """False if it has failed. It cannot say so to the library, so every later wait raises that."""
+        try:
+            self._run(listener, text)
+        except BaseException as error:
+            self._listeners_failure = self._listeners_failure or error
+        return self._listeners_failure is None
+
     def waiting(self, work: Callable[[], T]) -> T:
         """As `interruptibly`, but a callback's failure is raised as what it was."""
+        if self.is_inside:
+            raise _errors.UsageError("a callback or function cannot wait for its engine, which waits for it")
         try:
-            return interruptibly(work)
-        except _errors.CallbackError as error:
+            result = interruptibly(work)
+            if self._listeners_failure is None:
+                return result
+            failure = self._listeners_failure
+        except _errors.Error as error:
             number = str(error).partition(":")[0]
-            if not number.isdigit():
-                raise
-        raise self._raised[int(number)]
+            is_own = isinstance(error, _errors.CallbackError) and number.isdigit()
+            failure = self._raised[int(number)] if is_own else self._listeners_failure or error
+        self.last_raised = failure
+        raise failure

@@ -18,6 +18,18 @@ def _cell(value: object) -> str:
     return text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS - 1] + "…"
 
 
+def _distinct(names: list[str]) -> list[str]:
+    """A name that comes again gets a number, as in x_1."""
+    taken, keys = set(names), dict[str, None]()
+    for name in names:
+        key, number = name, 0
+        while key in keys or (number and key in taken):
+            number += 1
+            key = f"{name}_{number}"
+        keys[key] = None
+    return list(keys)
+
+
 class Rows:
     """Results, which any library that reads Arrow takes without a copy. Iterating gives a dict for each row."""
 
@@ -62,7 +74,7 @@ class Rows:
             yield from zip(*columns)
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
-        names = self.columns
+        names = _distinct(self.columns)
         return (dict(zip(names, row)) for row in self.tuples())
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:

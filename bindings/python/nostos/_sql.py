@@ -60,13 +60,20 @@ def sql(query: str, parameters: Parameters = (), /, *, final: bool = True, inter
         add_tables(engine, tables)
         running = engine._add(query, parameters, {"language": language, "final": final, "intervals": intervals,
                                                   "one_result": True})
-        engine.drain()
+        try:
+            engine.drain()
+        except KeyboardInterrupt:
+            # Nobody will take the result.
+            engine._interrupt(discard=True)
+            raise
     return running.take()
 
 
-def explain(query: str, parameters: Parameters = (), /, *, final: bool = True, language: Language = "sql",
-            functions: Iterable[Function] = (), **tables: Any) -> Plan:
+def explain(query: str, parameters: Parameters = (), /, *, final: bool = True, intervals: bool = False,
+            language: Language = "sql", functions: Iterable[Function] = (), threads: int = 0, memory_limit: int = 0,
+            **tables: Any) -> Plan:
     """What `sql` would run, before and after the optimizer."""
-    with Engine(threads=1, functions=functions, later_queries=False) as engine:
+    with Engine(threads=threads, memory_limit=memory_limit, functions=functions, later_queries=False) as engine:
         add_tables(engine, tables)
-        return Plan(engine._describe("plan", query, parameters, {"language": language, "final": final}, {})[0])
+        options = {"language": language, "final": final, "intervals": intervals}
+        return Plan(engine._describe("plan", query, parameters, options, {})[0])

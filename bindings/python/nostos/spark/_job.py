@@ -5,15 +5,14 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
-import pyarrow
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
-from pyspark.sql.pandas.types import to_arrow_schema
 
 from nostos._engine import Engine, Parameters
 from nostos._errors import PlanError, UsageError
 from nostos._functions import Function
 from nostos._sql import Table, add_tables
+from nostos.spark._columns import by_position, column_at, without_rows
 
 MOST_BROADCAST_ROWS = 100_000
 _SPARK_TYPES = {bool: T.BooleanType(), int: T.LongType(), float: T.DoubleType(), str: T.StringType(),
@@ -23,7 +22,7 @@ _SPARK_TYPES = {bool: T.BooleanType(), int: T.LongType(), float: T.DoubleType(),
 @dataclass
 class JobInput:
     name: str
-    # Each has a name, a path through structs, a type, and whether it is read.
+    # Each has a name, a path through structs, the place of its outermost one, a type, and whether it is read.
     columns: list[dict[str, Any]]
     time: int | None
     unit: int
@@ -35,12 +34,12 @@ class JobInput:
         """The names under which the columns that are read travel, by position."""
         return {i: f"c{number}_{i}" for i, column in enumerate(self.columns) if column["read"] or i in self.keys}
 
-    def column(self, frame: Any, position: int) -> Any:
-        return frame[".".join("`" + part.replace("`", "``") + "`" for part in self.columns[position]["path"])]
+    def column(self, position: int) -> Any:
+        return column_at(self.columns[position]["place"], self.columns[position]["path"][1:])
 
     def nanoseconds(self, frame: Any, position: int) -> Any:
         """As Nostos reads a time, whatever the session's zone."""
-        column = self.column(frame, position)
+        column = self.column(position)
         kind = frame.select(column).schema[0].dataType
         if isinstance(kind, T.TimestampType):
             return F.unix_micros(column) * 1000
@@ -57,14 +56,18 @@ class JobInput:
         kind = self.columns[position]["type"]
         if kind == "Timestamp":
             return self.nanoseconds(frame, position)
-        return self.column(frame, position).cast({"Long": "long", "Double": "double"}.get(kind, "string"))
+        if self.columns[position]["is_duration"]:
+            seconds = self.column(position).cast(T.DayTimeIntervalType()).cast("decimal(19, 6)")
+            return F.call_function("div", seconds * 10**9, F.lit(self.unit))
+        return self.column(position).cast({"Long": "long", "Double": "double"}.get(kind, "string"))
 
     def selected(self, frame: Any, number: int) -> Any:
         """Its rows as they travel, with their time and keys."""
+        frame = by_position(frame)
         time = F.lit(None).cast("long") if self.time is None else self.nanoseconds(frame, self.time)
         return frame.select(F.lit(number).alias("input"), time.alias("time"),
                             *(self.key(frame, position).alias(f"key{i}") for i, position in enumerate(self.keys)),
-                            *(self.column(frame, i).alias(name) for i, name in self.shipped(number).items()))
+                            *(self.column(i).alias(name) for i, name in self.shipped(number).items()))
 
 
 @dataclass
@@ -118,11 +121,16 @@ def _small_tables(inputs: list[JobInput], tables: Mapping[str, Table]) -> dict[s
 
 def plan_job(query: str, parameters: Parameters, final: bool | None, functions: list[Function],
              tables: Mapping[str, Table]) -> Job:
+    for name, table in tables.items():
+        if not hasattr(table.data, "sparkSession"):
+            raise UsageError(f"{name} must be a Spark DataFrame, not a {type(table.data).__name__}")
     is_streaming = any(table.data.isStreaming for table in tables.values())
     final = not is_streaming if final is None else final
     with Engine(threads=1, functions=functions) as engine:
-        add_tables(engine, {name: Table(pyarrow.RecordBatchReader.from_batches(to_arrow_schema(each.data.schema), []),
-                                        time=each.time, unit=each.unit) for name, each in tables.items()})
+        # Finding an input's time takes a job, so one that the query cannot mean gets none.
+        for name, table in tables.items():
+            given = table if name.lower() in query.lower() else Table(table.data, time="")
+            add_tables(engine, {name: without_rows(name, given)})
 
         def ask(broadcast: Mapping[str, object]) -> tuple[dict[str, Any], Any]:
             text, result = engine._describe("distribution", query, parameters, {"final": final},

@@ -37,7 +37,7 @@ def _pack(batches: Iterable[Any]) -> Iterator[Any]:
     task = TaskContext.get().partitionId()
     for piece, batch in enumerate(batch for batch in batches if batch.num_rows):
         if batch["time"].null_count:
-            raise DataError("a row's time is null")
+            raise DataError("a streaming row's time is null; filter the DataFrame, or name another with nostos.Table")
         shared = {"input": batch["input"][0].as_py(), "task": task, "piece": piece,
                   "newest": pyarrow.compute.max(batch["time"]).as_py() // 1000}
         parcels = [{"part": part, **shared, "rows": _packed(rows)}
