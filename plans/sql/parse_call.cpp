@@ -119,7 +119,7 @@ class CallParser {
     try {
       plain = (isDuckdbs ? duckdbCall : namedCall)(name_, std::move(arguments_), parser_.builder);
     } catch (const PlanError& error) {
-      if (parser_.lacks == nullptr || parser_.inPattern) throw;
+      if (!parser_.notesLacks() || parser_.inPattern) throw;
       parser_.lacks->push_back(error);
       // An aggregate stands in, since any clause may follow that.
       plain = aggregateCall("max", name_.place, {value(0)});

@@ -77,7 +77,7 @@ ColumnType parseType(Parser& parser) {
     std::vector<std::string> names;
     names.reserve(kTypes.size());
     for (const auto& type : kTypes) names.emplace_back(type.first);
-    if (parser.lacks == nullptr) throw PlanError(place, unknownName("type", word, names));
+    if (!parser.notesLacks()) throw PlanError(place, unknownName("type", word, names));
     parser.lacks->emplace_back(place, unknownName("type", word, {}));
     found = kTypes.begin();
   }

@@ -23,6 +23,12 @@ struct Parser {
   /// If set, an unknown function or type is noted here, and the reading goes on.
   std::vector<PlanError>* lacks = nullptr;
 
+  /// Each error costs a search through the script.
+  bool notesLacks() const {
+    constexpr std::size_t kMostLacks = 200;
+    return lacks != nullptr && lacks->size() < kMostLacks;
+  }
+
   std::string takeAlias() {
     const auto isNext = [&](const char* word) { return tokens.at(word); };
     return std::ranges::any_of(wordsAfterItem, isNext) ? "" : tokens.takeAlias();

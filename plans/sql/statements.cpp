@@ -39,7 +39,7 @@ class StatementReader {
 
   void findLacks(std::vector<PlanError>& lacks) {
     parser_.lacks = &lacks;
-    while (!tokens_.at(Token::Kind::End)) {
+    while (!tokens_.at(Token::Kind::End) && parser_.notesLacks()) {
       try {
         statement();
       } catch (const PlanError& error) {
