@@ -16,6 +16,7 @@ target_link_libraries(nostos_command PRIVATE nostos::nostos CLI11::CLI11 nlohman
 # The apps take three times as long to compile when optimised, so only the files that rows pass through are.
 target_compile_options(nostos_command PRIVATE -O0)
 file(GLOB hot_sources nostos/debs2012/*.cpp nostos/example_data.cpp service/shown_stream.cpp service/recent_rows.cpp
+                      service/incident_log.cpp service/incident_readings.cpp service/stream_tail.cpp
                       service/row_sample.cpp service/summaries.cpp service/time_reduction.cpp)
 set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 

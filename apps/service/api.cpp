@@ -80,6 +80,14 @@ void Api::addReading() {
   on("GET", "/api/streams/*/summary", [this](const Request& request, Name name) {
     return Response{.body = watchdog_.stream(name)->summaries().text(summaryRequestIn(request))};
   });
+  on("GET", "/api/streams/*/excerpts", [this](const Request& request, Name name) {
+    const SummaryRequest asked = summaryRequestIn(request);
+    if (asked.groups.size() != 1 || !isInstant(asked.from))
+      throw UsageError("name the incident by one 'group', and by its since as 'from'");
+    // A range is read a little wider than it is given.
+    const Time since = asked.from + kMillisecond / 2;
+    return Response{.body = watchdog_.stream(name)->excerptsText(*asked.groups.begin(), since)};
+  });
   on("GET", "/api/alerts",
      [this](const Request&, Name) { return Response{.body = alertStatesText(host_.engine(), host_.queries())}; });
   on("GET", "/api/streams/*/events",

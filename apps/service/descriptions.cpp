@@ -96,7 +96,10 @@ Json describeStream(const ShownStream& stream) {
              {"result", stream.isResult},
              {"columns", describeColumns(stream.info.schema)},
              {"unit_seconds", secondsOf(stream.info.unit)}};
-  if (stream.tapped.node && isLiveSource(*stream.tapped.node)) entry["live"] = true;
+  // The readings of an alert, or the points of a regression, may tap a source that has another name.
+  if (stream.tapped.node && stream.tapped.name == stream.name && isLiveSource(*stream.tapped.node))
+    entry["live"] = true;
+  if (stream.isReshaped) entry["reshaped"] = true;
   if (stream.alert) entry["alert"] = describeThresholds(*stream.alert);
   if (const std::optional<ShownStream::Fit>& fit = stream.fit)
     entry["regression"] = {{"points", fit->points}, {"x", fit->x}, {"y", fit->y}, {"groups", fit->groups}};
@@ -125,10 +128,12 @@ Json describeStreams(const std::vector<RecentRowsPtr>& streams, const HostedQuer
 }
 
 Json describeQuery(const HostedQuery& query, const Overview& now) {
+  const std::optional<Silence> silence = silenceOf(query, now);
   Json entry{{"name", query.name()},
              {"state", stateOf(query, now)},
              {"error", textOrNull(now.failureOf(query))},
-             {"silent_seconds", numberOrNull(silenceOf(query, now))},
+             {"silent_seconds", silence ? Json(silence->seconds) : Json()},
+             {"silent_source", silence ? Json(silence->source) : Json()},
              {"notes", notesOn(query, now)},
              {"warnings", query.warnings},
              {"reads", query.status.reads},

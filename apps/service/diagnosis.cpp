@@ -140,9 +140,12 @@ std::vector<SinkEstimate> estimatesOf(const HostedQuery& query, const Overview& 
   return {};
 }
 
-std::optional<double> silenceOf(const HostedQuery& query, const Overview& now) {
-  std::optional<double> longest;
-  for (const RunningNode& node : query.status.nodes) longest = std::max(longest, now.paceOf(node.id).silentFor);
+std::optional<Silence> silenceOf(const HostedQuery& query, const Overview& now) {
+  std::optional<Silence> longest;
+  for (const NodeStatistics* node : now.figuresOf(query)) {
+    const std::optional<double> seconds = now.paceOf(node->id).silentFor;
+    if (seconds && (!longest || *seconds > longest->seconds)) longest = Silence{node->name, *seconds};
+  }
   return longest;
 }
 

@@ -24,8 +24,14 @@ struct SinkEstimate {
 
 /// From the rates and times measured so far. None while the rate of a source is unknown.
 std::vector<SinkEstimate> estimatesOf(const HostedQuery& query, const Overview& now);
-/// The longest silence among its sources, in seconds.
-std::optional<double> silenceOf(const HostedQuery& query, const Overview& now);
+
+struct Silence {
+  std::string source;
+  double seconds;
+};
+
+/// The longest among its sources.
+std::optional<Silence> silenceOf(const HostedQuery& query, const Overview& now);
 /// Whether a source or sink keeps it from running at the rates that its estimate assumes.
 bool isStalled(const HostedQuery& query, const Overview& now);
 

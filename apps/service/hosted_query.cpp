@@ -73,12 +73,14 @@ bool looksTheSame(const ShownStream& was, const ShownStream& is) {
   return traits(was) == traits(is) && std::ranges::equal(was.info.schema, is.info.schema, sameColumn);
 }
 
-RecentRowsPtr rowsFor(const ShownStream& shown, const HostedQuery* earlier) {
-  if (earlier == nullptr || !earlier->status.failure.empty()) return std::make_shared<RecentRows>(shown);
-  const auto found = std::ranges::find_if(earlier->streams, [&](const RecentRowsPtr& rows) {
-    return looksTheSame(rows->stream(), shown) && !rows->since(0, 0).finished;
-  });
-  return found != earlier->streams.end() ? *found : std::make_shared<RecentRows>(shown);
+RecentRowsPtr rowsFor(ShownStream shown, const HostedQuery* earlier) {
+  if (earlier == nullptr || !earlier->status.failure.empty()) return std::make_shared<RecentRows>(std::move(shown));
+  for (const RecentRowsPtr& rows : earlier->streams) {
+    if (rows->stream().name != shown.name || rows->since(0, 0).finished) continue;
+    if (looksTheSame(rows->stream(), shown)) return rows;
+    shown.isReshaped = true;
+  }
+  return std::make_shared<RecentRows>(std::move(shown));
 }
 
 /// With a directory, a result is also written there.
@@ -87,11 +89,20 @@ void addSinks(CompiledQuery& query, const Stream& stream, bool isResult, const s
   if (stream.node->outputs.empty()) return query.plan.sinks.push_back(stream.node);
   const bool written = isResult && !directory.empty();
   if (written) query.plan.write({stream}, {.directory = directory, .live = true});
-  for (const ShownStream& shown : shownStreamsOf(stream, isResult)) {
+  const std::vector<ShownStream> all = shownStreamsOf(stream, isResult);
+  std::vector<RecentRowsPtr>& streams = query.hosted.streams;
+  const std::size_t first = streams.size();
+  for (const ShownStream& shown : all) streams.push_back(rowsFor(shown, earlier));
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    const ShownStream& shown = all[index];
     if (shown.alert) query.hosted.alerts.emplace(shown.name, *shown.alert);
-    const RecentRowsPtr& rows = query.hosted.streams.emplace_back(rowsFor(shown, earlier));
-    query.plan.tap({shown.tapped, [rows](const Batch& batch, bool finished) { rows->append(batch, finished); },
-                    shown.columns, shown.name, std::string(shown.isResult && !written ? "RESULT" : Tap::kKind)});
+    const auto take = [rows = streams[first + index], readings = shown.alert ? streams.back() : nullptr](
+                          const Batch& batch, bool finished) {
+      if (readings) readings->appendChanges(batch);
+      rows->append(batch, finished);
+    };
+    query.plan.tap({shown.tapped, take, shown.columns, shown.name,
+                    std::string(shown.isResult && !written ? "RESULT" : Tap::kKind)});
   }
 }
 

@@ -26,16 +26,19 @@ void checkCanWrite(const std::filesystem::path& path) {
   if (access(folder.c_str(), W_OK) != 0) failWithErrno("write", path.string());
 }
 
-/// Each stream that a panel shows or marks, with the column that it is split by.
-std::multimap<std::string, std::string> streamsIn(const Json& layout) {
-  std::multimap<std::string, std::string> streams;
+/// Each stream that a panel shows or marks.
+WantedStreams streamsIn(const Json& layout) {
+  constexpr double kLongestSpanSeconds = 1e9;
+  WantedStreams streams;
   const auto textOf = [](const Json& value) { return value.is_string() ? value.get<std::string>() : ""; };
   for (Json panel : layout["panels"]) {
     if (!panel.is_object()) continue;
     const std::string name = textOf(panel["stream"]);
-    streams.emplace(name, textOf(panel["by"]));
-    streams.emplace(name.substr(0, name.rfind('.')), "");
-    for (const Json& mark : panel["marks"]) streams.emplace(textOf(mark), "");
+    streams[name].splits.insert(textOf(panel["by"]));
+    const double span = panel["span"].is_number() ? panel["span"].get<double>() : 0;
+    if (span > 0 && span < kLongestSpanSeconds) streams[name].spans.insert(static_cast<Duration>(span * kSecond));
+    streams.try_emplace(name.substr(0, name.rfind('.')));
+    for (const Json& mark : panel["marks"]) streams.try_emplace(textOf(mark));
   }
   return streams;
 }
@@ -44,7 +47,7 @@ std::multimap<std::string, std::string> streamsIn(const Json& layout) {
 
 HtmlReport::HtmlReport(const PlanOptions& options, PreparedQuery& plan) : options_(options) {
   checkCanWrite(options.reportFile);
-  std::multimap<std::string, std::string> wanted;
+  WantedStreams wanted;
   if (!options.layoutFile.empty()) {
     const Json layout = parseObject(readFile(options.layoutFile));
     checkLayout(layout_ = jsonText(layout));

@@ -19,7 +19,9 @@ RecentRows::RecentRows(ShownStream shown)
     : stream_(std::move(shown)),
       id_(++lastId),
       newest_(stream_.info.schema),
-      summaries_(stream_, TimeReduction::Detail::FinerWhenNewer) {}
+      summaries_(stream_, TimeReduction::Detail::FinerWhenNewer) {
+  if (stream_.keysOfReadings) incidents_.emplace(stream_, IncidentReadings::Keep::Newest);
+}
 
 void RecentRows::append(const Batch& batch, bool finished) {
   const std::scoped_lock lock(mutex_);
@@ -39,6 +41,7 @@ void RecentRows::append(const Batch& batch, bool finished) {
 
 void RecentRows::keep(Batch batch) {
   summaries_.append(batch);
+  if (incidents_) incidents_->appendReadings(batch);
   keptRows_ += batch.size();
   keptBytes_ += batch.bytes();
   batches_.push_back(std::move(batch));
@@ -71,6 +74,21 @@ Summaries RecentRows::summaries() const {
   lock.unlock();
   all.append(newest.take());
   return all;
+}
+
+void RecentRows::appendChanges(const Batch& batch) {
+  const std::scoped_lock lock(mutex_);
+  if (incidents_) incidents_->appendChanges(batch);
+}
+
+std::string RecentRows::excerptsText(const std::string& key, Time since) const {
+  std::unique_lock lock(mutex_);
+  if (!incidents_) return "[]";
+  IncidentReadings wanted = incidents_->only(key, since);
+  BatchBuilder newest = newest_;
+  lock.unlock();
+  wanted.appendReadings(newest.take());
+  return std::move(wanted).text();
 }
 
 std::vector<std::vector<std::string>> RecentRows::splits() const {

@@ -4,6 +4,7 @@
 #include <deque>
 #include <mutex>
 
+#include "apps/service/incident_readings.h"
 #include "apps/service/summaries.h"
 
 namespace nostos {
@@ -32,6 +33,11 @@ class RecentRows {
   Summaries summaries() const;
   std::vector<std::vector<std::string>> splits() const;
 
+  /// For the readings of an alert: that alert's rows.
+  void appendChanges(const Batch& batch);
+  /// A JSON array with the readings around that incident, if they are kept.
+  std::string excerptsText(const std::string& key, Time since) const;
+
  private:
   void keep(Batch batch);
 
@@ -44,8 +50,9 @@ class RecentRows {
   /// Small batches are copied together, since each would cost far more than its rows.
   BatchBuilder newest_;
   std::size_t newestBytes_ = 0;
-  /// Without `newest_`.
+  /// Both without `newest_`.
   Summaries summaries_;
+  std::optional<IncidentReadings> incidents_;
   std::uint64_t total_ = 0;
   bool finished_ = false;
 };

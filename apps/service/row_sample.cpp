@@ -18,8 +18,7 @@ bool RowSample::keeps(std::uint64_t position) const {
 void RowSample::keep(const Batch& batch, std::size_t row, std::uint64_t position) {
   kept_.appendRange(batch, row, row + 1);
   positions_.push_back(position);
-  for (const ColumnPtr& column : batch.columns)
-    keptBytes_ += sizeof(std::int64_t) + (column->type == Type::String ? column->text(row).size() : 0);
+  keptBytes_ += rowBytes(batch, row);
 }
 
 void RowSample::halve() {

@@ -36,6 +36,7 @@ ShownStream markAsAlert(ShownStream& shown, const AlertDescription& alert) {
   // A tap of no columns would get all.
   if (columns.empty()) columns.push_back(0);
   ShownStream readings = showing(shown.name + ".readings", alert.readings, columns);
+  readings.keysOfReadings = alert.keys.size();
   std::vector<std::size_t>& keys = readings.splits.emplace_back(alert.keys.size());
   std::iota(keys.begin(), keys.end(), 0);
 
@@ -50,6 +51,13 @@ ShownStream markAsAlert(ShownStream& shown, const AlertDescription& alert) {
 }
 
 }  // namespace
+
+std::size_t rowBytes(const Batch& batch, std::size_t row) {
+  std::size_t bytes = 0;
+  for (const ColumnPtr& column : batch.columns)
+    bytes += sizeof(std::int64_t) + (column->type == Type::String ? column->text(row).size() : 0);
+  return bytes;
+}
 
 std::string millisecondsText(Time time) {
   if (!isInstant(time)) return "null";

@@ -46,10 +46,19 @@ struct ShownStream {
   std::optional<Alert> alert{};
   /// Columns by which its summaries are split, besides the usual ones.
   std::vector<std::vector<std::size_t>> splits{};
+  /// Set for the readings of an alert.
+  std::optional<std::size_t> keysOfReadings{};
+  /// An edit changed its columns, so the rows from before that are gone.
+  bool isReshaped = false;
 };
 
 /// The stream, and also NAME.points for a regression of one column on another, or NAME.readings for an alert.
 std::vector<ShownStream> shownStreamsOf(const Stream& stream, bool isResult);
+
+/// Of its values.
+std::size_t rowBytes(const Batch& batch, std::size_t row);
+/// With what holding it costs beyond its rows, which is most of a small batch.
+inline std::size_t heldBytes(const Batch& batch) { return batch.bytes() + 128 * (batch.columns.size() + 2); }
 
 /// As a JSON value, which is null if it is unbounded.
 std::string millisecondsText(Time time);

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "nostos/text.h"
+
 namespace nostos {
 namespace {
 
@@ -18,19 +20,21 @@ double distance(Time earlier, Time later) {
   return static_cast<double>(static_cast<std::uint64_t>(later) - static_cast<std::uint64_t>(earlier));
 }
 
-void appendName(const Column& column, std::size_t row, std::string& name) {
+}  // namespace
+
+void appendGroupName(const Column& column, std::size_t row, std::string& name) {
   if (column.isNull(row)) {
     name += "null";
   } else if (column.type == Type::String) {
     name += column.text(row);
   } else if (column.type == Type::Boolean) {
     name += column.integer(row) != 0 ? "true" : "false";
+  } else if (column.type == Type::Timestamp) {
+    name += isoTimeText(column.integer(row));
   } else {
     name += column.type == Type::Double ? fmt::to_string(column.real(row)) : fmt::to_string(column.integer(row));
   }
 }
-
-}  // namespace
 
 void TimeReduction::Figures::add(const Figures& later) {
   if (later.count == 0) return;
@@ -79,7 +83,7 @@ std::uint32_t TimeReduction::groupOf(const Batch& batch, std::size_t row) {
   name_.clear();
   for (std::size_t i = 0; i < split_.size(); ++i) {
     if (i > 0) name_ += ", ";
-    appendName(batch.column(split_[i]), row, name_);
+    appendGroupName(batch.column(split_[i]), row, name_);
   }
   return groups_.try_emplace(name_, groups_.size()).first->second;
 }

@@ -16,6 +16,9 @@
 
 namespace nostos {
 
+/// Spelt as in a row's JSON, by which a page finds the group.
+void appendGroupName(const Column& column, std::size_t row, std::string& name);
+
 class TimeReduction {
  public:
   enum class Detail : std::uint8_t { Even, FinerWhenNewer };

@@ -33,8 +33,8 @@ function ReportPage(): JSX.Element {
           </pre>
           {sampled.length > 0 && (
             <p class="warn">
-              Too long to hold in full: {sampled.join(', ')}. Their tables and regressions show a sample, while lines
-              over time, bars and pies count every row.
+              Too long to hold in full: {sampled.join(', ')}. Their tables and regressions show only some rows, while
+              lines over time, bars and pies count every row.
             </p>
           )}
           <div class="tools">

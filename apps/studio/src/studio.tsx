@@ -12,6 +12,7 @@ import { LiveFeed } from './data/live_feed';
 import type { Query, Session, Stream } from './data/types';
 import { Page } from './theme';
 import { Alerts } from './views/alerts';
+import { useBackTest } from './views/back_test';
 import { Dashboard, useBoard } from './views/dashboard';
 import { Editor } from './views/editor';
 import { GraphView } from './views/graph';
@@ -61,6 +62,7 @@ function Views({ view, snapshot, refresh }: { view: View; snapshot: Snapshot; re
   const { streams, queries } = snapshot;
   const state = useBoard(streams);
   const drafts = useDraft(queries);
+  const backTest = useBackTest(drafts.draft.id);
   const service: Service = {
     ...snapshot,
     refresh,
@@ -74,7 +76,7 @@ function Views({ view, snapshot, refresh }: { view: View; snapshot: Snapshot; re
       location.hash = 'dashboard';
     },
     edit({ name, plan, language }) {
-      if (drafts.replace({ name, plan, language, added: plan })) location.hash = 'editor';
+      if (drafts.replace({ name, plan, language, added: plan, addedAs: name })) location.hash = 'editor';
     },
   };
   return (
@@ -82,7 +84,7 @@ function Views({ view, snapshot, refresh }: { view: View; snapshot: Snapshot; re
       {view === 'dashboard' && <Dashboard service={service} state={state} />}
       {view === 'alerts' && <Alerts service={service} />}
       {view === 'queries' && <Queries service={service} />}
-      {view === 'editor' && <Editor service={service} drafts={drafts} />}
+      {view === 'editor' && <Editor {...{ service, drafts, backTest }} />}
       {view === 'graph' && <GraphView service={service} />}
       {view === 'latency' && <Latency sinks={queries.flatMap(({ sinks }) => sinks.map(({ name }) => name))} />}
     </FeedContext.Provider>

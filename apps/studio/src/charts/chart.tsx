@@ -4,7 +4,7 @@ import type { JSX } from 'preact';
 import { useContext, useEffect, useRef } from 'preact/hooks';
 import { counted, shortened, tickTexts, timeText } from '../format';
 import { colour, ThemeContext } from '../theme';
-import type { AxisPlot, CategoryPlot, Plot, Point, Series } from './plots';
+import { mostSeries, type AxisPlot, type CategoryPlot, type Plot, type Point, type Series } from './plots';
 import { markLines, markScale, placeTimeTicks, timeTickText } from './time_axis';
 import { underlay } from './underlay';
 
@@ -44,8 +44,9 @@ function valueText({ y, least, greatest }: Point, unitSeconds?: number): string 
   return `${text(Number(y.toPrecision(6)))} on average, from ${text(least)} to ${text(greatest)}`;
 }
 
+/** A pie may have two slices for each colour, of which the second is paler. */
 function seriesColour(index: number): string {
-  return colour(`series-${index % 8}`);
+  return colour(`series-${index % mostSeries}`) + (index < mostSeries ? '' : '70');
 }
 
 function datasetOf({ label, style, points, colour: index }: Series): charts.ChartDataset<'line'> {
@@ -72,7 +73,7 @@ function axisChart(plot: AxisPlot): charts.ChartConfiguration<'line'> {
     label,
     data: times.map((x) => ({ x, y: i })),
     yAxisID: markScale,
-    backgroundColor: i === 0 ? colour('bad') : seriesColour(-i & 7),
+    backgroundColor: i === 0 ? colour('bad') : seriesColour(mostSeries - 1 - (i % mostSeries)),
     borderWidth: 0,
     showLine: false,
     pointStyle: 'triangle',
@@ -129,9 +130,7 @@ function categoryChart({ kind, labels, series, yUnit }: CategoryPlot): charts.Ch
     type: kind,
     data: { labels: labels.map((label) => shortened(label, longestLabel)), datasets },
     options:
-      kind === 'pie'
-        ? { plugins: { legend: { position: 'right' } } }
-        : { scales: { y: { ticks: numberTicks(yUnit) } } },
+      kind === 'pie' ? { plugins: { legend: { display: false } } } : { scales: { y: { ticks: numberTicks(yUnit) } } },
   };
 }
 
@@ -153,6 +152,19 @@ function describe(plot: Plot): string {
   const values = least <= greatest ? ` Values from ${tickTexts([least, greatest], plot.yUnit).join(' to ')}.` : '';
   const along = [plot.xRange?.from ?? 0, plot.xRange?.to ?? 0].map((x) => (plot.xIsTime ? timeText(x) : x));
   return `line chart. ${[...series, ...marks, ...levels, ...shaded].join('; ')}.${values} Along ${along.join(' to ')}.`;
+}
+
+/** The canvas would cut off a legend that does not fit. */
+function PieLegend({ labels }: { labels: string[] }): JSX.Element {
+  return (
+    <ul class="legend" aria-label="Legend" tabIndex={0}>
+      {labels.map((label, i) => (
+        <li key={label}>
+          <span style={{ background: seriesColour(i) }} /> {shortened(label, longestLabel)}
+        </li>
+      ))}
+    </ul>
+  );
 }
 
 export function PlotView({ plot }: { plot: Plot }): JSX.Element {
@@ -188,8 +200,12 @@ export function PlotView({ plot }: { plot: Plot }): JSX.Element {
     chart.current.update();
   }, [plot, theme]);
   return (
-    <div class="plot">
-      <canvas ref={canvas} role="img" aria-label={describe(plot)} />
-    </div>
+    <>
+      {' '}
+      <div class="plot">
+        <canvas ref={canvas} role="img" aria-label={describe(plot)} />
+      </div>
+      {plot.kind === 'pie' && <PieLegend labels={plot.labels} />}
+    </>
   );
 }

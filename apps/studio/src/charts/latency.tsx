@@ -6,7 +6,14 @@ import { latencyStream, type Stream } from '../data/types';
 import type { AxisPlot } from './plots';
 import { TimeChart } from './reduced_charts';
 
-const inMilliseconds = (plot: AxisPlot): AxisPlot => ({ ...plot, yUnit: 1e-3, note: '' });
+/** The axis picks its own unit, so the columns' names would mislead. */
+function inMilliseconds(plot: AxisPlot): AxisPlot {
+  const series = plot.series.map((each) => ({
+    ...each,
+    label: each.label === 'p50_ms' ? 'median' : '99th percentile',
+  }));
+  return { ...plot, series, yUnit: 1e-3, note: '' };
+}
 
 function SinkLatency({ sink, stream, own }: { sink: string; stream: Stream; own: StreamRows }): JSX.Element {
   const chart = { stream, own, by: ['sink'], groups: [sink], columns: ['p50_ms', 'p99_ms'], span: 0 };

@@ -64,6 +64,7 @@ function LineChart(props: Props): JSX.Element {
 }
 
 export function NoRows({ stream, own }: { stream: Stream; own: StreamRows }): JSX.Element {
+  if (stream.reshaped) return <Empty>No rows since an edit changed its columns. Earlier ones are not kept.</Empty>;
   if (stream.resumed) {
     return (
       <Empty>No rows since the server restarted{own.ended && ', and it has ended'}. Earlier ones are not kept.</Empty>

@@ -1,6 +1,6 @@
 // The grid of panels that the dashboard and a report share.
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Choice, Empty } from '../controls';
 import { useRows, useStreams } from '../data/feed';
 import { mostPanels, panelFor, viewOf, views, type Panel } from './layout';
@@ -90,16 +90,31 @@ export function AddPanel({ panels, onChange }: PanelsProps): JSX.Element {
 }
 
 export function Panels({ panels, onChange }: PanelsProps): JSX.Element {
-  if (panels.length === 0) return <Empty>There is no panel. Choose a stream above and add one.</Empty>;
+  const grid = useRef<HTMLDivElement>(null);
+  // The button that moves or closes a panel goes away, and would take the keyboard's focus with it.
+  const focused = useRef<number>();
+  useLayoutEffect(() => {
+    if (focused.current === undefined) return;
+    const card = grid.current?.children[Math.min(focused.current, panels.length - 1)];
+    (card?.querySelector<HTMLElement>('[aria-expanded]') ?? grid.current)?.focus();
+    focused.current = undefined;
+  }, [panels]);
+  const arrange = (changed: Panel[], position: number): void => {
+    focused.current = position;
+    onChange(changed);
+  };
+  const move = (from: number, to: number, panel: Panel): void =>
+    arrange(panels.toSpliced(from, 1).toSpliced(to, 0, panel), to);
   return (
-    <div class="grid">
+    <div ref={grid} class={panels.length > 0 ? 'grid' : ''} tabIndex={panels.length > 0 ? undefined : -1}>
+      {panels.length === 0 && <Empty>There is no panel. Choose a stream above and add one.</Empty>}
       {panels.map((panel, i) => (
         <PanelCard
           key={`${panel.stream} ${panels.slice(i).filter(({ stream }) => stream === panel.stream).length}`}
           panel={panel}
           set={(change) => onChange(panels.with(i, { ...panel, ...change }))}
-          move={(by) => onChange(panels.toSpliced(i, 1).toSpliced(Math.max(0, i + by), 0, panel))}
-          remove={() => onChange(panels.toSpliced(i, 1))}
+          move={(by) => move(i, Math.max(0, i + by), panel)}
+          remove={() => arrange(panels.toSpliced(i, 1), i)}
         />
       ))}
     </div>

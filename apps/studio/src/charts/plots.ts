@@ -13,6 +13,8 @@ export interface Point {
   y: number;
   least?: number;
   greatest?: number;
+  /** From the first of them to the last. */
+  width?: number;
 }
 
 export interface Series {
@@ -81,7 +83,7 @@ function pointsOf(buckets: Bucket[], column: number): Point[] {
   const outages = afterOutages(buckets);
   return buckets.flatMap(({ first, last, figures }, i) => {
     const { count = 0, sum = 0, least, greatest } = figures[column] ?? {};
-    const point = { x: (first + last) / 2, y: sum / count, ...(count > 1 && { least, greatest }) };
+    const point = { x: (first + last) / 2, y: sum / count, ...(count > 1 && { least, greatest, width: last - first }) };
     return outages.has(i) ? [{ x: first, y: NaN }, point] : [point];
   });
 }

@@ -46,7 +46,7 @@ function Coverage(props: { own: StreamRows; range: Range; buckets: Bucket[]; isE
   );
 }
 
-interface TimeChartProps {
+export interface TimeChartProps {
   stream: Stream;
   own: StreamRows;
   by: string[];
@@ -74,6 +74,10 @@ export function TimeChart({ stream, own, by, columns, groups, span, decorate }: 
   );
   const plot = useMemo(() => {
     const lines = reduced && timePlot(stream, reduced.groups, columns, asked);
+    if (lines && typeof span !== 'number') {
+      const newest = own.rows.at(-1)?.start ?? span.from;
+      lines.xRange = { from: span.from, to: span.to < Infinity ? span.to : Math.max(newest, span.from + 1) };
+    }
     return lines && decorate ? decorate(lines) : lines;
   }, [reduced, decorate]);
   if (!plot || !reduced) return <Empty>Loading…</Empty>;

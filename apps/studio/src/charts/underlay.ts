@@ -29,12 +29,14 @@ function drawRanges(chart: Chart): void {
   ctx.globalAlpha = 0.4;
   for (const meta of chart.getSortedVisibleDatasetMetas()) {
     const dataset = chart.data.datasets[meta.index];
-    if (meta.yAxisID === markScale || !dataset || !meta.yScale) continue;
+    if (meta.yAxisID === markScale || !dataset || !meta.xScale || !meta.yScale) continue;
     ctx.fillStyle = String(dataset.borderColor);
-    for (const [i, { least, greatest }] of (dataset.data as Point[]).entries()) {
+    for (const { x, least, greatest, width = 0 } of dataset.data as Point[]) {
       if (least === undefined || greatest === undefined) continue;
       const top = meta.yScale.getPixelForValue(greatest);
-      ctx.fillRect((meta.data[i]?.x ?? 0) - 1, top, 2, meta.yScale.getPixelForValue(least) - top);
+      const left = meta.xScale.getPixelForValue(x - width / 2);
+      const pixels = Math.max(2, meta.xScale.getPixelForValue(x + width / 2) - left);
+      ctx.fillRect(left, top, pixels, Math.max(1, meta.yScale.getPixelForValue(least) - top));
     }
   }
 }

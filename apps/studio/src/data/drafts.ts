@@ -8,8 +8,9 @@ export interface Draft extends Submission {
   file: string;
   version: string;
   saved: string;
-  /** The plan as it was last added. */
+  /** The plan as it was last added or opened, and the name of its query then. */
   added: string;
+  addedAs: string;
   changedAt: number;
 }
 
@@ -28,7 +29,7 @@ const namingLine = /^#QNAME +(.*?) *\r?\n/i;
 function newDraft(parts: Partial<Draft> = {}): Draft {
   if (parts.id) localStorage.removeItem(prefix + parts.id);
   const blank = { name: '', plan: '', language: 'sql' as Language, file: '', version: '', saved: '', added: '' };
-  return { ...blank, changedAt: 0, ...parts, id: crypto.getRandomValues(new Uint32Array(2)).join('-') };
+  return { ...blank, addedAs: '', changedAt: 0, ...parts, id: crypto.getRandomValues(new Uint32Array(2)).join('-') };
 }
 
 /** Of all tabs, the newest first. */

@@ -1,7 +1,7 @@
 // Where panels get their rows: from a server or from a report.
 import { createContext } from 'preact';
 import { useContext, useEffect, useState } from 'preact/hooks';
-import type { Row, RowBatch, Stream, Summary, SummaryRequest } from './types';
+import type { Excerpt, Row, RowBatch, Stream, Summary, SummaryRequest } from './types';
 
 export interface TimedRow {
   start: number | null;
@@ -17,6 +17,8 @@ export interface StreamRows {
   ended: boolean;
   /** Every row that starts after this time is among `rows`. */
   wholeAfter: number;
+  /** Of an alert that has ended: all its incidents, also those that are not among `rows`. */
+  incidents?: number;
 }
 
 export interface Feed {
@@ -25,6 +27,8 @@ export interface Feed {
   /** Returns the way to stop. */
   follow(names: string[], onChange: () => void): () => void;
   summaryOf(name: string, request: SummaryRequest): Promise<Summary>;
+  /** Of the readings of an alert, if they are kept. */
+  excerptOf(name: string, key: string, since: number): Promise<Excerpt | undefined>;
 }
 
 export interface Shown {
@@ -45,6 +49,7 @@ export function frozen(feed: Feed): Feed {
     },
     follow: (names, onChange) => feed.follow(names, onChange),
     summaryOf: (name, request) => feed.summaryOf(name, request),
+    excerptOf: (name, key, since) => feed.excerptOf(name, key, since),
   };
 }
 

@@ -1,4 +1,4 @@
-import { useEffect, useLayoutEffect, useState, type StateUpdater } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import { messageOf } from './api';
 
 export interface Loaded<T> {
@@ -57,11 +57,4 @@ export function useAction(): Action {
     );
   };
   return { ...state, run, clear: () => setState(({ busy }) => ({ busy })) };
-}
-
-/** State that outlives a reload of this tab. */
-export function useRemembered<T>(key: string, initial: T): [T, (value: StateUpdater<T>) => void] {
-  const [value, setValue] = useState<T>(() => JSON.parse(sessionStorage.getItem(key) ?? 'null') ?? initial);
-  useLayoutEffect(() => sessionStorage.setItem(key, JSON.stringify(value)), [value]);
-  return [value, setValue];
 }

@@ -2,7 +2,7 @@
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { get, open, pathOf } from './api';
 import { parseExactly, timedRows, type Feed, type StreamRows } from './feed';
-import type { RowBatch, Stream, Summary, SummaryRequest } from './types';
+import type { Excerpt, RowBatch, Stream, Summary, SummaryRequest } from './types';
 
 const keptRows = 10_000;
 const rowsPerEvent = 1000;
@@ -44,6 +44,11 @@ export class LiveFeed implements Feed {
     const lists = { by, column: columns, group: groups, from: bounds(range.from), to: bounds(range.to) };
     for (const [key, values] of Object.entries(lists)) for (const value of values) query.append(key, value);
     return get(`${pathOf('streams', name)}/summary?${query}`);
+  }
+
+  async excerptOf(name: string, key: string, since: number): Promise<Excerpt | undefined> {
+    const query = new URLSearchParams({ group: key, from: `${since}` });
+    return (await get<Excerpt[]>(`${pathOf('streams', name)}/excerpts?${query}`))[0];
   }
 
   setStreams(streams: Stream[]): void {

@@ -26,6 +26,8 @@ export interface Stream {
   /** Set for a source whose input comes at its own pace. */
   live?: boolean;
   resumed?: boolean;
+  /** An edit changed its columns, and its earlier rows are gone. */
+  reshaped?: boolean;
   /** The lists of columns by which there is a summary of all its rows. */
   splits: string[][];
   regression?: Regression;
@@ -62,11 +64,27 @@ export interface Summary {
   groups: { name: string; buckets: [first: number | null, last: number | null, rows: number, ...SummaryFigures[]][] }[];
 }
 
-/** A stream that has ended. If its rows are only a sample, it has summaries. */
-export interface Digest extends RowBatch {
-  stream: Stream;
+/** One key's readings around an incident. If it is cut, they are only the first. */
+export interface Excerpt extends RowBatch {
+  key: string;
+  since: number;
+  cut: boolean;
+}
+
+/** If its rows are not all, it has summaries. */
+interface Digested extends RowBatch {
   total: number;
   summaries: Summary[];
+}
+
+/** A stream that has ended. */
+export interface Digest extends Digested {
+  stream: Stream;
+  /** What starts after certain times, the shortest first. */
+  tails: (Digested & { after: number })[];
+  /** Of an alert: how many there were, how long those fired that ended, and when the others fired. */
+  incidents: { count: number; seconds: number; open: number[] } | null;
+  excerpts: Excerpt[];
 }
 
 export interface BackTestResult {
@@ -112,6 +130,7 @@ export interface Query {
   state: 'running' | 'paused' | 'ended' | 'failed';
   error: string | null;
   silent_seconds: number | null;
+  silent_source: string | null;
   notes: string[];
   warnings: string[];
   added: boolean;

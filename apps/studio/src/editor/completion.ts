@@ -75,7 +75,7 @@ function expressionWords(vocabulary: Vocabulary, text: string, isSql: boolean): 
   ];
 }
 
-function streamNames({ streams }: Vocabulary, text: string, isSql: boolean): Completion[] {
+function streamNames({ streams }: Vocabulary, text: string, isSql: boolean, boost = 2): Completion[] {
   const declared = [...text.matchAll(/^\s*(\w+)\s*:{0,2}=\s*\w+\(/gm)].map(([, name = '']) => name);
   const names = new Set([...streams.map(({ name }) => name).filter((name) => !name.includes('.')), ...declared]);
   return [...names].map((label) => ({
@@ -83,14 +83,20 @@ function streamNames({ streams }: Vocabulary, text: string, isSql: boolean): Com
     apply: isSql ? quotedName(label, true) : label,
     detail: 'stream',
     type: 'namespace',
-    boost: 2,
+    boost,
   }));
 }
 
-function sqlOptions(text: string, vocabulary: Vocabulary): Completion[] {
+function sqlOptions(before: string, text: string, vocabulary: Vocabulary): Completion[] {
   const keywords = sqlKeywords.map((label) => ({ label, type: 'keyword' }));
   const files = vocabulary.files.map(({ name }) => ({ label: name, apply: quotedText(name), detail: 'file' }));
-  return [...keywords, ...files, ...streamNames(vocabulary, text, true), ...expressionWords(vocabulary, text, true)];
+  const wantsStream = /\b(FROM(\s+\w+(\s+\w+)?\s*,)*|JOIN|ALERT\s+\S+\s+ON)\s*$/i.test(before);
+  return [
+    ...keywords,
+    ...files,
+    ...streamNames(vocabulary, text, true, wantsStream ? 2 : -1),
+    ...expressionWords(vocabulary, text, true),
+  ];
 }
 
 function pqlOptions(
@@ -146,7 +152,7 @@ export function complete(context: CompletionContext, vocabulary: Vocabulary): Co
   const options = word?.text.startsWith('#')
     ? directives.map((label) => ({ label, type: 'keyword' }))
     : isSql
-      ? sqlOptions(text, vocabulary)
+      ? sqlOptions(text.slice(0, from), text, vocabulary)
       : pqlOptions(text.slice(0, from), around, text, vocabulary);
   return { from, options, validFor: /^#?\w*$/ };
 }

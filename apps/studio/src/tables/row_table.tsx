@@ -23,6 +23,7 @@ export function RowTable({ stream, rows, newestFirst, children }: Props): JSX.El
       columns={[...start, ...stream.columns.map(valueColumn)]}
       rows={rows}
       reversed={newestFirst}
+      holds={newestFirst}
     >
       {children}
     </Table>

@@ -20,6 +20,8 @@ interface Props<T> {
   pageRows?: number;
   /** Shows the rows from the last to the first. */
   reversed?: boolean;
+  /** Past the first page the rows stand still, or new ones would push them from page to page. */
+  holds?: boolean;
   children?: ComponentChildren;
 }
 
@@ -40,18 +42,27 @@ function cellView(cell: Cell = null): JSX.Element | string {
   return cell === null ? <span class="quiet">null</span> : shortened(String(cell), longestCell);
 }
 
-export function Table<T>({ name, columns, pageRows = 100, reversed, children, ...props }: Props<T>): JSX.Element {
-  const [page, setPage] = useState(0);
-  // Past the first page the rows stand still, or new ones would push them from page to page.
+export function Table<T>({
+  name,
+  columns,
+  pageRows = 100,
+  reversed,
+  holds,
+  children,
+  ...props
+}: Props<T>): JSX.Element {
+  const [wantedPage, setPage] = useState(0);
   const held = useRef(props.rows);
-  if (page === 0) held.current = props.rows;
+  const isHeld = holds && wantedPage > 0;
+  if (!isHeld) held.current = props.rows;
   const rows = held.current;
   const lastPage = Math.max(0, Math.ceil(rows.length / pageRows) - 1);
+  const page = Math.min(wantedPage, lastPage);
   const [first, end] = [page * pageRows, Math.min(rows.length, (page + 1) * pageRows)];
   const shown = reversed ? rows.slice(rows.length - end, rows.length - first).reverse() : rows.slice(first, end);
   const save = (): void => {
     const saved = columns.filter(({ value }) => value);
-    const lines = rows.map((row) => saved.map(({ value }) => value?.(row) ?? null));
+    const lines = props.rows.map((row) => saved.map(({ value }) => value?.(row) ?? null));
     download(`${name}.csv`, csvText([saved.map(({ head }) => head), ...lines]));
   };
   const turn = (label: string, sign: string, to: number): JSX.Element => {
@@ -89,7 +100,9 @@ export function Table<T>({ name, columns, pageRows = 100, reversed, children, ..
         </table>
       </div>
       <footer class="chips">
-        <span class="grow">{children}</span>
+        <span class="grow">
+          {children} {isHeld && <span class="warn">Newer rows show on the first page.</span>}
+        </span>
         {lastPage > 0 && (
           <>
             {turn('First page', '«', 0)}

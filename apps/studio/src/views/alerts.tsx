@@ -1,8 +1,8 @@
 // What is firing and pending now, and what has fired.
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useMemo, useState } from 'preact/hooks';
 import { Incidents, showColumn, type Chosen } from '../alerts/incident_view';
-import { columnsOf, keyOf } from '../alerts/incidents';
+import { columnsOf, idOf, keyOf } from '../alerts/incidents';
 import { Empty } from '../controls';
 import { get } from '../data/api';
 import { useLoaded } from '../data/hooks';
@@ -22,6 +22,13 @@ function AlertCard({ stream, state, query }: { stream: Stream; state?: AlertStat
     since: Date.parse(String(values.since)),
     values,
   }));
+  const firing = useMemo(
+    () =>
+      keys.length === state?.keys?.total
+        ? new Set(keys.filter(({ values }) => values.state === 'firing').map(idOf))
+        : undefined,
+    [state],
+  );
   const badge = (wanted: string, tone: string): JSX.Element | false => {
     const count = keys.filter(({ values }) => values.state === wanted).length;
     return count > 0 && <span class={`badge ${tone}`}>{`${countText(count)} ${wanted}`}</span>;
@@ -46,7 +53,7 @@ function AlertCard({ stream, state, query }: { stream: Stream; state?: AlertStat
         <p class="quiet">{state?.keys ? 'Nothing is firing or pending.' : 'What is firing now is not known.'}</p>
       )}
       <h3>Incidents</h3>
-      <Incidents {...{ stream, chosen, choose }} />
+      <Incidents {...{ stream, chosen, choose, firing }} />
     </section>
   );
 }

@@ -1,17 +1,16 @@
 // Running the editor's rule on the past, for one threshold or several.
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import { incidentsIn, secondsFiring } from '../alerts/incidents';
 import { PastAlerts } from '../alerts/past_alerts';
 import { panelFor } from '../charts/layout';
 import { Panels } from '../charts/panels';
 import { ActionStatus, Choice, TextField } from '../controls';
 import { send } from '../data/api';
 import { shownFrom } from '../data/digests';
-import { FeedContext, timedRows } from '../data/feed';
-import { useAction } from '../data/hooks';
+import { FeedContext } from '../data/feed';
+import { useAction, type Action } from '../data/hooks';
 import type { BackTestResult, Digest, Stream, Submission } from '../data/types';
-import { tunablesIn } from '../editor/tunables';
+import { tunablesIn, type Tunable } from '../editor/tunables';
 import { durationText } from '../format';
 import { numberColumn, Table, type TableColumn } from '../tables/table';
 
@@ -30,14 +29,12 @@ interface Outcome {
 function outcomesOf({ runs }: BackTestResult): Outcome[] {
   return runs.flatMap(({ value, streams }, run) =>
     streams.flatMap((digest): Outcome[] => {
-      const { stream, total: rows } = digest;
+      const { stream, total: rows, incidents } = digest;
       const plain = { run, value, stream: stream.name, rows, incidents: null, open: null, seconds: null };
-      if (!stream.alert || digest.rows.length < rows) return stream.result || stream.alert ? [plain] : [];
+      if (!incidents) return stream.result ? [plain] : [];
       const end = streams.find((each) => each.stream.name === stream.alert?.readings)?.starts.at(-1) ?? 0;
-      const incidents = incidentsIn(stream, timedRows(digest));
-      const open = incidents.filter(({ endedAt }) => endedAt === null).length;
-      const seconds = incidents.reduce((sum, each) => sum + (secondsFiring(each, end) ?? 0), 0);
-      return [{ ...plain, incidents: incidents.length, open, seconds }];
+      const seconds = incidents.open.reduce((sum, fired) => sum + Math.max(0, end - fired) / 1000, incidents.seconds);
+      return [{ ...plain, incidents: incidents.count, open: incidents.open.length, seconds }];
     }),
   );
 }
@@ -79,7 +76,30 @@ function Results({ result, varied }: { result: BackTestResult; varied: string })
   );
 }
 
+interface Setup {
+  standIns: Record<string, string>;
+  /** The label of what is varied. */
+  varied: string;
+  values: string;
+  last?: { result: BackTestResult; varied: string; plan: string; number: number };
+}
+
+export interface BackTestState extends Setup {
+  action: Action;
+  change: (parts: Partial<Setup>) => void;
+}
+
+/** Held above the editor, so that it outlasts a look at another view. Each draft begins anew. */
+export function useBackTest(draftId: string): BackTestState {
+  const [setups, setSetups] = useState<Record<string, Setup>>({});
+  const blank = { standIns: {}, varied: '', values: '' };
+  const change = (parts: Partial<Setup>): void =>
+    setSetups((before) => ({ [draftId]: { ...(before[draftId] ?? blank), ...parts } }));
+  return { ...(setups[draftId] ?? blank), action: useAction(), change };
+}
+
 interface Props {
+  state: BackTestState;
   submission: Submission;
   /** The running streams that the plan names, and its own live sources, which have no id. */
   inputs: Stream[];
@@ -87,18 +107,12 @@ interface Props {
   refusal?: string;
 }
 
-export function BackTest({ submission, inputs, files, refusal }: Props): JSX.Element {
-  const action = useAction();
-  const [standIns, setStandIns] = useState<Record<string, string>>({});
-  const [position, setPosition] = useState('');
-  const [values, setValues] = useState('');
-  const [last, setLast] = useState<{ result: BackTestResult; varied: string; plan: string; number: number }>();
+export function BackTest({ state, submission, inputs, files, refusal }: Props): JSX.Element {
+  const { standIns, varied, values, last, action, change } = state;
   const tunables = tunablesIn(submission.plan);
-  const tunable = position ? tunables[Number(position)] : undefined;
-  const vary = (chosen: string): void => {
-    setPosition(chosen);
-    setValues(tunables[Number(chosen)]?.value ?? '');
-  };
+  const tunableCalled = (wanted: string): Tunable | undefined => tunables.find(({ label }) => label === wanted);
+  const tunable = tunableCalled(varied);
+  const vary = (label: string): void => change({ varied: label, values: tunableCalled(label)?.value ?? '' });
   const run = (event: Event): void => {
     event.preventDefault();
     const chosenFiles = inputs.flatMap(({ name }) => (standIns[name] ? [[name, standIns[name]]] : []));
@@ -109,7 +123,9 @@ export function BackTest({ submission, inputs, files, refusal }: Props): JSX.Ele
     action.run(async () => {
       const body = { ...submission, files: Object.fromEntries(chosenFiles), ...sweep };
       const result = await send<BackTestResult>('POST', 'back-test', body, patienceSeconds);
-      setLast({ result, varied: tunable?.label ?? '', plan: submission.plan, number: (last?.number ?? 0) + 1 });
+      change({
+        last: { result, varied: tunable?.label ?? '', plan: submission.plan, number: (last?.number ?? 0) + 1 },
+      });
       return '';
     });
   };
@@ -125,16 +141,18 @@ export function BackTest({ submission, inputs, files, refusal }: Props): JSX.Ele
             label={`Read ${name} from`}
             value={standIns[name] ?? ''}
             options={[['', id === undefined ? 'a file…' : 'its recent rows'], ...files]}
-            onChange={(file) => setStandIns({ ...standIns, [name]: file })}
+            onChange={(file) => change({ standIns: { ...standIns, [name]: file } })}
           />
         ))}
         <Choice
           label="Vary"
-          value={tunable ? position : ''}
-          options={[['', 'nothing'], ...tunables.map(({ label }, i): [string, string] => [`${i}`, label])]}
+          value={tunable?.label ?? ''}
+          options={[['', 'nothing'], ...tunables.map(({ label }) => label)]}
           onChange={vary}
         />
-        {tunable && <TextField label="Values" value={values} hint="85, 90, 95" onChange={setValues} />}
+        {tunable && (
+          <TextField label="Values" value={values} hint="85, 90, 95" onChange={(typed) => change({ values: typed })} />
+        )}
         <ActionStatus action={action} />
       </form>
       {last && last.plan !== submission.plan && <p class="warn">The rule has changed since this back-test.</p>}

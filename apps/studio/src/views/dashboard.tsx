@@ -5,7 +5,7 @@ import { AddPanel, Panels } from '../charts/panels';
 import { Empty } from '../controls';
 import { get, load, messageOf } from '../data/api';
 import { FeedContext, frozen, type Feed } from '../data/feed';
-import { useLoaded, useRemembered } from '../data/hooks';
+import { useLoaded } from '../data/hooks';
 import type { Stream } from '../data/types';
 import { SavedFiles } from './saved_files';
 import type { Service } from './service';
@@ -21,8 +21,11 @@ export interface BoardState {
   /** Unset while it loads. */
   board?: Board;
   error?: unknown;
-  setBoard: (board: Board) => void;
+  /** Null goes back to the default. */
+  setBoard: (board: Board | null) => void;
 }
+
+const discardQuestion = 'Discard the changes to this layout?';
 
 async function loadDefault(): Promise<Board | null> {
   if (!(await get<string[]>('layouts')).includes('default')) return null;
@@ -30,13 +33,32 @@ async function loadDefault(): Promise<Board | null> {
   return { name: 'default', version, panels: panelsIn(content), unsaved: false };
 }
 
-/** What the user has arranged in this tab, or else the layout called default, or else a panel for each result. */
+/** It outlives a reload, and while it is unsaved also its tab. Of several tabs, that is the one changed last. */
+function useOwnBoard(): [Board | null, BoardState['setBoard']] {
+  const key = 'layout';
+  const [own, setOwn] = useState<Board | null>(() =>
+    JSON.parse(sessionStorage.getItem(key) ?? localStorage.getItem(key) ?? 'null'),
+  );
+  const keep = (board: Board | null): void => {
+    sessionStorage.setItem(key, JSON.stringify(board));
+    if (board?.unsaved) localStorage.setItem(key, JSON.stringify(board));
+    else if (localStorage.getItem(key) === JSON.stringify(own)) localStorage.removeItem(key);
+    setOwn(board);
+  };
+  return [own, keep];
+}
+
+/** What the user has arranged, or else the layout called default, or else a panel for each result. */
 export function useBoard(streams: Stream[]): BoardState {
-  const [own, setBoard] = useRemembered<Board | null>('layout', null);
-  const { value: saved, error } = useLoaded(loadDefault);
+  const [own, setOwn] = useOwnBoard();
+  const { value: saved, error, refresh } = useLoaded(loadDefault);
   const guessed = useMemo(() => panelsForResults(streams), [streams.map(({ id }) => id).join()]);
   const isLoading = saved === undefined && !error;
   const board = own ?? saved ?? (isLoading ? undefined : { name: '', version: '', panels: guessed, unsaved: false });
+  const setBoard = (next: Board | null): void => {
+    setOwn(next);
+    if (!next) refresh();
+  };
   return { board, error: own ? undefined : error, setBoard };
 }
 
@@ -54,6 +76,7 @@ export function Dashboard({ service, state }: { service: Service; state: BoardSt
         <button aria-pressed={!!held} onClick={() => hold(held ? undefined : frozen(live.feed))}>
           Freeze
         </button>
+        {board.unsaved && <button onClick={() => confirm(discardQuestion) && setBoard(null)}>Discard changes</button>}
         <span class="grow" />
         <SavedFiles<Layout>
           noun="layout"
@@ -63,7 +86,7 @@ export function Dashboard({ service, state }: { service: Service; state: BoardSt
           content={{ format: 1, panels }}
           unsaved={board.unsaved}
           onOpened={(name, version, layout) => {
-            if (!board.unsaved || confirm('Discard the changes to this layout?'))
+            if (!board.unsaved || confirm(discardQuestion))
               setBoard({ name, version, panels: panelsIn(layout), unsaved: false });
           }}
           onSaved={(name, version) => setBoard({ name, version, panels, unsaved: !name })}

@@ -5,7 +5,7 @@ import { panelFor } from '../charts/layout';
 import { PanelBody } from '../charts/panel_body';
 import { ActionStatus, Choice, TextField } from '../controls';
 import { get, pathOf, send } from '../data/api';
-import { fromScript, keptDrafts, scriptOf, type DraftState } from '../data/drafts';
+import { fromScript, keptDrafts, scriptOf, type Draft, type DraftState } from '../data/drafts';
 import { useAction, useLoaded } from '../data/hooks';
 import type { Catalogue, Language, Query, Stream, Submission } from '../data/types';
 import { CodeEditor } from '../editor/code_editor';
@@ -13,7 +13,7 @@ import { mentions } from '../editor/completion';
 import { useCheck } from '../editor/use_check';
 import { useFiles } from '../editor/use_files';
 import { shortened } from '../format';
-import { BackTest } from './back_test';
+import { BackTest, type BackTestState } from './back_test';
 import { Readable } from './readable';
 import { SavedFiles } from './saved_files';
 import { whyNot, type Service } from './service';
@@ -48,6 +48,20 @@ async function queryOf(file: string, plan: string, queries: Query[]): Promise<Su
   return running.find((each) => each.plan === plan) ?? running.find(({ name }) => name === stemOf(file));
 }
 
+function nameWrittenIn(text: string): string | undefined {
+  return /^\s*#QNAME +(.*\S)/im.exec(text)?.[1];
+}
+
+/** Asks, unless what runs under that name is what the draft began as. */
+async function mayReplace(name: string, draft: Draft): Promise<boolean> {
+  if (name !== draft.addedAs) return confirm(`Replace the running query “${name}”?`);
+  const { plan } = await get<Partial<Submission>>(pathOf('queries', name));
+  return (
+    plan === draft.added ||
+    confirm(`The running query “${name}” is not the one that this text began as. Replace it anyway?`)
+  );
+}
+
 function OtherDrafts({ drafts: { draft, replace } }: { drafts: DraftState }): JSX.Element {
   const others = keptDrafts().filter(({ plan }) => plan !== draft.plan);
   if (others.length === 0) return <></>;
@@ -61,17 +75,23 @@ function OtherDrafts({ drafts: { draft, replace } }: { drafts: DraftState }): JS
   );
 }
 
-export function Editor({ service, drafts }: { service: Service; drafts: DraftState }): JSX.Element {
+interface Props {
+  service: Service;
+  drafts: DraftState;
+  backTest: BackTestState;
+}
+
+export function Editor({ service, drafts, backTest }: Props): JSX.Element {
   const { draft, change, replace } = drafts;
   const { plan, language } = draft;
-  const submission = { name: draft.name.trim(), plan, language };
+  const running = service.queries.find(({ name }) => name === (draft.name.trim() || nameWrittenIn(plan)));
+  const submission = { name: running?.name ?? draft.name.trim(), plan, language };
   const catalogue = useLoaded(() => get<Catalogue>('catalogue')).value;
   const action = useAction();
   const refusal = whyNot(service.session);
   const isEmpty = plan.trim() === '';
   const readable = service.streams.filter(({ name }) => !name.includes('.'));
   const { checked, problem, mark } = useCheck(submission, !refusal && !isEmpty, readable.map(({ id }) => id).join());
-  const running = service.queries.find(({ name }) => name === submission.name);
   const { files, look } = useFiles(plan, !refusal);
   const inputs = [
     ...readable.filter(({ name }) => !running?.streams.includes(name) && mentions(plan, name)),
@@ -80,25 +100,31 @@ export function Editor({ service, drafts }: { service: Service; drafts: DraftSta
 
   const submit = (): void => {
     if (refusal || isEmpty) return;
-    const isItsOwn = draft.added !== '' || draft.file !== '';
-    if (running && !isItsOwn && !confirm(`Replace the running query “${running.name}”?`)) return;
     action.run(async () => {
+      if (running && !(await mayReplace(running.name, draft))) return 'Nothing was changed.';
       const named = { ...submission, name: submission.name || (/#QNAME/i.test(plan) ? '' : stemOf(draft.file)) };
       const { name } = await send<Query>(
         running ? 'PUT' : 'POST',
         running ? pathOf('queries', running.name) : 'queries',
         named,
       );
-      change({ name, added: plan });
+      change({ name, added: plan, addedAs: name });
       service.refresh();
       return `${running ? 'Replaced' : 'Added'} the query “${name}”.`;
     });
   };
   const open = async (file: string, version: string, { text }: { text: string }): Promise<void> => {
     const opened = fromScript(file, text);
-    const written = /^\s*#QNAME +(.*\S)/im.exec(text)?.[1];
-    const name = written ?? (await queryOf(file, text, service.queries))?.name ?? '';
-    replace({ ...opened, name, file, version, saved: scriptOf({ ...opened, name }) });
+    const name = nameWrittenIn(text) ?? (await queryOf(file, text, service.queries))?.name ?? '';
+    replace({
+      ...opened,
+      name,
+      file,
+      version,
+      added: opened.plan,
+      addedAs: name,
+      saved: scriptOf({ ...opened, name }),
+    });
   };
   const write = (text: string): void => {
     action.clear();
@@ -183,7 +209,7 @@ export function Editor({ service, drafts }: { service: Service; drafts: DraftSta
             )}
           </div>
           <BackTest
-            key={`test ${draft.id}`}
+            state={backTest}
             {...{ submission, inputs }}
             files={files.map(({ name }) => name)}
             refusal={refusal ?? (isEmpty ? 'Write a rule first' : undefined)}

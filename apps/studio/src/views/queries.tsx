@@ -4,7 +4,7 @@ import { ActionStatus, Empty } from '../controls';
 import { get, pathOf, send } from '../data/api';
 import { useAction, useLoaded } from '../data/hooks';
 import type { Query, Sink, Source, Submission } from '../data/types';
-import { durationText, heartbeatText } from '../format';
+import { durationText, heartbeatText, shortened } from '../format';
 import { numberColumn, Table, type TableColumn } from '../tables/table';
 import { whyNot, type Service } from './service';
 
@@ -16,19 +16,28 @@ const sinkColumns: TableColumn<Sink>[] = [
   numberColumn('99%', (sink) => (sink.rows > 0 ? sink.latency_seconds.p99 : null), durationText),
 ];
 
-const sourceColumns: TableColumn<Source>[] = [
-  { head: 'Source', value: ({ name }) => name },
-  { head: 'Read by', value: ({ queries }) => queries.join(', ') },
-  { head: 'Event time (UTC)', value: heartbeatText },
-  numberColumn('Silent for', (source) => source.silent_seconds, durationText),
-  numberColumn('Rows', ({ rows }) => rows),
-  numberColumn('Late', ({ late }) => late),
-  numberColumn('Malformed', ({ malformed }) => malformed),
-];
+function sourceColumns(hasResumed: boolean): TableColumn<Source>[] {
+  const eventTime = (source: Source): string =>
+    hasResumed && source.rows > 0 && !source.heartbeat && !source.ended
+      ? 'none since the restart'
+      : heartbeatText(source);
+  return [
+    { head: 'Source', value: ({ name }) => name },
+    { head: 'Read by', value: ({ queries }) => queries.join(', ') },
+    { head: 'Event time (UTC)', value: eventTime },
+    numberColumn('Silent for', (source) => source.silent_seconds, durationText),
+    numberColumn('Rows', ({ rows }) => rows),
+    numberColumn('Late', ({ late }) => late),
+    numberColumn('Malformed', ({ malformed }) => malformed),
+  ];
+}
 
-export function QueryBadge({ query: { state, silent_seconds: silence } }: { query: Query }): JSX.Element {
+export function QueryBadge({ query }: { query: Query }): JSX.Element {
+  const { state, silent_seconds: silence, silent_source: source } = query;
   if (state !== 'running' || silence === null) return <span class={`badge ${state}`}>{state}</span>;
-  return <span class="badge paused">no input for {durationText(Math.floor(silence))}</span>;
+  return (
+    <span class="badge paused">{`${shortened(source ?? '', 20)} silent for ${durationText(Math.floor(silence))}`}</span>
+  );
 }
 
 function QueryCard({ query, service }: { query: Query; service: Service }): JSX.Element {
@@ -117,7 +126,12 @@ export function Queries({ service }: { service: Service }): JSX.Element {
     <>
       <h2>Sources</h2>
       <div class="card panel">
-        <Table name="sources" columns={sourceColumns} rows={sources} pageRows={20} />
+        <Table
+          name="sources"
+          columns={sourceColumns(service.streams.some(({ resumed }) => resumed))}
+          rows={sources}
+          pageRows={20}
+        />
       </div>
       <h2>Queries</h2>
       <div class="grid">
