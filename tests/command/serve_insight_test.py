@@ -127,6 +127,28 @@ class Insight(ServerTest):
         self.assertEqual(changes(files={"feed": "it's.csv"}), [["c firing"], ["c firing"], []])
         self.assertEqual(list(self.files_in("data")), ["it's.csv"])
 
+    def test_a_long_back_test_totals_every_incident_and_lists_only_whole_ones(self):
+        self.start_fed()
+        self.write("data/flap.csv", "ts,v\n" + "".join(f"{n * 1000},{99 if n % 2 else 1}\n" for n in range(120_000)))
+        [run] = self.back_test("CREATE ALERT flap ON 'flap.csv' FIRE WHEN v > 90")["runs"]
+        alert = run["streams"][0]
+        self.assertEqual(alert["incidents"], {"count": 60_000, "seconds": 59_999, "open": [119_999_000]})
+        states = [row["state"] for row in alert["rows"]]
+        self.assertLess(len(states), alert["total"])
+        self.assertEqual(states, ["firing", "resolved"] * (len(states) // 2))
+
+    def test_readings_around_an_incident_are_kept_under_the_name_that_its_rows_give_the_key(self):
+        server = self.start_fed()
+        self.add_sql("rule", "CREATE ALERT hot ON feed PER date_trunc('year', ts) AS y FIRE WHEN v > 90")
+        self.send(*(f"{n * 30_000},a,{99 if n == 10 else 1}" for n in range(800_000)))
+        until(lambda: self.stream("hot.readings")["rows"] == 800_000)
+        key = server.rows("hot", 2)[0]["y"]
+        groups = server.get("/api/streams/hot.readings/summary?by=y")["groups"]
+        self.assertEqual([each["name"] for each in groups], [key])
+        [excerpt] = server.get(f"/api/streams/hot.readings/excerpts?group={key}&from=300000")
+        self.assertEqual([row["v"] for row in excerpt["rows"]], [1, 1, 99, 1, 1, 1])
+        self.assertEqual(server.ask("GET", "/api/streams/hot.readings/excerpts")[0], 400)
+
     def test_a_back_test_reads_a_windows_results_with_their_intervals(self):
         server = self.start_fed()
         self.add_sql("sums", "SELECT sum(v) AS total FROM feed [RANGE 2 SECONDS SLIDE 2 SECONDS]")

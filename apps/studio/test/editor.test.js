@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { click, editor, go, openPage, region, serveStandardInput, source, textOf } from './harness.js';
+import { ask, click, editor, go, openPage, region, serveStandardInput, source, textOf } from './harness.js';
 
 const rule = 'SELECT * FROM feed WHERE v > 90';
 
@@ -153,4 +153,45 @@ test('a request that gets no answer gives up', async (t) => {
   await editor(page).fill(rule);
   await click(page, 'Add query');
   await page.getByRole('status').getByText('The server does not answer. It may still carry this out.').waitFor();
+});
+
+test('a running query is replaced unasked only if the text began as it', async (t) => {
+  const { page, server, dialogs } = await openEditor(t);
+  await ask(server, 'POST', 'queries', { name: 'victim', language: 'sql', plan: rule });
+  const refuse = async () => {
+    dialogs.accept = false;
+    await Promise.all([page.waitForEvent('dialog'), click(page, 'Replace query')]);
+    await page.getByText('Nothing was changed.').waitFor();
+    return dialogs.seen.splice(0);
+  };
+  const name = page.getByLabel('Query name');
+  await name.fill('mine');
+  await editor(page).fill(`${rule}1`);
+  await click(page, 'Add query');
+  await page.getByText('Added the query').waitFor();
+  await editor(page).fill(`${rule}2`);
+  await click(page, 'Replace query');
+  await page.getByText('Replaced the query').waitFor();
+  assert.deepEqual(dialogs.seen, []);
+
+  await ask(server, 'PUT', 'queries/mine', { language: 'sql', plan: `${rule}3` });
+  assert.match((await refuse()).join(), /“mine” is not the one that this text began as/);
+  await name.fill('victim');
+  assert.deepEqual(await refuse(), ['Replace the running query “victim”?']);
+  await name.fill('');
+  await editor(page).fill(`#QNAME victim\n${rule}4`);
+  assert.deepEqual(await refuse(), ['Replace the running query “victim”?']);
+  const planOf = async (query) => (await ask(server, 'GET', `queries/${query}`)).plan;
+  assert.deepEqual([await planOf('victim'), await planOf('mine')], [rule, `${rule}3`]);
+});
+
+test('a stream is completed first after FROM, and a column in a condition', async (t) => {
+  const { page } = await openEditor(t, `hosts = ${source}`);
+  await editor(page).focus();
+  for (const typed of ['SELECT * FROM ho', ' WHERE ho']) {
+    await page.keyboard.type(typed);
+    await page.getByRole('option', { name: /^hosts/ }).waitFor();
+    await page.keyboard.press('Tab');
+  }
+  assert.equal(await textOf(page), 'SELECT * FROM hosts WHERE host');
 });

@@ -10,6 +10,7 @@ import {
   click,
   filesIn,
   hostile,
+  lines,
   newFolder,
   nostos,
   openPage,
@@ -18,7 +19,6 @@ import {
   source,
 } from './harness.js';
 
-const lines = (count, line) => Array.from({ length: count }, (_, i) => `${line(i)}\n`).join('');
 const layoutOf = (...panels) => JSON.stringify({ format: 1, panels });
 
 async function openReport(t, plan, input, layout) {
@@ -104,7 +104,7 @@ test('a report holds its charts and needs nothing else', async (t) => {
   await chart(region(page, 'trend'), /v: \d,\d{3} points; fit, slope 3: 2 points; alarms: 1 mark/).waitFor();
   await page.getByRole('cell', { name: hostile }).waitFor();
   await page.getByText(/Too long to hold in full: trend.points/).waitFor();
-  await chart(region(page, 'Latency of trend'), /p50_ms: [1-9]/).waitFor();
+  await chart(region(page, 'Latency of trend'), /median: [1-9]/).waitFor();
   assert.deepEqual(problems, []);
 });
 
@@ -137,4 +137,37 @@ test('the totals of groups are a table, and a flag is drawn in steps', async (t)
   const { page } = await openReport(t, plan, '1,a,1\n2,b,2\n3,c,1\n4,a,5\n');
   await region(page, 'totals').getByRole('row', { name: /a 6$/ }).waitFor();
   await chart(region(page, 'flags'), 'high: 4 points in steps').waitFor();
+});
+
+test("a report's last hour is exact, and an alert is shown once", async (t) => {
+  const plan = `feed = ${source}\n#PARSER SQL\nCREATE ALERT spike ON feed PER host FIRE WHEN v > 90`;
+  const counts = { stream: 'feed', view: 'bar', summary: 'count', by: 'host' };
+  const layout = layoutOf(
+    { ...counts, title: 'hour', span: 3600 },
+    { ...counts, title: 'month', span: 30 * 86_400 },
+    { stream: 'feed', title: 'line', view: 'line', y: ['v'], span: 3600 },
+  );
+  const input = lines(100_000, (i) => `${i * 60_000},h${i % 2},${i === 7 ? 99 : 1}`);
+  const { page, problems } = await openReport(t, plan, input, layout);
+  await chart(region(page, 'hour'), /h0: 30; h1: 30$/).waitFor();
+  await chart(region(page, 'month'), /h0: 21600; h1: 21600$/).waitFor();
+  await chart(region(page, 'line'), 'v: 60 points').waitFor();
+  assert.deepEqual([await page.getByRole('region', { name: /^Incidents of/ }).count(), problems], [1, []]);
+});
+
+test('an unsaved layout outlives its tab, and closing or moving a panel keeps the focus', async (t) => {
+  const server = await serveStandardInput(t, `feed = ${source}\nlow = SELECT({predicate='v < 5'}, feed)`);
+  const { page, newTab } = await openPage(t, server.link);
+  await page.getByLabel('Stream', { exact: true }).selectOption('feed');
+  await click(page, 'Add panel');
+  await click(region(page, 'feed'), 'Settings');
+  await click(page, 'Move later');
+  await region(page, 'feed').locator(':focus').waitFor();
+  await click(region(page, 'low'), 'Close panel');
+  await region(page, 'feed').locator(':focus').waitFor();
+  await page.close();
+  const again = await newTab();
+  await region(again, 'feed').waitFor();
+  await click(again, 'Discard changes');
+  await region(again, 'low').waitFor();
 });

@@ -23,6 +23,7 @@ export const chart = (scope, name) => scope.getByRole('img', { name });
 export const editor = (page) => page.getByRole('textbox', { name: 'Plan' });
 export const textOf = (page) =>
   editor(page).evaluate(({ children }) => [...children].map((line) => line.textContent).join('\n'));
+export const lines = (count, line) => Array.from({ length: count }, (_, i) => `${line(i)}\n`).join('');
 export const filesIn = (folder) =>
   Object.fromEntries(readdirSync(folder).map((n) => [n, readFileSync(path.join(folder, n), 'utf8')]));
 
@@ -50,6 +51,16 @@ export async function serve(test, command, flags, options = {}) {
     assert.deepEqual(await exit, [0, null], messages);
   };
   return { link, stop, input: child.stdin };
+}
+
+/** Changes something behind the page's back. */
+export async function ask({ link }, method, route, body) {
+  const [address, token] = link.split('#token=');
+  const headers = { Authorization: `Bearer ${token}` };
+  const response = await fetch(`${address}api/${route}`, { method, headers, body: body && JSON.stringify(body) });
+  const text = await response.text();
+  assert.ok(response.ok, text);
+  return JSON.parse(text);
 }
 
 /** The `files` go into its data directory. */

@@ -33,7 +33,7 @@ test('a silent source is named, with the busiest operator, and every view fits a
   const { page, problems } = await openPage(t, server.link, { viewport: { width: 360, height: 740 } });
   await go(page, 'Queries');
   await region(page, 'Query plan')
-    .getByText(/^no input for \d+ s$/)
+    .getByText(/^(feed|quiet) silent for \d+ s$/)
     .waitFor();
   await go(page, 'Graph');
   await page.getByRole('button', { name: /the busiest$/ }).waitFor();

@@ -40,7 +40,7 @@ async function addAndRemoveQuery(t, browser) {
     .first()
     .waitFor();
   await go(page, 'Latency');
-  await chart(region(page, 'Latency of alarm_a'), /p99_ms: [1-9]/).waitFor();
+  await chart(region(page, 'Latency of alarm_a'), /99th percentile: [1-9]/).waitFor();
   await go(page, 'Queries');
   await click(region(page, 'Query peaks'), 'Remove');
   await region(page, 'Query peaks').waitFor({ state: 'detached' });

@@ -91,6 +91,17 @@ test('a back-test can vary defines and compared numbers', () => {
   assert.match(tunables[1].plan, /v >= \$\{SWEPT_VALUE\} FOR/);
 });
 
+test('a varied number is replaced whole, and labelled with what it is compared with', () => {
+  const tunables = tunablesIn(
+    'big > 1.2e7 AND count(*) > 5 AND -5 < t2 AND v BETWEEN 1 AND .5 OR a > 1 OR a > 1 FOR 2',
+  );
+  assert.deepEqual(
+    tunables.map(({ label }) => label),
+    ['big > 1.2e7', 'count(*) > 5', '-5 < t2', 'v BETWEEN 1', 'v BETWEEN 1 AND .5', 'a > 1 (1 of 2)', 'a > 1 (2 of 2)'],
+  );
+  assert.match(tunables[0].plan, /^big > \$\{SWEPT_VALUE\} AND count/);
+});
+
 test("a script keeps its query's name", () => {
   const rule = { name: 'Halle Süd', plan: 'SELECT * FROM feed', language: 'sql' };
   assert.deepEqual(fromScript('a.sql', scriptOf(rule)), rule);
