@@ -67,8 +67,8 @@ std::vector<Part> partsOf(const PreparedQuery& script) {
 bool looksTheSame(const ShownStream& was, const ShownStream& is) {
   const auto sameColumn = [](const Field& a, const Field& b) { return a.name == b.name && a.type == b.type; };
   const auto traits = [](const ShownStream& shown) {
-    return std::tuple(shown.name, shown.isResult, shown.fit, shown.info.unit, shown.info.ends.endless(),
-                      shown.info.ends.open);
+    return std::tuple(shown.name, shown.isResult, shown.fit, shown.keysOfReadings, shown.info.unit,
+                      shown.info.ends.endless(), shown.info.ends.open);
   };
   return traits(was) == traits(is) && std::ranges::equal(was.info.schema, is.info.schema, sameColumn);
 }

@@ -143,7 +143,7 @@ class Insight(ServerTest):
         self.send(*(f"{n * 30_000},a,{99 if n == 10 else 1}" for n in range(800_000)))
         until(lambda: self.stream("hot.readings")["rows"] == 800_000)
         key = server.rows("hot", 2)[0]["y"]
-        groups = server.get("/api/streams/hot.readings/summary?by=y")["groups"]
+        groups = server.get("/api/streams/hot.readings/summary?by=key")["groups"]
         self.assertEqual([each["name"] for each in groups], [key])
         [excerpt] = server.get(f"/api/streams/hot.readings/excerpts?group={key}&from=300000")
         self.assertEqual([row["v"] for row in excerpt["rows"]], [1, 1, 99, 1, 1, 1])

@@ -67,6 +67,8 @@ test('an old incident has its readings, live and in a back-test, also among many
   await go(page, 'Alerts');
   await click(page.getByRole('row', { name: /h7 resolved/ }), 'Show');
   await chart(page, around).waitFor();
+  await click(page, 'Zoom out');
+  await page.getByText('Only the rows that are kept count here.').waitFor();
 
   await go(page, 'Editor');
   await editor(page).fill(plan.replace('hot ON feed', "past ON 'log.csv'"));

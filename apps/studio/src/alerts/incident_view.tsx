@@ -31,8 +31,8 @@ function firingRange({ state, since, firedAt, endedAt }: Incident): Range {
 
 function ReadingsAround({ chosen, ...chart }: TimeChartProps & { chosen: Chosen; span: Range }): JSX.Element {
   const hasSummary = chart.stream.splits.some((split) => split.join() === chart.by.join());
-  const own = useExcerpt(chart.stream.name, hasSummary, chart.own, chosen, chart.span.from);
-  return own ? <TimeChart {...chart} own={own} /> : <Empty>Loading…</Empty>;
+  const excerpt = useExcerpt(chart.stream.name, hasSummary, chart.own, chosen, chart.span.from);
+  return excerpt ? <TimeChart {...chart} excerpt={excerpt} /> : <Empty>Loading…</Empty>;
 }
 
 /** Without a choice it shows the whole signal, of the keys that fired first. */

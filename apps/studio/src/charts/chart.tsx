@@ -157,7 +157,7 @@ function describe(plot: Plot): string {
 /** The canvas would cut off a legend that does not fit. */
 function PieLegend({ labels }: { labels: string[] }): JSX.Element {
   return (
-    <ul class="legend" aria-label="Legend" tabIndex={0}>
+    <ul class="slices" aria-label="Legend" tabIndex={0}>
       {labels.map((label, i) => (
         <li key={label}>
           <span style={{ background: seriesColour(i) }} /> {shortened(label, longestLabel)}

@@ -55,12 +55,25 @@ export interface TimeChartProps {
   groups: string[];
   /** The last so many seconds, where zero is all, or a fixed range. */
   span: number | Range;
+  /** Takes the place of `own` within a fixed `span`. */
+  excerpt?: StreamRows;
   /** Adds to the plot. It is another function whenever it would add something else. */
   decorate?: (plot: AxisPlot) => AxisPlot;
 }
 
-export function TimeChart({ stream, own, by, columns, groups, span, decorate }: TimeChartProps): JSX.Element {
+export function TimeChart({
+  stream,
+  by,
+  columns,
+  groups,
+  span,
+  decorate,
+  excerpt,
+  ...props
+}: TimeChartProps): JSX.Element {
   const [zoom, setZoom] = useState<Range>();
+  const staysWithin = !zoom || (typeof span !== 'number' && zoom.from >= span.from && zoom.to <= span.to);
+  const own = excerpt && staysWithin ? excerpt : props.own;
   const range = zoom ?? (typeof span === 'number' ? rangeOfLast(span, own) : span);
   const asked = useMemo(() => {
     const known = new Set(groups.length > 0 ? [] : own.rows.map(({ values }) => groupName(values, by)));
