@@ -12,8 +12,9 @@ const sweptName = 'SWEPT_VALUE';
 
 const comment = /(?:--|\/\/).*|\/\*[^]*?\*\//g;
 const number = /-?(?<![\w.])(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?(?![\w.])/gi;
-/** A column, a define or a call. */
-const operand = String.raw`(?:(?:[\p{L}\p{N}_.]+|"[^"]*"|\$?\{[^{}]*\})(?:\((?:[^()]|\([^()]*\))*\))?|\((?:[^()]|\([^()]*\))*\))`;
+const brackets = String.raw`\((?:[^()]|\([^()]*\))*\)`;
+/** A column, a define, a call or something in brackets. */
+const operand = String.raw`(?:(?:[\p{L}\p{N}_.]+|"[^"]*"|\$?\{[^{}]*\})(?:${brackets})?|${brackets})`;
 const comparedBefore = new RegExp(String.raw`${operand}(?:\s*[<>]=?|\s+(?:NOT\s+)?BETWEEN(?:\s+\S+\s+AND)?)\s*$`, 'iu');
 const comparedAfter = new RegExp(String.raw`^\s*[<>]=?\s*${operand}`, 'u');
 const longestOperand = 100;
