@@ -7,9 +7,16 @@ void SinkNode::consume(const Input& input) {
   heartbeat_.store(input.heartbeat, std::memory_order_relaxed);
   std::size_t rows = 0;
   for (const Batch& batch : input.batches) rows += batch.size();
-  if (rows == 0 && !input.finished()) return;
-  if (paused_ || closed_) return add(skipped_, rows);
-  sink_->write(input);
+  if (rows == 0 && input.closes.empty() && !input.finished()) return;
+  if (paused_ || closed_) {
+    add(skipped_, std::exchange(rows, 0));
+    if (closed_ || input.closes.empty()) return;
+    // What it was told before the pause may still end.
+    const std::vector<Batch> none(input.batches.size());
+    sink_->write({.batches = none, .closes = input.closes, .heartbeat = std::min(input.heartbeat, kMaxTime)});
+  } else {
+    sink_->write(input);
+  }
   unflushed_.push_back({origin_, rows});
 }
 

@@ -92,6 +92,7 @@ std::string summaryText(const RunResult& run) {
     note(node.failedValues, "value", "became null through an overflow, a remainder by zero or a failed conversion");
     note(node.undelivered, "row", node.problem.empty() ? "not delivered" : "not delivered: " + node.problem);
     note(node.details.skewed, "row", "timed by arrival, for a clock that is missing or off by more than 'maxSkew'");
+    note(node.details.held, "row", "still held back for order, which only a --state-dir keeps for the next run");
     note(node.details.lost, "message", "lost");
     note(node.details.ignored, "message", "ignored for being empty, a repeat or of another topic");
     note(node.source.empty, "row", "dropped for ending no later than starting");

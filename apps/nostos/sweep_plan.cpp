@@ -52,7 +52,10 @@ void checkNamesAreUsed(const Variant& variant, const PreparedQuery& plan) {
   std::string text;
   for (const ScriptFile* file : files) text += file != nullptr ? lowerCase(file->text) : "";
   for (const auto& define : variant.defines) {
-    if (text.find(lowerCase(define.first)) == std::string::npos)
+    const auto hasNameAfter = [&](const char* lead) {
+      return text.find(lead + lowerCase(define.first)) != std::string::npos;
+    };
+    if (std::ranges::none_of(std::array{"${", "#ifdef ", "#ifndef "}, hasNameAfter))
       tell("warning: --sweep sets {0}, but the statements of the plan have no ${{{0}}}\n", define.first);
   }
 }

@@ -56,7 +56,9 @@ Measured measureInRealTime(const Case& each, int runs) {
   const auto isGap = [&](Time earlier, Time later) { return later - earlier > each.setGap; };
   const std::size_t setSize =
       std::min<std::size_t>(std::ranges::adjacent_find(all, isGap) - all.begin() + 1, all.size());
-  const std::size_t needed = plan.neededFor(events.first(plan.firstResultOf(events).value().events), all.at(0));
+  const Events untilResult = events.first(plan.firstResultOf(events).value().events);
+  const std::size_t needed = plan.awaitedFrom(untilResult, all.at(0));
+  std::size_t work = SIZE_MAX;
   std::array<std::vector<double>, 3> latencies;
   for (int run = 0; run < runs; ++run) {
     const Metrics once = runInRealTime(plan, events, each.speed, needed, setSize);
@@ -65,7 +67,7 @@ Measured measureInRealTime(const Case& each, int runs) {
   double rate = 0;
   for (const auto& entry : rows.rates()) rate = std::max(rate, entry.second * each.speed);
   return {{quantile(latencies[0], 0.5), quantile(latencies[1], 0.5), quantile(latencies[2], 0.5),
-           static_cast<double>(plan.fewestAmong(events.first(needed), SIZE_MAX).value())},
+           static_cast<double>(plan.fewestAmong(events.first(plan.neededFor(untilResult, all.at(0))), work).value())},
           rate};
 }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "connectors/descriptor.h"
+#include "connectors/http/firing_alerts.h"
 #include "connectors/http/http_transports.h"
 #include "connectors/http/poster.h"
 #include "connectors/json/json_cells.h"
@@ -111,9 +112,11 @@ std::string alertsUrlOf(std::string url) {
 class AlertmanagerSink final : public ThreadedSink {
  public:
   AlertmanagerSink(const PostSettings& post, DeliveryOptions delivery, Duration repeat, AlertEncoder& format,
-                   std::unique_ptr<Encoder> encoder, const Notify& notify)
+                   std::unique_ptr<Encoder> encoder, bool rowsAreOpen, const Notify& notify)
       : ThreadedSink(std::move(encoder), delivery, notify,
                      [&format](const Batch& batch, std::size_t row) { return format.labelsOf(batch, row); }),
+        format_(format),
+        rowsAreOpen_(rowsAreOpen),
         repeat_(repeat),
         poster_(post, alertsUrlOf(post.wholeUrl()), "application/json", stopping()) {
     start([this] { deliverAll(); });
@@ -124,26 +127,41 @@ class AlertmanagerSink final : public ThreadedSink {
   void persist(Archive& archive) override {
     {
       const std::scoped_lock lock(firingMutex_);
-      archive(firing_, upstream_);
+      archive(alerts_);
       if (archive.loading()) nextRepeat_ = 0;
     }
     ThreadedSink::persist(archive);
     if (archive.loading()) wake();
   }
 
-  /// A rule that starts afresh or is gone will never resolve what it has fired.
+  void write(const Input& input) override {
+    ThreadedSink::write(input);
+    const Batch& batch = input.batch();
+    for (std::size_t row = 0; rowsAreOpen_ && row < batch.size(); ++row)
+      ends_[format_.labelsOf(batch, row)] = batch.end(row);
+    closes_.insert(closes_.end(), input.closes.begin(), input.closes.end());
+  }
+
+  /// Ends count only once their rows have been sent.
+  bool tryFlush() override {
+    if (!ThreadedSink::tryFlush()) return false;
+    const std::scoped_lock lock(firingMutex_);
+    for (const auto& [labels, end] : std::exchange(ends_, {})) alerts_.noteEnd(labels, end);
+    for (const Close& each : std::exchange(closes_, {})) alerts_.close(each.token);
+    if (alerts_.hasOrphans()) wake();
+    return true;
+  }
+
   void noteUpstream(const std::multimap<std::string, std::string>& keys) override {
     const std::scoped_lock lock(firingMutex_);
-    std::map<std::string, std::string> upstream;
-    for (const auto& [name, key] : keys) upstream[R"("alertname":)" + jsonStringOf(name)] += key;
-    for (const auto& [label, key] : upstream_) {
-      if (upstream.contains(label) && upstream[label] == key) continue;
-      for (auto alert = firing_.begin(); alert != firing_.end();) {
-        const auto each = alert++;
-        if (each->first.find(label) != std::string::npos) orphans_.insert(firing_.extract(each));
-      }
-    }
-    upstream_ = std::move(upstream);
+    alerts_.noteUpstream(keys);
+    wake();
+  }
+
+  void succeed(Sink& earlier) override {
+    const std::scoped_lock lock(firingMutex_);
+    alerts_ = dynamic_cast<AlertmanagerSink&>(earlier).alerts_;
+    nextRepeat_ = 0;
     wake();
   }
 
@@ -151,12 +169,14 @@ class AlertmanagerSink final : public ThreadedSink {
   static constexpr std::size_t kMostAlertsInPost = 500;
   /// As Prometheus does, so that a few repeats may fail.
   static constexpr int kRepeatsUntilEnd = 4;
-  using Alerts = std::map<std::string, std::string>;
 
   void send(const Message& message) override {
     const std::scoped_lock lock(firingMutex_);
-    firing_.erase(*message.key);
-    if (AlertEncoder::isFiring(message.payload)) firing_[*message.key] = message.payload;
+    if (AlertEncoder::isFiring(message.payload)) {
+      alerts_.fire(*message.key, message.payload);
+    } else {
+      alerts_.resolve(*message.key);
+    }
     ThreadedSink::send(message);
   }
 
@@ -164,11 +184,15 @@ class AlertmanagerSink final : public ThreadedSink {
     for (Messages messages; receive(messages, nextRepeat_ - steadyNow());) {
       std::unique_lock lock(firingMutex_);
       std::vector<Alert> ended;
-      for (const auto& [labels, payload] : std::exchange(orphans_, {})) {
-        if (!firing_.contains(labels)) ended.push_back({labels, AlertEncoder::endAt(wallNow()) + payload});
-      }
+      for (const auto& [labels, payload] : alerts_.takeOrphans())
+        ended.push_back({labels, AlertEncoder::endAt(wallNow()) + payload});
+      // An orphan's own firing row may have come just now, and must go first.
+      Messages more;
+      if (!ended.empty() && !receive(more, 0)) return;
       lock.unlock();
+      messages.insert(messages.end(), more.begin(), more.end());
       std::vector<Alert> changes;
+      changes.reserve(messages.size());
       for (const Message* message : messages) changes.push_back({*message->key, message->payload, message});
       postAll(changes);
       postAll(ended);
@@ -187,7 +211,8 @@ class AlertmanagerSink final : public ThreadedSink {
     const std::scoped_lock lock(firingMutex_);
     nextRepeat_ = steadyNow() + repeat_;
     std::vector<Alert> alerts;
-    for (const auto& [labels, payload] : firing_) alerts.push_back({labels, payload});
+    alerts.reserve(alerts_.firing().size());
+    for (const auto& [labels, payload] : alerts_.firing()) alerts.push_back({labels, payload});
     return alerts;
   }
 
@@ -225,16 +250,17 @@ class AlertmanagerSink final : public ThreadedSink {
     }
   }
 
+  AlertEncoder& format_;
+  bool rowsAreOpen_;
+  /// Of what was written since the last flush.
+  std::map<std::string, Time> ends_;
+  std::vector<Close> closes_;
   Duration repeat_;
   Poster poster_;
   /// On the steady clock.
   std::atomic<Time> nextRepeat_ = 0;
   std::mutex firingMutex_;
-  /// By their labels. The orphans are still to be resolved.
-  Alerts firing_;
-  Alerts orphans_;
-  /// By each operator's name as a label.
-  std::map<std::string, std::string> upstream_;
+  FiringAlerts alerts_;
 };
 
 }  // namespace
@@ -245,7 +271,8 @@ RowSinkOpener bindAlertmanagerSink(Options& options) {
           stream = options.call().input()](const RowSinkSettings& settings) {
     auto encoder = std::make_unique<AlertEncoder>(columns, stream);
     AlertEncoder& format = *encoder;
-    return std::make_unique<AlertmanagerSink>(post, delivery, repeat, format, std::move(encoder), settings.notify);
+    return std::make_unique<AlertmanagerSink>(post, delivery, repeat, format, std::move(encoder), stream.ends.open,
+                                              settings.notify);
   };
 }
 

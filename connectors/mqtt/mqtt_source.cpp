@@ -156,7 +156,7 @@ class MqttReader final : public Reader {
 
   void pass(const SpooledMessage& message, Intake& intake, Hashes& hashes) {
     bool matches = false;
-    mosquitto_topic_matches_sub(filter_.c_str(), message.topic.data(), &matches);
+    mosquitto_topic_matches_sub(filter_.c_str(), std::string(message.topic).c_str(), &matches);
     if (!matches) {
       notify_("other topic",
               fmt::format("ignores the topic '{}', to which the broker's session still subscribes; a new "

@@ -15,16 +15,18 @@ struct OpenedBy final : SinkDefinition {
 };
 
 /// The setting `sink` names it unless the call has a `name`.
-PlanNode sinkNodeOf(Options& options) {
+PlanNode sinkNodeOf(Options& options, const TransportSpec& transport) {
   PlanNode node = options.node();
   const std::string name = options.text("sink");
   if (!name.empty() && options.call().find("name") == nullptr) node.label = name;
+  if (std::ranges::count(transport.sinkParameters, "drainTimeout", &ParameterSpec::name) > 0)
+    node.form = "queue for " + transport.name;
   return node;
 }
 
 PlanNode bindRowSink(Options& options, const TransportSpec& transport) {
   const RowSinkOpener open = transport.bindRowSink(options);
-  PlanNode node = sinkNodeOf(options);
+  PlanNode node = sinkNodeOf(options, transport);
   options.rejectUnread(transport.name);
   node.endpoint = fmt::format("{}\n{}", transport.name, locationOf(options, transport.sinkParameters));
   for (FileUse& use : node.files) use.isShared = use.kind == FileUse::Kind::Written;
@@ -39,13 +41,11 @@ PlanNode bindSink(Options& options, const TransportSpec& transport, const Format
   const SinkOpener open = transport.bindSink(options);
   const bool intervals = options.flag("intervals", false);
   const EncoderFactory encoder = format.bindOutput(options, call.input(), intervals);
-  PlanNode node = sinkNodeOf(options);
+  PlanNode node = sinkNodeOf(options, transport);
   finishOptions(options, transport, format);
   // A sink cannot go on in another format.
   node.endpoint = fmt::format("{}\n{}\n{}\n{}", transport.name, locationOf(options, transport.sinkParameters),
                               format.name, locationOf(options, format.sinkParameters));
-  if (std::ranges::count(transport.sinkParameters, "drainTimeout", &ParameterSpec::name) > 0)
-    node.form = "queue for " + transport.name;
   makeSink(node, intervals,
            [=](const SinkSettings& settings) { return open(encoder(settings.style), settings.notify); });
   node.sink->preview = previewOf(options, format, encoder);

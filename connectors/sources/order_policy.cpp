@@ -147,7 +147,7 @@ void OrderPolicy::believeSuspect(Output& output) {
 }
 
 SourceDetails OrderPolicy::details() const {
-  return {.neededLateness = neededLateness_, .firstStart = firstStart_, .lastStart = lastStart_};
+  return {.held = held_, .neededLateness = neededLateness_, .firstStart = firstStart_, .lastStart = lastStart_};
 }
 
 std::string OrderPolicy::takeLateCause() {
@@ -199,6 +199,7 @@ void OrderPolicy::release(Time through, Output& output) {
     if (Batch due = waiting_.takeThrough(through); !due.empty()) emitRows(std::move(due), output);
     output.checkMemory(waiting_.bytes());
   }
+  held_.store(waiting_.size() + suspect_.size(), std::memory_order_relaxed);
   if (lateRows_.size() > 0) output.emit(lateRows_.take(), kLatePort);
   if (malformedRows_.size() > 0) output.emit(malformedRows_.take(), kMalformedPort);
 }

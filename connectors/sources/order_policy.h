@@ -96,6 +96,7 @@ class OrderPolicy {
   std::atomic<std::uint64_t> late_ = 0;
   std::atomic<std::uint64_t> malformed_ = 0;
   std::atomic<std::uint64_t> empty_ = 0;
+  std::atomic<std::uint64_t> held_ = 0;
 };
 
 }  // namespace nostos

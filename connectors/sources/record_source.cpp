@@ -114,7 +114,7 @@ void RecordSource::deliverSettled(Decoded& decoded, const std::string& origin, O
   policy_.accept(std::move(columns), decoded.rows, output, decoded.malformed);
   if (source.followsClock()) policy_.advance(clock - source.maxSkew, output);
   if (decoded.rows > 0) ++chunksWithRows_;
-  if (plan_.isLive) tellOfDropped(decoded, origin);
+  if (plan_.isLive || plan_.standsIn) tellOfDropped(decoded, origin);
   if (decoded.stopped() && !(plan_.skipsMalformed && outlivesOrigins()))
     throw malformedError(origin, decoded.malformed.back());
 }

@@ -24,6 +24,8 @@ struct SourcePlan {
   bool sorts = false;
   bool reloads = false;
   bool mayLackColumns = false;
+  /// It is read in another source's place.
+  bool standsIn = false;
   /// What was guessed about the time, for the summary.
   std::string timeReading{};
   /// Zero for none.

@@ -24,6 +24,7 @@ class ReorderBuffer {
   /// kInfinity if no row waits.
   Time earliest() const { return heap_.empty() ? kInfinity : heap_.front().start; }
 
+  std::size_t size() const { return heap_.size(); }
   std::size_t bytes() const;
   void persist(Archive& archive) { archive(columns_, heap_); }
   /// After loading.

@@ -92,6 +92,7 @@ class FileCall {
       if (header_ && !header_->names.contains(lowerCase(columns_[column].name))) files.lackedColumns.push_back(column);
     }
     files.plan.mayLackColumns = !files.lackedColumns.empty();
+    files.plan.standsIn = true;
     return node;
   }
 

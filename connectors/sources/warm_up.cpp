@@ -216,7 +216,9 @@ class WarmedSource final : public Source, private Feed {
       repeats_ += batch.size() - kept.size();
       return kept;
     });
-    warmUp_->liveFrom = givenUntil_;
+    // What is decided between the history and the clock is over too.
+    const SourceDescription& source = live_.plan().input.source;
+    warmUp_->liveFrom = std::max(givenUntil_, source.followsClock() ? now_ - source.maxSkew : kBeginning);
     notify_("warmed", fmt::format("warmed with {} rows of history, up to {}", rows_, isoTimeText(last)));
   }
 
@@ -226,8 +228,8 @@ class WarmedSource final : public Source, private Feed {
   Notify notify_;
   std::size_t width_;
   std::unique_ptr<Source> history_;
-  /// One row from a clock that is ahead would make all live rows repeats.
-  Time now_ = live_.plan().input.source.followsClock() ? wallNow() : kInfinity;
+  /// One row from a clock that is ahead would make all live rows repeats. Local times may be hours ahead.
+  Time now_ = live_.plan().input.source.followsClock() ? wallNow() : live_.plan().isLive ? wallNow() + kDay : kInfinity;
   Feed* feed_ = nullptr;
   bool hasGoneLive_ = false;
   Time givenUntil_ = kBeginning;

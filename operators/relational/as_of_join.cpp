@@ -201,7 +201,9 @@ PlanNode bindAsOfJoin(const Call& call) {
   std::vector<ExpressionPtr> equalities;
   std::optional<Nearness> nearness;
   for (const ExpressionPtr& term : conjunctsOf(call.predicate(text, sideBySide(call.input(0), call.input(1))))) {
-    if (nearness || !(nearness = nearnessIn(*term, width))) equalities.push_back(term);
+    const bool wasFound = nearness.has_value();
+    if (!wasFound) nearness = nearnessIn(*term, width);
+    if (wasFound || !nearness) equalities.push_back(term);
   }
   constexpr const char* kForm =
       "an as-of join takes one comparison of two time columns, and otherwise only equalities between its sides";

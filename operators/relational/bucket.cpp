@@ -29,7 +29,7 @@ class Bucket final : public Operator {
 
  private:
   ColumnPtr startsOf(const Batch& batch) const {
-    const ColumnPtr values = column_ ? batch.columns[*column_] : nullptr;
+    ColumnPtr values = column_ ? batch.columns[*column_] : nullptr;
     if (values && !values->hasNulls() && values->words.back() <= kLastInstant) return values;
     Column starts(Type::Timestamp);
     starts.words.resize(batch.size(), kBeginning);

@@ -207,8 +207,18 @@ void PlanChange::assign(const QueryPlan& query, const PlannedNodes& plan, const 
 RunningPlan PlanChange::apply(Graph& graph) {
   const std::map<NodeId, RunningPlan::Entry> unused = next_.dropUnused();
   for (const auto& entry : unused) change_.leaving.insert(entry.first);
+  std::map<NodeId, Sink*> heirs;
+  for (const NodeSpec& spec : change_.added) {
+    if (!spec.sink) continue;
+    const NodeIdentity& is = next_.nodes.at(spec.description.id).identity;
+    for (const auto& [id, was] : unused) {
+      const bool isAlike = was.identity.title == is.title && was.identity.form == is.form;
+      if (!spec.predecessor && was.sink != nullptr && isAlike && !is.form.empty()) heirs[id] = spec.sink.get();
+    }
+  }
   std::mutex mutex;
   change_.onSinkLeft = [&](NodeId id, const StateWalk& walk) {
+    if (heirs.contains(id)) heirs.at(id)->succeed(*unused.at(id).sink);
     if (!retiring_.contains(id)) return;
     RunningPlan::QueryEntry& failed = next_.queries.at(retiring_.at(id));
     SavedNode saved{unused.at(id).identity, {failed.generation}};

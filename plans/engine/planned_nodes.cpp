@@ -88,7 +88,7 @@ PlannedNodes::PlannedNodes(const Roots& logical, const PlanningSettings& setting
     positions[node.get()] = nodes.size();
     nodes.push_back({node, std::move(inputs), plan.use.at(node.get()), fingerprint, std::move(identity)});
     for (const PlanNodePtr& before : node->sink ? nodesInOrder({node}) : Roots()) {
-      if (before->makeOperator && !before->stateless)
+      if (before->makeOperator && (!before->stateless || before->inputs.size() > 1))
         nodes.back().upstream.emplace(before->label, keys.at(before.get()));
     }
   }

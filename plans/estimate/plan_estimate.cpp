@@ -24,6 +24,8 @@ struct Modelled {
   /// How long the end of an open row stays unknown.
   double openFor = 0;
   std::set<const PlanNode*> sources;
+  /// The unit before it that gives nothing until the input ends, if there is one.
+  std::string holder{};
 };
 
 struct Port {
@@ -95,6 +97,11 @@ class Translation {
     for (OutputEstimate& output : result_.estimate.outputs) {
       const auto steps = static_cast<double>(output.reactivityLatency.path.size() - 2);
       output.processing += workload_.machine().wake + steps * workload_.machine().handOver;
+      if (holders_[output.name].empty()) continue;
+      for (Metric* metric : {&output.reactivityLatency, &output.outputLatency, &output.activityLatency})
+        *metric = {HUGE_VAL, metric->path, {HUGE_VAL, HUGE_VAL, HUGE_VAL}};
+      result_.estimate.warnings.push_back(fmt::format("'{}' gives nothing until the input ends, for which '{}' waits",
+                                                      output.name, holders_[output.name]));
     }
     return std::move(result_);
   }
@@ -129,6 +136,7 @@ class Translation {
     for (const Stream& input : node->inputs) {
       if (!streams_.contains(input.node.get())) continue;
       Unit& unit = addUnit(node, outputNameOf(*node, input));
+      holders_[unit.name] = streams_[input.node.get()].holder;
       unit.p = workload_.workOf(*node, unit.name).secondsPerRow;
       unit.inputs = {{.from = streams_[input.node.get()].unit, .events = 1, .wait = workload_.machine().wake}};
     }
@@ -168,6 +176,7 @@ class Translation {
                              .wait = waits / speed_ + workload_.machine().handOver,
                              .least = port.use.least});
       rowsIn += stream.rate;
+      if (output.holder.empty()) output.holder = stream.holder;
       output.sources.insert(stream.sources.begin(), stream.sources.end());
       if (!port.use.triggers) continue;
       firings += closesWindow ? std::min(1 / window, stream.rate) : stream.rate / static_cast<double>(timing.rows);
@@ -175,6 +184,7 @@ class Translation {
       if (!closesWindow) output.window = std::max({output.window, stream.window, secondsOf(timing.step)});
       output.openFor = std::max(output.openFor, stream.openFor);
     }
+    if (output.holder.empty() && node->outputs[0].isTable) output.holder = unit.name;
     output.rate = setWork(unit, *node, timing, {rowsIn, firings, ports[0].stream->rate});
     if (timing.waits == Timing::Waits::ForInstant)
       output.openFor = std::max(output.clock.tick, static_cast<double>(timing.rowsUntilEnd) / output.rate);
@@ -210,6 +220,8 @@ class Translation {
   ByNode<double> ticks_;
   ByNode<Modelled> streams_;
   std::set<std::string> outputNames_;
+  /// By output.
+  std::map<std::string, std::string> holders_;
   std::map<std::string, std::size_t> repeats_;
   std::vector<Unit> units_;
   PlanEstimate result_;

@@ -9,6 +9,7 @@
 
 #include "connectors/sinks/sink_operators.h"
 #include "connectors/sources/bound_source.h"
+#include "nostos/timing.h"
 #include "operators/rows/building_blocks.h"
 #include "plans/engine/push_source.h"
 #include "plans/optimizer/plan_graph.h"
@@ -54,8 +55,8 @@ SampleRows::SampleRows(const std::vector<PlanNodePtr>& roots) {
   for (const PlanNodePtr& node : nodesInOrder(roots)) {
     if (!node->source) continue;
     if (node->source->isLive() || dynamic_cast<const BoundSource*>(node->source.get()) == nullptr)
-      throw UsageError(
-          fmt::format("the source '{0}' needs a sample too, as in --sample {0}=FILE", node->source->name()));
+      throw UsageError(fmt::format("the source '{0}' needs a sample too, in a regular file: --sample {0}=FILE",
+                                   node->source->name()));
     sources.push_back({node});
     BatchBuilder& rows = builders.emplace_back(node->outputs[0].schema);
     const auto keep = [&rows, &total](const Batch& batch, bool /*finished*/) {
@@ -174,11 +175,21 @@ std::size_t Rehearsal::neededFor(Events events, Time start) const {
   return enough;
 }
 
-std::optional<std::size_t> Rehearsal::fewestAmong(Events events, std::size_t mostRuns) const {
+std::size_t Rehearsal::awaitedFrom(Events events, Time start) const {
+  const auto looksAhead = [](const PlanNodePtr& node) { return node->timing && node->timing->rowsAhead > 0; };
+  const std::size_t needed = neededFor(events, start);
+  if (std::ranges::none_of(nodesInOrder({stream_.node}), looksAhead)) return needed;
+  const std::size_t own = std::ranges::upper_bound(events, start, {}, &SampleRows::Event::time) - events.begin();
+  return std::clamp<std::size_t>(own, 1, needed);
+}
+
+std::optional<std::size_t> Rehearsal::fewestAmong(Events events, std::size_t& work) const {
+  constexpr std::size_t kWorkOfAStart = 5000;
   std::vector<SampleRows::Event> kept(events.begin(), events.end());
   for (std::size_t stretch = std::bit_floor(kept.size()); stretch > 0; stretch /= 2) {
     for (std::size_t from = 0; from < kept.size();) {
-      if (mostRuns-- == 0) return std::nullopt;
+      if (work < kWorkOfAStart + kept.size()) return std::nullopt;
+      work -= kWorkOfAStart + kept.size();
       std::vector<SampleRows::Event> fewer(kept.begin(), kept.begin() + static_cast<std::ptrdiff_t>(from));
       const Events rest = Events(kept).subspan(std::min(from + stretch, kept.size()));
       fewer.insert(fewer.end(), rest.begin(), rest.end());

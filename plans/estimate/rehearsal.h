@@ -62,8 +62,10 @@ class Rehearsal {
   std::vector<Time> resultsOf(Events events) const;
   /// The shortest beginning of the events after which the first result has this start.
   std::size_t neededFor(Events events, Time start) const;
-  /// Drops events for as long as there is still a result. Nothing if that takes more than so many runs.
-  std::optional<std::size_t> fewestAmong(Events events, std::size_t mostRuns) const;
+  /// The same, without the later rows that a window function looks at, for which the result counts as waiting.
+  std::size_t awaitedFrom(Events events, Time start) const;
+  /// Drops events for as long as there is still a result. Nothing if that uses up `work`, which counts events.
+  std::optional<std::size_t> fewestAmong(Events events, std::size_t& work) const;
 
  private:
   const SampleRows& sample_;

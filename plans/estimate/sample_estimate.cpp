@@ -20,12 +20,15 @@ namespace {
 constexpr std::size_t kDraws = 24;
 constexpr std::size_t kResultsForChance = 10;
 constexpr std::size_t kComplexityDraws = 3;
-constexpr std::size_t kMostRunsForComplexity = 2000;
+/// In events pushed, for all of those.
+constexpr std::size_t kMostWorkForComplexity = 6'000'000;
 
 struct Draw {
   /// Up to the one that let the result leave.
   Events events;
   Time resultStart;
+  /// It begins as far into a window as the sample does.
+  bool isInPhase;
 
   double seconds() const { return secondsOf(events.back().time - events.front().time); }
 };
@@ -56,16 +59,18 @@ class Learner {
       : rehearsal_(sample, stream, readsEnds), speed_(speed) {
     const Events all = sample.events;
     const Time first = all.front().time;
-    // Each draw begins as far into a window as the sample does.
     const Duration step = longestStepBefore(stream);
     const Duration apart = std::max(step, (all.back().time - first) / Duration{kDraws + kDraws / 4} / step * step);
-    for (Time from = first; draws_.size() < kDraws;) {
-      const Events rest(std::ranges::lower_bound(all, from, {}, &SampleRows::Event::time), all.end());
+    for (Time from = first; draws_.size() < kDraws; from += apart) {
+      // Every other draw is moved by a share of a window. Multiples of the golden ratio spread those evenly.
+      const double share =
+          draws_.size() % 2 == 0 ? 0 : std::fmod(0.618034 * static_cast<double>(draws_.size() + 1) / 2, 1);
+      const Time begin = from + static_cast<Duration>(share * static_cast<double>(step));
+      const Events rest(std::ranges::lower_bound(all, begin, {}, &SampleRows::Event::time), all.end());
       const std::optional<Rehearsal::FirstResult> result = rehearsal_.firstResultOf(rest);
       if (!result) break;
-      draws_.push_back({rest.first(result->events), result->start});
+      draws_.push_back({rest.first(result->events), result->start, begin == from});
       if (draws_.size() == 1 || result->start != distinct_.back().resultStart) distinct_.push_back(draws_.back());
-      from += apart;
     }
   }
 
@@ -77,7 +82,7 @@ class Learner {
     const bool knowsComplexity = learnComplexity(output.complexity);
     return fmt::format("{} different first result{} from {} beginning{}{}{}", distinct_.size(),
                        distinct_.size() == 1 ? "" : "s", draws_.size(), draws_.size() == 1 ? "" : "s",
-                       isRare() ? ", which is too few for a narrow range" : "",
+                       distinct_.size() < kResultsForChance ? ", which is too few for a narrow range" : "",
                        knowsComplexity ? "" : "; too many events to count, so the complexity is the model's");
   }
 
@@ -85,17 +90,21 @@ class Learner {
   /// Windows that are long for the sample give few draws too, but then each has a result of its own, alike in time.
   bool isRare() const {
     const auto isAlike = [&](const Draw& draw) {
-      return std::abs(draw.seconds() - draws_[0].seconds()) <= 0.1 * draw.seconds();
+      return !draw.isInPhase || std::abs(draw.seconds() - draws_[0].seconds()) <= 0.1 * draw.seconds();
     };
-    return distinct_.size() < kResultsForChance && !(distinct_.size() > 1 && std::ranges::all_of(draws_, isAlike));
+    return distinct_.size() < kResultsForChance && !(distinct_.size() > 2 && std::ranges::all_of(draws_, isAlike));
   }
 
   void learnOutputLatency(OutputEstimate& output) const {
     std::vector<double> seconds;
-    seconds.reserve(draws_.size());
-    for (const Draw& draw : draws_) seconds.push_back(draw.seconds());
+    std::vector<double> inPhase;
+    for (const Draw& draw : draws_) {
+      seconds.push_back(draw.seconds());
+      if (draw.isInPhase) inPhase.push_back(draw.seconds());
+    }
     const double seen = secondsOf(draws_.back().events.back().time - draws_[0].events.front().time);
-    const Range range = isRare() ? rangeOfRare(seconds[0], seen, distinct_.size()) : rangeOf(seconds);
+    Range range = isRare() ? rangeOfRare(seconds[0], seen, distinct_.size()) : rangeOf(seconds);
+    if (!isRare()) range.usual = rangeOf(inPhase).usual;
     const double lasts = output.activityLatency.value - output.outputLatency.value;
     for (const auto& [metric, more] : {std::pair{&output.outputLatency, 0.0}, {&output.activityLatency, lasts}}) {
       const auto inRealTime = [&, more = more](double time) { return time / speed_ + output.processing + more; };
@@ -108,24 +117,27 @@ class Learner {
     Range& range = output.reactivityLatency.range;
     double sum = 0;
     for (const Draw& draw : distinct_) {
-      const Time decided = draw.events[rehearsal_.neededFor(draw.events, draw.resultStart) - 1].time;
+      const Time decided = draw.events[rehearsal_.awaitedFrom(draw.events, draw.resultStart) - 1].time;
       const double seconds = secondsOf(draw.events.back().time - decided) / speed_ + output.processing;
       range.least = std::min(range.least, seconds);
       range.most = std::max(range.most, seconds);
       sum += seconds;
     }
-    range.usual = isRare() ? (range.least + range.most) / 2 : sum / static_cast<double>(distinct_.size());
+    const bool hasPhases = !std::ranges::all_of(draws_, &Draw::isInPhase);
+    range.usual = isRare() || hasPhases ? (range.least + range.most) / 2 : sum / static_cast<double>(distinct_.size());
     output.reactivityLatency.value = range.most;
   }
 
   bool learnComplexity(Metric& complexity) const {
     std::vector<double> counts;
+    std::size_t work = kMostWorkForComplexity;
     for (const Draw& draw : std::span(distinct_).first(std::min(distinct_.size(), kComplexityDraws))) {
       const Events needed = draw.events.first(rehearsal_.neededFor(draw.events, draw.resultStart));
-      const std::optional<std::size_t> fewest = rehearsal_.fewestAmong(needed, kMostRunsForComplexity);
-      if (!fewest) return false;
+      const std::optional<std::size_t> fewest = rehearsal_.fewestAmong(needed, work);
+      if (!fewest) break;
       counts.push_back(static_cast<double>(*fewest));
     }
+    if (counts.empty()) return false;
     complexity.range = rangeOf(counts);
     complexity.value = complexity.range.usual;
     return true;

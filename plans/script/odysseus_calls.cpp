@@ -130,7 +130,7 @@ class CallRewriter {
     if (rows.node->source) return plain();
     Stream& source = call_.inputs[0];
     while (source.node->stateless && source.node->written && source.node->written->inputs.size() == 1)
-      source = Stream(source.node->written->inputs[0]);
+      source = Stream(source.node->inputs[0]);
     if (!source.node->source) call_.fail("between ASSUREHEARTBEAT and its source no operator may have state");
     std::string name = call_.statementName + "_heartbeat";
     while (builder_.knows(name)) name += '_';

@@ -34,6 +34,9 @@ bool revises(const PlanNode& node, const OperatorSpec& spec, const std::vector<S
   return std::ranges::any_of(inputs, isRevised) && node.endHandling != EndHandling::Consumes;
 }
 
+/// Enough to write the script out again. Columns are most of a wide plan's memory.
+Stream withoutColumns(const Stream& stream) { return {stream.node, stream.port, stream.name}; }
+
 }  // namespace
 
 ScriptBuilder::ScriptBuilder(const ScriptOptions& options, const Catalogue& catalogue)
@@ -41,7 +44,7 @@ ScriptBuilder::ScriptBuilder(const ScriptOptions& options, const Catalogue& cata
       parameters_(options.parameters),
       final_(options.final),
       earlierResultNames_(options.resultNames) {
-  for (const Stream& stream : options.known) streams_[lowerCase(stream.name)] = {stream, std::nullopt};
+  for (const Stream& stream : options.known) streams_[lowerCase(stream.name)] = {stream};
 }
 
 const Value& ScriptBuilder::parameter(const std::string& name, const Place& place) const {
@@ -62,7 +65,7 @@ bool ScriptBuilder::knows(const std::string& name) const {
 std::vector<std::string> ScriptBuilder::streamNames() const {
   std::vector<std::string> names;
   names.reserve(streams_.size());
-  for (const auto& entry : streams_) names.push_back(entry.second.stream.name);
+  for (const auto& entry : streams_) names.push_back(streamOf(entry.second).name);
   return names;
 }
 
@@ -79,7 +82,8 @@ Stream ScriptBuilder::read(const std::string& name, std::size_t port, const Plac
   const auto& names = streams_.contains(key) ? streams_ : sources_;
   const auto found = names.find(key);
   if (found == names.end()) throw PlanError(place, unknownName("stream", name, streamNames()));
-  const auto& [stream, declaration] = found->second;
+  const Stream& stream = streamOf(found->second);
+  const std::optional<std::size_t> declaration = found->second.declaration;
   countColumns(stream, place);
   // SQL has no name for the source under a HEARTBEAT, so its late and malformed rows are reached through that.
   const PlanNodePtr& owner = stream.node->kind == "HEARTBEAT" ? stream.node->inputs[0].node : stream.node;
@@ -104,6 +108,7 @@ Stream ScriptBuilder::bind(Call call, std::size_t port) {
   }
   const bool revised = revises(bound, catalogue_.findOperator(call.kind, place), call.inputs);
   for (StreamInfo& output : bound.outputs) output.isRevised = revised && !output.ends.endless();
+  for (Stream& input : call.inputs) input = withoutColumns(input);
   bound.written =
       std::make_shared<const WrittenCall>(WrittenCall{call.kind, std::move(call.arguments), std::move(call.inputs)});
   const auto node = std::make_shared<const PlanNode>(std::move(bound));
@@ -121,8 +126,10 @@ Script ScriptBuilder::finish() {
   for (std::size_t i = 0; final_ && i < script_.declarations.size(); ++i) {
     Stream& stream = script_.declarations[i].stream;
     if (!script_.declarations[i].isResult() || !stream.info.isRevised) continue;
-    script_.definitions[i] = finalRowsOf(script_.definitions[i], stream.node->place, stream.name);
-    stream = script_.definitions[i].named(stream.name);
+    Stream defined = stream;
+    defined.name = script_.definitions[i].name;
+    stream = finalRowsOf(defined, stream.node->place, stream.name).named(stream.name);
+    script_.definitions[i] = {stream.node};
   }
   return std::move(script_);
 }
@@ -135,12 +142,12 @@ void ScriptBuilder::declare(const std::string& name, const Place& place, const S
   const std::size_t query = script_.queries.size() - 1;
   Name& entry = streams_[lowerCase(name)];
   if (entry.declaration && script_.declarations[*entry.declaration].query == query) {
-    throw PlanError(place, fmt::format("this query already has a stream called '{}'", entry.stream.name));
+    throw PlanError(place, fmt::format("this query already has a stream called '{}'", streamOf(entry).name));
   }
 
-  entry = {stream.named(name), script_.declarations.size()};
-  script_.declarations.push_back({.stream = entry.stream, .isView = isView, .query = query});
-  script_.definitions.push_back(stream);
+  entry = {.declaration = script_.declarations.size()};
+  script_.declarations.push_back({.stream = stream.named(name), .isView = isView, .query = query});
+  script_.definitions.push_back(withoutColumns(stream));
   if (stream.node->source && stream.port == 0 && stream.name.empty()) sources_[lowerCase(stream.info.typeName)] = entry;
 }
 
@@ -157,6 +164,10 @@ void ScriptBuilder::countTerms(std::size_t terms, const Place& place) {
   throw PlanError(place, fmt::format("a script's SQL may have at most {} terms, with those that IN, BETWEEN, CASE and "
                                      "aliases repeat",
                                      kMostTerms));
+}
+
+const Stream& ScriptBuilder::streamOf(const Name& name) const {
+  return name.declaration ? script_.declarations[*name.declaration].stream : name.known;
 }
 
 std::size_t ScriptBuilder::depthOf(const PlanNodePtr& node) {

@@ -53,12 +53,13 @@ class ScriptBuilder {
   std::function<bool(const std::string&)> isMentioned;
 
  private:
+  /// A stream that was known before the script, or one of its declarations.
   struct Name {
-    Stream stream;
-    /// Unset for a stream that was known before the script.
-    std::optional<std::size_t> declaration;
+    Stream known{};
+    std::optional<std::size_t> declaration{};
   };
 
+  const Stream& streamOf(const Name& name) const;
   std::size_t depthOf(const PlanNodePtr& node);
 
   const Catalogue& catalogue_;

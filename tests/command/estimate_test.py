@@ -121,6 +121,21 @@ class EstimateTest(CommandTest):
         self.assertAlmostEqual(output["reactivity_latency"], 3.1, 1)
         self.assertIn("no result", self.learn(rule, [0] * 100)[1])
 
+    def test_a_range_covers_the_phases_of_a_window(self):
+        output, _ = self.learn("SELECT avg(v) FROM s GROUP BY time_bucket(INTERVAL 2 SECONDS, ts)", [1] * 900)
+        self.assertLess(output["ranges"]["output_latency"]["least"], 0.3)
+        self.assertAlmostEqual(output["ranges"]["output_latency"]["most"], 2, 1)
+
+    def test_a_sample_tells_how_long_the_rows_ahead_of_a_key_take(self):
+        output, _ = self.learn("SELECT lead(ts, 3) OVER (PARTITION BY v ORDER BY ts) FROM s", [0, 1] * 100)
+        self.assertAlmostEqual(output["reactivity_latency"], 0.6, 1)
+
+    def test_waiting_for_the_end_of_input_misses_any_budget(self):
+        for rest in ["* FROM s ORDER BY v LIMIT 3", "avg(v) OVER () FROM s"]:
+            plan = self.write("rule.sql", f"CREATE STREAM s (ts TIMESTAMP, v INT) WITH (filename = '-'); SELECT {rest}")
+            _, message = self.nostos("estimate", plan, "--rate", 1, "--budget", "1h", status=1)
+            self.assertIn("gives nothing until the input ends", message)
+
     def test_bad_samples(self):
         self.write("one.csv", "ts,v\n1,1\n")
         self.write("two.csv", "ts,v\n1,1\n2,1\n")

@@ -1,8 +1,10 @@
 """Alertmanager, and webhooks whose bodies have a shape."""
 import csv
 import io
+import itertools
+import signal
 import unittest
-from datetime import datetime, timezone
+from datetime import datetime, timedelta, timezone
 
 from harness import until
 from live import LiveTest
@@ -16,6 +18,7 @@ class ToAlertmanager(LiveTest):
         super().setUp()
         self.pager = self.start_receiver()
         self.alertmanager = self.start_alertmanager(self.pager)
+        self.times = itertools.count()
 
     def begin(self, *flags, repeat="200 MILLISECONDS"):
         return self.start_logged("sql", f"{CHANGES} CREATE SINK page WITH (transport='Alertmanager', repeat={repeat}, "
@@ -66,6 +69,54 @@ class ToAlertmanager(LiveTest):
             print(f"{most}0,{machine},99\n{most}1,{machine},99", file=run.stdin, flush=True)
             until(lambda: self.machines() == [machine])
             self.stop(run)
+
+    def rule(self, select, most=90, repeat=200):
+        return self.write("rule.sql",
+                          "CREATE STREAM plant (ts TIMESTAMP, machine TEXT, temp DOUBLE) WITH (filename='-');"
+                          f"CREATE ALERT hot ON plant PER machine FIRE WHEN temp > {most} REPORT max(temp) AS peak;"
+                          f"CREATE SINK page WITH (transport='Alertmanager', repeat={repeat} MILLISECONDS, "
+                          f"url='{self.alertmanager.url}') AS {select}")
+
+    def readings(self, run, *temps):
+        for temp in [*temps, temps[-1]]:
+            print(f"{next(self.times)},press,{temp}", file=run.stdin, flush=True)
+
+    def reload(self, run):
+        before = self.log().count("Reloaded")
+        run.send_signal(signal.SIGHUP)
+        until(lambda: self.log().count("Reloaded") > before)
+
+    def test_an_alert_ends_with_its_firing_row(self):
+        for select in ["SELECT *, CASE WHEN peak > 100 THEN 'high' ELSE 'low' END AS severity FROM hot",
+                       "SELECT * FROM hot WHERE state = 'firing'"]:
+            run = self.start_logged("run", self.rule(select, repeat=600_000))
+            self.readings(run, 95, 110)
+            until(lambda: self.machines() == ["press"])
+            self.readings(run, 20)
+            until(lambda: self.machines() == [])
+            self.stop(run)
+
+    def test_an_edit_of_the_sink_keeps_what_is_firing_and_one_of_the_rule_does_not(self):
+        renamed = "SELECT 'Overheat' AS alert, machine, state"
+        run = self.start_logged("run", self.rule(renamed + " FROM hot"), "--state-dir", "state")
+        self.readings(run, 95)
+        until(lambda: self.machines() == ["press"])
+
+        def await_repeat_for(minutes):
+            wanted = datetime.now(timezone.utc) + timedelta(minutes=minutes)
+            until(lambda: any(datetime.fromisoformat(each["endsAt"]) > wanted for each in self.alertmanager.firing()))
+
+        self.rule(renamed + ", peak FROM hot", repeat=60_000)
+        self.reload(run)
+        await_repeat_for(3)
+        self.stop(run)
+        run = self.start_logged("run", self.rule(renamed + ", since FROM hot", repeat=600_000), "--state-dir", "state")
+        await_repeat_for(30)
+        self.readings(run, 95)
+        self.rule(renamed + ", since FROM hot", most=99, repeat=600_000)
+        self.reload(run)
+        self.readings(run, 95)
+        until(lambda: self.machines() == [])
 
     def test_other_rows_are_refused(self):
         script = f"{CHANGES} CREATE SINK page WITH (transport='Alertmanager', url='{self.alertmanager.url}'"

@@ -102,6 +102,23 @@ class WarmUp(FedTest):
         self.send((int(time.time() * 1000), "live", 1, 0))
         self.assertEqual([run.stdout.readline() for _ in range(2)], ["machine\n", "live\n"])
 
+    def test_an_incident_that_ended_before_the_clock_is_not_told(self):
+        then = int(time.time() * 1000) - 86_400_000
+        self.write("rule.sql", self.feed(", maxSkew = 100 MILLISECONDS") +
+                   "CREATE ALERT hot ON plant PER machine FIRE WHEN temp > 90 RESOLVE FOR 5 MINUTES")
+        history = self.history([(then, "over", 95, 0), (then + 1, "on", 95, 0), (then + 2, "over", 1, 0)])
+        run = self.begin("--warm", history)
+        self.assertEqual([run.stdout.readline() for _ in range(2)][1], f"hot,on,firing,{then + 1},{then + 1}\n")
+        self.assertEqual(self.end(run), "")
+
+    def test_a_stop_counts_the_rows_that_were_held_back(self):
+        self.write("rule.sql", self.feed(", lateness = 10") + "SELECT machine FROM plant")
+        run = self.begin()
+        self.send((0, "out", 1, 0), (20, "held", 1, 0))
+        self.assertEqual([run.stdout.readline() for _ in range(2)], ["machine\n", "out\n"])
+        self.end(run)
+        self.assertIn("plant: 1 row still held back", self.log())
+
 
 class Reload(FedTest):
     def reload(self, run, rule):

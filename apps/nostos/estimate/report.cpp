@@ -38,6 +38,7 @@ NamedMetrics metricsOf(const OutputEstimate& output) {
 
 std::string secondsText(double seconds) {
   const double size = std::abs(seconds);
+  if (std::isinf(size)) return "unbounded";
   if (size >= 1e4) return fmt::format("{:.0f} s", seconds);
   if (size >= 1 || size == 0) return fmt::format("{:.4g} s", seconds);
   if (size >= 1e-3) return fmt::format("{:.4g} ms", seconds * 1e3);

@@ -90,8 +90,10 @@ class Subject {
     EstimateSettings settings{
         .profile = profile_, .speed = options_.speed, .learnsFromInput = !options_.samples.empty()};
     if (!options_.wake.empty()) settings.wake = secondsOf(durationIn(options_.wake, "--wake"));
-    for (const std::string& sample : options_.samples)
-      plan.inputs.push_back(sample.find('=') != std::string::npos ? sample : onlySourceOf(plan) + '=' + sample);
+    for (const std::string& sample : options_.samples) {
+      const bool namesSource = sample.find('=') != std::string::npos && !std::filesystem::exists(sample);
+      plan.inputs.push_back(namesSource ? sample : onlySourceOf(plan) + '=' + sample);
+    }
     for (const std::string& text : rates) {
       const auto [source, rate] = namedRate(text);
       (source.empty() ? settings.defaultRate : settings.rates[lowerCase(source)]) = rate;

@@ -39,6 +39,9 @@ class Sink {
   /// The names of the operators that feed it, each with a key that changes when an edit makes it start afresh. It comes
   /// before the first `write`, and again when its query is replaced.
   virtual void noteUpstream(const std::multimap<std::string, std::string>& /*keys*/) {}
+  /// An edit puts it in the place of this closed sink of the same name and transport. It comes before the first
+  /// `write`.
+  virtual void succeed(Sink& /*earlier*/) {}
 };
 
 }  // namespace nostos

@@ -53,6 +53,8 @@ struct SourceDetails {
   std::uint64_t ignored = 0;
   /// Rows that start at their arrival, as their own time was missing or beyond `maxSkew`.
   std::uint64_t skewed = 0;
+  /// Rows that wait until no earlier one can come.
+  std::uint64_t held = 0;
   /// Markers such as NA that were read as null.
   std::uint64_t nullMarkers = 0;
   /// The `lateness` with which no row would have been late for being behind.
