@@ -63,7 +63,7 @@ void checkNamesAreUsed(const Variant& variant, const PreparedQuery& plan) {
 PreparedQuery variantPlan(const Engine& engine, Query query, const PlanOptions& options, Variant& variant) {
   std::string title;
   for (const auto& [name, value] : variant.defines) {
-    std::erase_if(query.defines, [&name = name](const auto& given) { return sameName(given.first, name); });
+    std::erase_if(query.defines, [&swept = name](const auto& given) { return sameName(given.first, swept); });
     query.defines[name] = value;
     title += fmt::format(" {}={}", name, value);
   }

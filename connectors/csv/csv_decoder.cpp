@@ -167,7 +167,7 @@ class CsvPass {
     for (std::size_t record = 0; record < records; ++record, cell += stride) {
       std::string_view text(bytes + cell[0] + skip, cell[1] - cell[0] - skip);
       if (hasQuotes) text = withoutQuotes(text);
-      run_.texts[record] = text.empty() ? 0 : loadWord<std::uint64_t>(text.data());
+      run_.texts[record] = text.empty() ? 0 : loadWord<std::uint64_t>(&text.front());
       run_.sizes[record] = text.size();
     }
     return true;

@@ -24,8 +24,8 @@ JsonRecord jsonRecordAt(std::string_view bytes, std::size_t at) {
       for (++at; at < bytes.size() && bytes[at] != '"';) at += bytes[at] == '\\' ? 2 : 1;
     } else if (character == '{') {
       ++depth;
-    } else if (character == '}' && depth > 0 && --depth == 0) {
-      return {begin, at + 1};
+    } else if (character == '}' && depth > 0) {
+      if (--depth == 0) return {begin, at + 1};
     } else if (depth == 0 && (character == ',' || character == ']' || character == '\n')) {
       return {begin, at};
     }

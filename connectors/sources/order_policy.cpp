@@ -238,6 +238,7 @@ void OrderPolicy::persist(Archive& archive) {
   waiting_.mapColumns(names, source_.schema);
   if (suspect_.empty()) return;
   std::vector<Column> held;
+  held.reserve(suspect_.columns.size());
   for (const ColumnPtr& column : suspect_.columns) held.push_back(column ? *column : Column(Type::Long));
   suspect_.columns.clear();
   for (Column& column : columnsAs(source_.schema, names, held, 1)) suspect_.columns.push_back(share(std::move(column)));

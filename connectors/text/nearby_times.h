@@ -30,7 +30,7 @@ class NearbyTimes {
     if (endingSize_ >= 8) return;
     endingMask_ = (std::uint64_t{1} << 8 * endingSize_) - 1;
     ending_ = loadWord<std::uint64_t>(text.data() + end);
-    date_ = {loadWord<std::uint64_t>(text.data()), loadWord<std::uint64_t>(text.data() + kClockAt - 8)};
+    date_ = {loadWord<std::uint64_t>(&text.front()), loadWord<std::uint64_t>(text.data() + kClockAt - 8)};
     clock_ = loadWord<std::uint64_t>(text.data() + kClockAt);
     leastSize_ = kMarkAt + endingSize_;
     midnight_ = 0;

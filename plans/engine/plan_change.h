@@ -26,7 +26,7 @@ class PlanChange {
   using Opener = std::function<NodeSpec(const PlannedNode&, ClockHeartbeat)>;
 
   PlanChange(RunningPlan running, PlanningSettings planning, Opener open)
-      : next_(std::move(running)), planning_(planning), open_(std::move(open)) {}
+      : next_(std::move(running)), planning_(std::move(planning)), open_(std::move(open)) {}
 
   /// The recovery, if any, must live until `apply` returns.
   void add(const std::vector<QueryPlan>& queries, std::uint64_t generation, Recovery* recovery);

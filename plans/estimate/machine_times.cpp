@@ -1,5 +1,7 @@
 #include "plans/estimate/machine_times.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <thread>
 
@@ -15,7 +17,7 @@ double secondsThrough(std::size_t operators) {
   // Long enough for threads to fall asleep, and caches to cool.
   constexpr std::chrono::milliseconds kPause(4);
   std::string chain = "INPUT({source='probe', schema=[['ts', 'StartTimestamp']]})";
-  for (std::size_t i = 0; i < operators; ++i) chain = "SELECT({predicate='ts > 0'}, " + chain + ")";
+  for (std::size_t i = 0; i < operators; ++i) chain = fmt::format("SELECT({{predicate='ts > 0'}}, {})", chain);
   std::vector<Clock::time_point> delivered;
   std::vector<Clock::time_point> pushed;
   Engine engine({.optimize = false});
@@ -28,9 +30,8 @@ double secondsThrough(std::size_t operators) {
     input.push({Value(static_cast<std::int64_t>(pushed.size()))});
   }
   engine.drain();
-  std::vector<double> seconds;
-  for (std::size_t i = 0; i < kRows; ++i)
-    seconds.push_back(std::chrono::duration<double>(delivered[i] - pushed[i]).count());
+  std::vector<double> seconds(kRows);
+  for (std::size_t i = 0; i < kRows; ++i) seconds[i] = std::chrono::duration<double>(delivered[i] - pushed[i]).count();
   std::ranges::sort(seconds);
   return seconds[kRows / 2];
 }

@@ -60,7 +60,8 @@ SampleRows::SampleRows(const std::vector<PlanNodePtr>& roots) {
     sources.push_back({node});
     BatchBuilder& rows = builders.emplace_back(node->outputs[0].schema);
     const auto keep = [&rows, &total](const Batch& batch, bool /*finished*/) {
-      if ((total += batch.size()) > kMostSampleRows)
+      total += batch.size();
+      if (total > kMostSampleRows)
         throw UsageError(fmt::format("a sample may have at most {} rows; take its beginning", kMostSampleRows));
       if (!batch.empty()) rows.appendRange(batch, 0, batch.size());
     };

@@ -107,7 +107,7 @@ class Learner {
     if (!isRare()) range.usual = rangeOf(inPhase).usual;
     const double lasts = output.activityLatency.value - output.outputLatency.value;
     for (const auto& [metric, more] : {std::pair{&output.outputLatency, 0.0}, {&output.activityLatency, lasts}}) {
-      const auto inRealTime = [&, more = more](double time) { return time / speed_ + output.processing + more; };
+      const auto inRealTime = [&, added = more](double time) { return time / speed_ + output.processing + added; };
       metric->range = {inRealTime(range.least), inRealTime(range.usual), inRealTime(range.most)};
       metric->value = metric->range.usual;
     }

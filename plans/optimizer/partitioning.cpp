@@ -70,6 +70,7 @@ bool treatsRowsSingly(const PlanNode& node) {
 std::vector<PartitionKey> keysOf(const PlanNode& node) {
   if (node.kind != "DISTINCT" && node.kind != "INTERSECTION" && node.kind != "DIFFERENCE") return node.keys;
   std::vector<PartitionKey> keys;
+  keys.reserve(node.outputs[0].schema.size());
   for (std::size_t i = 0; i < node.outputs[0].schema.size(); ++i)
     keys.push_back({std::vector(node.inputs.size(), i), {i}});
   return keys;

@@ -9,8 +9,9 @@ namespace {
 
 /// Counts down, so that it stops early in a tree that shares its parts.
 bool hasFewTerms(const Expression& expression, int& allowed) {
-  return --allowed >= 0 && std::ranges::all_of(expression.arguments,
-                                               [&](const ExpressionPtr& each) { return hasFewTerms(*each, allowed); });
+  --allowed;
+  return allowed >= 0 && std::ranges::all_of(expression.arguments,
+                                             [&](const ExpressionPtr& each) { return hasFewTerms(*each, allowed); });
 }
 
 }  // namespace

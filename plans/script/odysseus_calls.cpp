@@ -129,8 +129,11 @@ class CallRewriter {
     }
     if (rows.node->source) return plain();
     Stream& source = call_.inputs[0];
-    while (source.node->stateless && source.node->written && source.node->written->inputs.size() == 1)
-      source = Stream(source.node->inputs[0]);
+    while (source.node->stateless && source.node->written && source.node->written->inputs.size() == 1) {
+      const Stream read = source.node->written->inputs[0];
+      source = Stream::of(read.node, read.port);
+      if (!read.name.empty()) source = source.named(read.name);
+    }
     if (!source.node->source) call_.fail("between ASSUREHEARTBEAT and its source no operator may have state");
     std::string name = call_.statementName + "_heartbeat";
     while (builder_.knows(name)) name += '_';

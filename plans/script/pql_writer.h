@@ -10,6 +10,7 @@ namespace nostos {
 struct WrittenCall {
   std::string kind;
   std::vector<Argument> arguments;
+  /// Without their columns.
   std::vector<Stream> inputs;
 };
 

@@ -13,7 +13,7 @@ namespace nostos {
 struct Script {
   /// In the order written. A later query may declare a name again, and then the later declaration is the one in scope.
   std::vector<Declaration> declarations;
-  /// The right side of each declaration.
+  /// The right side of each declaration, without its columns.
   std::vector<Stream> definitions;
   std::vector<ScriptQuery> queries;
   /// About what is valid but may not be what was meant.

@@ -26,7 +26,7 @@ class Aggregation {
 
   /// One result for each group. If a key follows time, its value becomes the group's window, and is read back from
   /// that.
-  Stream ofEvents(Stream rows, const Place& place) {
+  Stream ofEvents(const Stream& rows, const Place& place) {
     Stream input = withKeys(rows);
     auto time = closingKey(input);
     if (time != keys_.end() && !timeOf(input, time->name)->clock) {

@@ -124,7 +124,7 @@ struct Use {
 };
 
 /// Each text gets the separator before it, which is then cut off the first.
-Syntax joinedTexts(Use use) {
+Syntax joinedTexts(Use& use) {
   if (use.arguments.size() == 1) use.arguments.push_back(use.value(","));
   if (use.arguments[1].kind != Syntax::Kind::Constant)
     throw PlanError(use.arguments[1].place, "the separator must be a constant");
@@ -132,7 +132,7 @@ Syntax joinedTexts(Use use) {
                   use.call("length", use[1]));
 }
 
-Syntax pieceFromZero(Use use) {
+Syntax pieceFromZero(Use& use) {
   Syntax exists = use.apply("and", use.apply(">=", use[2], use.value(0)),
                             use.apply("<", use[2], use.call("countParts", use[0], use[1])));
   return use.call("eif", std::move(exists), use.call("splitPart", use[0], use[1], use[2]), use.value({}));
@@ -144,7 +144,7 @@ Literal constantWord(const Syntax& syntax) {
   return textLiteral(*text, syntax.place);
 }
 
-Syntax truncatedTime(Use use) {
+Syntax truncatedTime(Use& use) {
   const auto* part = std::get_if<std::string>(&use.arguments[0].constant);
   const bool isBucket = part != nullptr && (sameName(*part, "quarter") || sameName(*part, "millisecond") ||
                                             sameName(*part, "microsecond"));
@@ -156,7 +156,7 @@ Syntax textOrNothing(const Use& use, Syntax value) {
   return use.call("coalesce", use.call("concat", std::move(value)), use.value(""));
 }
 
-Syntax joinedBySeparator(Use use) {
+Syntax joinedBySeparator(Use& use) {
   std::vector<Syntax> parts;
   for (std::size_t i = 1; i < use.arguments.size(); ++i)
     parts.push_back(textOrNothing(use, use.call("concat", use[0], use[i])));
@@ -165,7 +165,7 @@ Syntax joinedBySeparator(Use use) {
 }
 
 template <Duration Unit>
-Syntax multipleOf(Use use) {
+Syntax multipleOf(Use& use) {
   return use.apply("*", intervalAt(use.place, Unit), std::move(use.arguments[0]));
 }
 
@@ -183,13 +183,13 @@ Syntax edgeEvenIfNull(const char* function, const Use& use) {
                   use.aggregate(function, {use[0]}));
 }
 
-Syntax substringFromEitherEnd(Use use) {
+Syntax substringFromEitherEnd(Use& use) {
   use.arguments[1] = use.call("eif", use.apply("<", use[1], use.value(0)),
                               use.apply("+", use.apply("+", use.call("length", use[0]), use[1]), use.value(1)), use[1]);
   return substring(use.place, std::move(use.arguments), use.builder);
 }
 
-Syntax dayFromSunday(Use use) {
+Syntax dayFromSunday(Use& use) {
   return partOfTime(textLiteral("dow", use.place), std::move(use.arguments[0]), use.place);
 }
 
@@ -197,31 +197,33 @@ struct Rewriting {
   std::string_view name;
   std::size_t fewest;
   std::size_t most;
-  Syntax (*rewrite)(Use);
+  Syntax (*rewrite)(Use&);
+
+  Syntax of(Use use) const { return rewrite(use); }
 };
 
 constexpr auto kRewritings = std::to_array<Rewriting>({
     {"nullif", 2, 2,
-     [](Use use) {
+     [](Use& use) {
        Syntax isEqual = use.apply("=", use[0], std::move(use.arguments[1]));
        return use.call("eif", std::move(isEqual), use.value({}), std::move(use.arguments[0]));
      }},
-    {"mod", 2, 2, [](Use use) { return use.apply("%", std::move(use.arguments[0]), std::move(use.arguments[1])); }},
+    {"mod", 2, 2, [](Use& use) { return use.apply("%", std::move(use.arguments[0]), std::move(use.arguments[1])); }},
     {"date_trunc", 2, 2, truncatedTime},
-    {"percentile", 2, 2, [](Use use) { return percentile(use.place, std::move(use.arguments)); }},
-    {"time_bucket", 2, 5, [](Use use) { return timeBucketCall(use.place, std::move(use.arguments)); }},
-    {"date_part", 2, 2, [](Use use) { return partOfTime(constantWord(use[0]), use[1], use.place); }},
-    {"quarter", 1, 1, [](Use use) { return partOfTime(textLiteral("quarter", use.place), use[0], use.place); }},
-    {"date_add", 2, 2, [](Use use) { return operation("+", use.place, use[0], use[1]); }},
-    {"strpos", 2, 2, [](Use use) { return use.apply("+", use.call("indexOf", use[0], use[1]), use.value(1)); }},
+    {"percentile", 2, 2, [](Use& use) { return percentile(use.place, std::move(use.arguments)); }},
+    {"time_bucket", 2, 5, [](Use& use) { return timeBucketCall(use.place, std::move(use.arguments)); }},
+    {"date_part", 2, 2, [](Use& use) { return partOfTime(constantWord(use[0]), use[1], use.place); }},
+    {"quarter", 1, 1, [](Use& use) { return partOfTime(textLiteral("quarter", use.place), use[0], use.place); }},
+    {"date_add", 2, 2, [](Use& use) { return operation("+", use.place, use[0], use[1]); }},
+    {"strpos", 2, 2, [](Use& use) { return use.apply("+", use.call("indexOf", use[0], use[1]), use.value(1)); }},
     {"split_index", 3, 3, pieceFromZero},
     {"concat_ws", 2, 100, joinedBySeparator},
     {"isinf", 1, 1,
-     [](Use use) { return use.apply("=", use.call("abs", use[0]), use.apply("/", use.value(1), use.value(0))); }},
-    {"dayname", 1, 1, [](Use use) { return use.call("formatTime", use[0], use.value("%A")); }},
-    {"monthname", 1, 1, [](Use use) { return use.call("formatTime", use[0], use.value("%B")); }},
+     [](Use& use) { return use.apply("=", use.call("abs", use[0]), use.apply("/", use.value(1), use.value(0))); }},
+    {"dayname", 1, 1, [](Use& use) { return use.call("formatTime", use[0], use.value("%A")); }},
+    {"monthname", 1, 1, [](Use& use) { return use.call("formatTime", use[0], use.value("%B")); }},
     {"last_day", 1, 1,
-     [](Use use) {
+     [](Use& use) {
        return use.apply("-", use.call("addMonths", use.call("startOf", use[0], use.value("month")), use.value(1)),
                         intervalAt(use.place, kDay));
      }},
@@ -231,53 +233,53 @@ constexpr auto kRewritings = std::to_array<Rewriting>({
     {"to_seconds", 1, 1, multipleOf<kSecond>},
     {"to_milliseconds", 1, 1, multipleOf<kMillisecond>},
     {"to_microseconds", 1, 1, multipleOf<kMicrosecond>},
-    {"bool_or", 1, 1, [](Use use) { return use.aggregate("MAX", {use.call("toBoolean", use[0])}); }},
-    {"bool_and", 1, 1, [](Use use) { return use.aggregate("MIN", {use.call("toBoolean", use[0])}); }},
+    {"bool_or", 1, 1, [](Use& use) { return use.aggregate("MAX", {use.call("toBoolean", use[0])}); }},
+    {"bool_and", 1, 1, [](Use& use) { return use.aggregate("MIN", {use.call("toBoolean", use[0])}); }},
     {"count_if", 1, 1,
-     [](Use use) { return use.aggregate("SUM", {use.call("toLong", use.call("toBoolean", use[0]))}); }},
+     [](Use& use) { return use.aggregate("SUM", {use.call("toLong", use.call("toBoolean", use[0]))}); }},
     {"string_agg", 1, 2, joinedTexts},
-    {"var_pop", 1, 1, [](Use use) { return use.ofPopulation(use.aggregate("VAR", {use[0]}), use[0]); }},
+    {"var_pop", 1, 1, [](Use& use) { return use.ofPopulation(use.aggregate("VAR", {use[0]}), use[0]); }},
     {"stddev_pop", 1, 1,
-     [](Use use) { return use.call("sqrt", use.ofPopulation(use.aggregate("VAR", {use[0]}), use[0])); }},
+     [](Use& use) { return use.call("sqrt", use.ofPopulation(use.aggregate("VAR", {use[0]}), use[0])); }},
     {"covar_pop", 2, 2,
-     [](Use use) { return use.ofPopulation(use.aggregate("COV", {use[0], use[1]}), use.apply("<", use[0], use[1])); }},
-    {"regr_slope", 2, 2, [](Use use) { return use.aggregate("SLOPE", {use[1], use[0]}); }},
-    {"regr_intercept", 2, 2, [](Use use) { return use.aggregate("INTERCEPT", {use[1], use[0]}); }},
+     [](Use& use) { return use.ofPopulation(use.aggregate("COV", {use[0], use[1]}), use.apply("<", use[0], use[1])); }},
+    {"regr_slope", 2, 2, [](Use& use) { return use.aggregate("SLOPE", {use[1], use[0]}); }},
+    {"regr_intercept", 2, 2, [](Use& use) { return use.aggregate("INTERCEPT", {use[1], use[0]}); }},
 });
 
 constexpr auto kDuckdbMeanings = std::to_array<Rewriting>({
     {"log", 1, 1,
-     [](Use use) {
+     [](Use& use) {
        use.builder.warn(use.place, "in a final query log has the base 10, as in DuckDB; write ln or log10");
        return use.call("log10", use[0]);
      }},
-    {"greatest", 2, 50, [](Use use) { return extremeOfKnown("max", use); }},
-    {"least", 2, 50, [](Use use) { return extremeOfKnown("min", use); }},
+    {"greatest", 2, 50, [](Use& use) { return extremeOfKnown("max", use); }},
+    {"least", 2, 50, [](Use& use) { return extremeOfKnown("min", use); }},
     {"concat", 1, kMostExpressionTerms,
-     [](Use use) {
+     [](Use& use) {
        for (Syntax& each : use.arguments) each = textOrNothing(use, std::move(each));
        return applied(Syntax::Kind::Function, "concat", use.place, std::move(use.arguments));
      }},
     {"substr", 2, 3, substringFromEitherEnd},
     {"substring", 2, 3, substringFromEitherEnd},
-    {"trim", 1, 1, [](Use use) { return use.call("trimChars", use[0], use.value(" ")); }},
+    {"trim", 1, 1, [](Use& use) { return use.call("trimChars", use[0], use.value(" ")); }},
     {"dayofweek", 1, 1, dayFromSunday},
     {"weekday", 1, 1, dayFromSunday},
     {"millisecond", 1, 1,
-     [](Use use) {
+     [](Use& use) {
        return use.apply("+", use.call("millisecond", use[0]),
                         use.apply("*", use.call("second", use[0]), use.value(1000)));
      }},
-    {"first", 1, 1, [](Use use) { return edgeEvenIfNull("FIRST", use); }},
-    {"last", 1, 1, [](Use use) { return edgeEvenIfNull("LAST", use); }},
+    {"first", 1, 1, [](Use& use) { return edgeEvenIfNull("FIRST", use); }},
+    {"last", 1, 1, [](Use& use) { return edgeEvenIfNull("LAST", use); }},
 });
 
 /// Further arguments for functions that PQL has with one.
 constexpr auto kLongerForms = std::to_array<Rewriting>({
-    {"log", 2, 2, [](Use use) { return use.apply("/", use.call("log10", use[1]), use.call("log10", use[0])); }},
-    {"trim", 2, 2, [](Use use) { return use.call("trimChars", use[0], use[1]); }},
-    {"first", 2, 2, [](Use use) { return use.aggregate("ARG_MIN", std::move(use.arguments)); }},
-    {"last", 2, 2, [](Use use) { return use.aggregate("ARG_MAX", std::move(use.arguments)); }},
+    {"log", 2, 2, [](Use& use) { return use.apply("/", use.call("log10", use[1]), use.call("log10", use[0])); }},
+    {"trim", 2, 2, [](Use& use) { return use.call("trimChars", use[0], use[1]); }},
+    {"first", 2, 2, [](Use& use) { return use.aggregate("ARG_MIN", std::move(use.arguments)); }},
+    {"last", 2, 2, [](Use& use) { return use.aggregate("ARG_MAX", std::move(use.arguments)); }},
 });
 
 const Rewriting* formAmong(std::span<const Rewriting> forms, std::string_view key, std::size_t arguments) {
@@ -330,7 +332,7 @@ Syntax timeBucketCall(const Place& place, std::vector<Syntax> arguments) {
   };
   const auto given = std::find_if(arguments.begin() + 2, arguments.end(), isOffset);
   if (given == arguments.end()) return applied(Syntax::Kind::Function, "timeBucket", place, std::move(arguments));
-  const Syntax offset = *given;
+  const Syntax offset = std::move(*given);
   arguments.erase(given);
   arguments[0] = operation("-", place, std::move(arguments[0]), offset);
   return operation("+", place, applied(Syntax::Kind::Function, "timeBucket", place, std::move(arguments)), offset);
@@ -358,7 +360,7 @@ bool hasTwoMeanings(std::string_view key, std::size_t arguments) {
 
 Syntax duckdbCall(const Name& name, std::vector<Syntax> arguments, ScriptBuilder& builder) {
   const Rewriting* form = formAmong(kDuckdbMeanings, lowerCase(name.text), arguments.size());
-  return form->rewrite({name.place, std::move(arguments), builder});
+  return form->of({name.place, std::move(arguments), builder});
 }
 
 Syntax namedCall(const Name& name, std::vector<Syntax> arguments, ScriptBuilder& builder) {
@@ -372,14 +374,14 @@ Syntax namedCall(const Name& name, std::vector<Syntax> arguments, ScriptBuilder&
     if (std::optional<Syntax> bound = boundNamed(key, name.place)) return std::move(*bound);
     if (const auto* found = std::ranges::find(kRewritings, key, &Rewriting::name); found != kRewritings.end()) {
       if (arguments.size() >= found->fewest && arguments.size() <= found->most)
-        return found->rewrite({name.place, std::move(arguments), builder});
+        return found->of({name.place, std::move(arguments), builder});
       throw PlanError(name.place, fmt::format("too {} arguments for {}",
                                               arguments.size() < found->fewest ? "few" : "many", name.text));
     }
   }
   if (const Rewriting* form = formAmong(kLongerForms, key, arguments.size());
       form != nullptr && (key == "log" || key == "trim" || !catalogue.functions().contains(key)))
-    return form->rewrite({name.place, std::move(arguments), builder});
+    return form->of({name.place, std::move(arguments), builder});
   if (key == "substring" && arguments.size() > 1) return substring(name.place, std::move(arguments), builder);
 
   const auto function = catalogue.functions().find(key);

@@ -184,9 +184,10 @@ class Changing(ServerTest):
         server = self.serve(self.live_plan("slow = CSVFILESINK({filename='late'}, feed)"))
         self.connect_feed()
         times = itertools.count()
+        self.send(*(f"{next(times)},a,1" for _ in range(6000)))
 
         def has_stalled_with_a_known_rate():
-            self.send(*(f"{next(times)},a,1" for _ in range(5)))
+            self.send(f"{next(times)},a,1")
             notes = str(server.query("live")["notes"])
             return "has taken nothing" in notes and server.get("/api/sinks")[0]["predicted"]
 
@@ -245,7 +246,7 @@ class Restarting(ServerTest):
 
     def test_a_query_that_failed_on_live_input_keeps_its_file(self):
         arguments = self.live_plan(f"held = {COUNTS}"), "--state-dir", "state", "--output-dir", "out"
-        for lines, fails in [(["1,first,1", "10,a,1"], False), ([f"10,{i:01000},1" for i in range(3000)], True),
+        for lines, fails in [(["1,first,1", "10,a,1"], False), ([f"10,{i:01000},1" for i in range(6000)], True),
                              (["20,last,1", "30,a,1"], False)]:
             server = self.serve(*arguments, "--memory-limit", "1MB")
             self.connect_feed()

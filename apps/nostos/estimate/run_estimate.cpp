@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "apps/common/messages.h"
 #include "apps/nostos/estimate/estimate_options.h"
