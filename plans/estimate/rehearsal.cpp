@@ -166,22 +166,21 @@ std::vector<Time> Rehearsal::resultsOf(Events events) const {
   return starts;
 }
 
-std::size_t Rehearsal::neededFor(Events events, Time start) const {
+std::size_t Rehearsal::neededFor(Events events, std::optional<Time> start) const {
   std::size_t enough = events.size();
   for (std::size_t tooFew = 0; enough - tooFew > 1;) {
     const std::size_t count = (tooFew + enough) / 2;
     const std::vector<Time> starts = resultsOf(events.first(count));
-    (!starts.empty() && starts[0] == start ? enough : tooFew) = count;
+    (!starts.empty() && starts[0] == start.value_or(starts[0]) ? enough : tooFew) = count;
   }
   return enough;
 }
 
 std::size_t Rehearsal::awaitedFrom(Events events, Time start) const {
   const auto looksAhead = [](const PlanNodePtr& node) { return node->timing && node->timing->rowsAhead > 0; };
-  const std::size_t needed = neededFor(events, start);
-  if (std::ranges::none_of(nodesInOrder({stream_.node}), looksAhead)) return needed;
-  const std::size_t own = std::ranges::upper_bound(events, start, {}, &SampleRows::Event::time) - events.begin();
-  return std::clamp<std::size_t>(own, 1, needed);
+  // The end of input gives such a result without those rows, and so with another start.
+  return neededFor(events,
+                   std::ranges::any_of(nodesInOrder({stream_.node}), looksAhead) ? std::nullopt : std::optional(start));
 }
 
 std::optional<std::size_t> Rehearsal::fewestAmong(Events events, std::size_t& work) const {

@@ -60,8 +60,8 @@ class Rehearsal {
   std::optional<FirstResult> firstResultOf(Events events) const;
   /// The starts of all results, when time goes on after these events.
   std::vector<Time> resultsOf(Events events) const;
-  /// The shortest beginning of the events after which the first result has this start.
-  std::size_t neededFor(Events events, Time start) const;
+  /// The shortest beginning of the events after which the first result has this start, or without one, any.
+  std::size_t neededFor(Events events, std::optional<Time> start) const;
   /// The same, without the later rows that a window function looks at, for which the result counts as waiting.
   std::size_t awaitedFrom(Events events, Time start) const;
   /// Drops events for as long as there is still a result. Nothing if that uses up `work`, which counts events.
