@@ -1,5 +1,5 @@
 # The parts of the service that stand on their own. The rest is tested through the command.
-set(NOSTOS_TESTED nostos_runtime)
+set(NOSTOS_TESTED nostos_operators)
 nostos_add_tests(service_tests)
 set(parts ${nostos_SOURCE_DIR}/apps/service/source_paces.cpp ${nostos_SOURCE_DIR}/apps/service/time_reduction.cpp)
 target_sources(service_tests PRIVATE ${parts})
