@@ -192,7 +192,8 @@ class Changing(ServerTest):
             return "has taken nothing" in notes and server.get("/api/sinks")[0]["predicted"]
 
         until(has_stalled_with_a_known_rate)
-        with open(self.folder / "late"):
+        with open(self.folder / "late") as pipe:
+            self.assertEqual(len(list(itertools.islice(pipe, 6000))), 6000)
             self.assertIn("the sink 'slow'", until(lambda: server.get("/api/sinks")[0]["predicted"]["warning"]))
             self.assertIn("warning: Rows take", next(line for line in server.process.stderr if "predicted" in line))
 
