@@ -59,6 +59,7 @@ std::shared_ptr<ArrowTable> ArrowTable::inMemory(ArrowScan scan) {
 
 ArrowScan ArrowTable::scan(const std::vector<std::size_t>& wanted) const {
   std::vector<ArrowColumn> columns;
+  columns.reserve(wanted.size());
   for (const std::size_t position : wanted) columns.push_back(columns_[position]);
   return scanner_(columns);
 }

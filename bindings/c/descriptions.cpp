@@ -125,6 +125,7 @@ Json distributionOf(const PreparedQuery& query, const std::map<std::string, std:
   const TimeReach reach = timeReachOf(root, broadcast);
   const auto describe = [](const Partitioning& way) {
     std::vector<std::pair<std::string, Json>> columns;
+    columns.reserve(way.bySource.size());
     for (const auto& [source, column] : way.bySource) columns.emplace_back(source->source->name(), column);
     return Json::object(columns);
   };

@@ -11,6 +11,8 @@ namespace nostos::c {
 
 /// The results of a query without a callback.
 struct Inbox {
+  explicit Inbox(Rows empty) : none(std::move(empty)) {}
+
   std::mutex mutex;
   std::condition_variable filled;
   std::deque<Rows> waiting;

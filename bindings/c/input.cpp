@@ -2,6 +2,12 @@
 
 #include "bindings/c/handles.h"
 
+namespace {
+
+nostos_error* fullError() { return new nostos_error{NOSTOS_ERROR_FULL, "too much is unprocessed"}; }
+
+}  // namespace
+
 struct nostos_input {
   std::string name;
   nostos::NamedInput input;
@@ -12,7 +18,7 @@ struct nostos_input {
     nostos_error* error = nostos::c::guarded([&] {
       const nostos::Pushed outcome = send(
           nostos::PushOptions{wait != 0, position != nullptr ? std::optional<std::string>(position) : std::nullopt});
-      if (outcome == nostos::Pushed::Full) full = new nostos_error{NOSTOS_ERROR_FULL, "too much is unprocessed"};
+      if (outcome == nostos::Pushed::Full) full = fullError();
       if (outcome == nostos::Pushed::Stopped)
         throw nostos::UsageError(fmt::format("the input {} has ended, or its engine has stopped or failed", name));
     });

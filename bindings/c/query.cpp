@@ -32,7 +32,7 @@ nostos_error* nostos_query_new(const char* script, const char* const* settings, 
     query->needsOneResult = given.flag("one_result", false);
     query->from = given.integer("from", kBeginning);
     query->until = given.integer("until", kInfinity);
-    query->inbox.reset(new Inbox{.none = noRows("", {})});
+    query->inbox = std::make_shared<Inbox>(noRows("", {}));
     given.rejectUnread();
     *out = query.release();
   });

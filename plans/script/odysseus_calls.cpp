@@ -120,7 +120,7 @@ class CallRewriter {
 
   /// A HEARTBEAT acts on its source for all readers, so one beside the path does as well as one on it.
   Stream heartbeat() {
-    const Stream rows = input();
+    Stream rows = input();
     call_.kind = "HEARTBEAT";
     respell(call_);
     for (Argument& argument : call_.arguments) {
@@ -214,6 +214,7 @@ class CallRewriter {
 
   Stream withInterval() {
     std::vector<std::string> added;
+    added.reserve(kIntervalNames.size());
     for (const char* name : kIntervalNames)
       added.push_back(readsInterval(name) ? name : fmt::format("unread {}", name));
     const auto isRead = [&](const std::string& name) {

@@ -25,7 +25,7 @@ struct Parser {
 
   /// Each error costs a search through the script.
   bool notesLacks() const {
-    constexpr std::size_t kMostLacks = 200;
+    constexpr std::size_t kMostLacks = 64;
     return lacks != nullptr && lacks->size() < kMostLacks;
   }
 
