@@ -68,7 +68,8 @@ PlanError explained(const PlanError& error, const ScriptBuilder& builder, const 
                                    const std::vector<QueryText>& queries, ScriptBuilder& builder) {
   constexpr std::size_t kMostLacksShown = 50;
   for (const QueryText& query : queries) {
-    (query.language == Language::Sql ? sql::findLacksInSql : findLacksInPql)(query.text, builder, lacks);
+    if (query.language == Language::Pql) findLacksInPql(query.text, builder, lacks);
+    if (query.language == Language::Sql) sql::findLacksInSql(query.text, builder, lacks);
   }
   std::string cause = first.cause();
   std::set<std::string> told;
