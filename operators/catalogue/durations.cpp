@@ -70,9 +70,11 @@ std::optional<Duration> parseDuration(std::string_view text, Duration unit) {
 
 std::string durationText(Duration duration) {
   if (duration == 0) return "0s";
-  const auto divides = [&](const TimeUnit& unit) { return duration % unit.length == 0; };
-  const auto unit = std::find_if(kTimeUnits.rbegin(), kTimeUnits.rend(), divides);
-  return fmt::format("{}{}", duration / unit->length, unit->symbol);
+  TimeUnit largest = kTimeUnits[0];
+  for (const TimeUnit& unit : kTimeUnits) {
+    if (duration % unit.length == 0) largest = unit;
+  }
+  return fmt::format("{}{}", duration / largest.length, largest.symbol);
 }
 
 }  // namespace nostos
