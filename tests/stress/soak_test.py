@@ -40,8 +40,9 @@ class Soak(LiveTest):
         if event in ("stop", "kill"):
             self.rule.send_signal(signal.SIGTERM if event == "stop" else signal.SIGKILL)
             self.publish(dice.randrange(200))
-            # A signal that comes before the command has set its handler ends it too.
-            self.assertIn(self.rule.wait(PATIENCE), (0, -signal.SIGTERM, -signal.SIGKILL), self.log())
+            # A signal that comes before the plan has started ends the command at once, with or without its handler.
+            statuses = (0, 128 + signal.SIGTERM, -signal.SIGTERM, -signal.SIGKILL)
+            self.assertIn(self.rule.wait(PATIENCE), statuses, self.log())
             self.start_rule()
         elif event == "broker outage":
             # A start needs its broker.
