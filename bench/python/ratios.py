@@ -5,8 +5,10 @@ usage: ratios.py [frames] [start] [spark]
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import duckdb
@@ -55,6 +57,8 @@ def compare(title: str, ways: dict[str, Callable[[], Any]], total: Callable[[Any
 def frames() -> None:
     tables = {"plant": readings(10_000_000, 1000), "setpoints": readings(1_000_000, 10_000)}
     database = duckdb.connect()
+    # It takes an Arrow table for a small one, and would join that in a nested loop.
+    database.execute("SET asof_loop_join_threshold = 0")
     for name, table in tables.items():
         database.register(name, table)
     plant, setpoints = (polars.from_arrow(table).lazy() for table in tables.values())
@@ -70,8 +74,10 @@ def frames() -> None:
 
 def start() -> None:
     script = ("import time; began = time.perf_counter(); import nostos; "
-              "nostos.sql(\"SELECT max(n) FROM '-'\").to_pylist(); print(time.perf_counter() - began)")
-    times = [float(subprocess.check_output([sys.executable, "-c", script], input=b"n\n1\n2\n")) for _ in range(9)]
+              "nostos.sql(\"SELECT max(n) FROM 'small.csv'\").to_pylist(); print(time.perf_counter() - began)")
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "small.csv").write_text("n\n1\n2\n")
+        times = [float(subprocess.check_output([sys.executable, "-c", script], cwd=folder)) for _ in range(9)]
     print(f"import and a first query: median {sorted(times)[4]:.3f} s")
 
 

@@ -10,6 +10,8 @@
 // Each key has one byte that says which verdicts would change anything. For a healthy key that is only Fire, so most
 // rows cost one comparison and one look at that byte.
 #include <algorithm>
+#include <cstring>
+#include <numeric>
 
 #include "operators/aggregates/stretch_aggregates.h"
 #include "operators/alerts/alerts.h"
@@ -147,12 +149,12 @@ class Alert final : public Operator, public Inspectable {
       arguments_.columns.push_back(numberColumn);
     }
     const std::int64_t* numbers = numberColumn->words.data();
+    // No number is greater than all of them ORed together, which is quicker to find than the greatest.
+    const std::size_t limit = std::accumulate(numbers, numbers + batch.size(), std::int64_t{0}, std::bit_or()) + 1;
+    if (limit > mattering_.size()) mattering_.resize(limit, followsEveryRow_ ? kAnyVerdict : kFire);
+    prefetchFiring(numbers);
     for (std::size_t row = nextMattering(numbers, 0); row < batch.size(); row = nextMattering(numbers, row + 1)) {
       const auto id = static_cast<KeyId>(numbers[row]);
-      if (id >= mattering_.size()) {
-        mattering_.resize(id + 1, followsEveryRow_ ? kAnyVerdict : kFire);
-        if ((mattering_[id] & verdicts_[row]) == 0) continue;
-      }
       if (batch.start(row) != instant_) settleBefore(batch.start(row), output);
       instant_ = batch.start(row);
       rowOfInstant_ = row;
@@ -160,13 +162,28 @@ class Alert final : public Operator, public Inspectable {
     }
   }
 
+  /// Among many keys, each one that begins to fire is a miss in the cache.
+  void prefetchFiring(const std::int64_t* numbers) const {
+    constexpr std::size_t kFewKeys = 4096;
+    if (keys_.size() < kFewKeys) return;
+    for (auto row = verdicts_.begin(); row != verdicts_.end(); ++row) {
+      const void* found = std::memchr(&*row, kFire, verdicts_.end() - row);
+      if (found == nullptr) return;
+      row += static_cast<const std::uint8_t*>(found) - &*row;
+      const std::size_t id = std::min<std::size_t>(numbers[row - verdicts_.begin()], keys_.size() - 1);
+      __builtin_prefetch(&keys_[id].candidate);
+      __builtin_prefetch(&keys_[id].verdict);
+    }
+  }
+
   /// What is not settled yet only makes more rows matter, so it is safe to look ahead of that.
   std::size_t nextMattering(const std::int64_t* numbers, std::size_t row) const {
     const std::uint8_t* mattering = mattering_.data();
     const std::uint8_t* verdicts = verdicts_.data();
-    const std::int64_t known = std::ssize(mattering_);
     const std::size_t end = verdicts_.size();
-    while (row < end && numbers[row] < known && (mattering[numbers[row]] & verdicts[row]) == 0) ++row;
+    const auto matters = [&](std::size_t at) { return mattering[numbers[at]] & verdicts[at]; };
+    while (row + 4 <= end && (matters(row) | matters(row + 1) | matters(row + 2) | matters(row + 3)) == 0) row += 4;
+    while (row < end && matters(row) == 0) ++row;
     return row;
   }
 

@@ -19,7 +19,10 @@ class KeyNumbers final : public Operator {
     keys_.assign(batch, columns_);
     Column numbers(Type::Long);
     numbers.words.resize(batch.size());
-    for (std::size_t row = 0; row < batch.size(); ++row) numbers.words[row] = table_.insert(keys_, row);
+    ids_.resize(batch.size());
+    table_.findAll(keys_, 0, batch.size(), ids_.data());
+    for (std::size_t row = 0; row < batch.size(); ++row)
+      numbers.words[row] = ids_[row] != kNoKey ? ids_[row] : table_.insert(keys_, row);
     if (forgetAfter_) {
       lastSeen_.resize(table_.idLimit());
       for (std::size_t row = 0; row < batch.size(); ++row) lastSeen_[numbers.words[row]] = batch.start(row);
@@ -45,6 +48,7 @@ class KeyNumbers final : public Operator {
   std::vector<std::size_t> columns_;
   std::optional<Duration> forgetAfter_;
   Keys keys_;
+  Buffer<KeyId> ids_;
   KeyTable table_;
   /// Infinite for a number that is free.
   std::vector<Time> lastSeen_;
