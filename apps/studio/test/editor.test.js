@@ -110,7 +110,11 @@ test('a reopened script replaces its query, which keeps its file and its pause, 
   await page.getByLabel('Open script').selectOption('Regel für Süd.sql');
   await page.getByRole('button', { name: 'Replace query' }).waitFor();
   await editor(page).fill(sink('nothing'));
+  // The check while typing says the same, and may do so while the replacement is under way.
+  const refused = page.waitForResponse((response) => response.request().method() === 'PUT');
   await click(page, 'Replace query');
+  await refused;
+  await page.getByText('Working').waitFor({ state: 'hidden' });
   await page
     .getByText(/unknown column 'nothing'/)
     .first()
