@@ -63,7 +63,7 @@ test('Tab completes, Enter never does, comments get nothing, and names are quote
   const expected = `SELECT * FROM feed\n-- the fe\nWHERE "Flow Rate" > 1; SELECT * FROM 'old log.csv' WHERE pressure`;
   assert.equal(await textOf(page), expected);
   await page.keyboard.press('Tab');
-  assert.equal(await page.locator('.cm-focused').count(), 0);
+  await page.locator('.cm-focused').waitFor({ state: 'detached' });
   assert.deepEqual(problems, []);
 });
 
