@@ -1,4 +1,4 @@
-// Predicts latencies before anything runs. All times are seconds. docs/latency.md derives the formulas.
+// Predicts latencies before anything runs. All times are seconds. docs/latency-model.md derives the formulas.
 #pragma once
 
 #include <cstdint>
