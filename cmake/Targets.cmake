@@ -13,16 +13,19 @@ function(nostos_configure target)
   # GCC 12 reports overlaps and overruns in std::string code that cannot happen (its bug 105329).
   # It also takes the files of a unity build for headers, where a private base class would be a fault.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-subobject-linkage>)
+  # By default GCC collects its garbage from 128 MB on, which large units pass at once.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=786432>)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${NOSTOS_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
 endfunction()
 
-# Adds every source file of the given folders, which are relative to the current one. Each folder is compiled as one
-# unit, since most of a small file's time goes into headers and templates that its neighbours need too.
+# Adds every source file of the given folders, which are relative to the current one. Each folder, or several joined as
+# a+b, is compiled as one unit, since most of a small file's time goes into headers and templates that its neighbours need.
 function(nostos_add_folders target)
-  foreach(folder IN LISTS ARGN)
-    file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/*.cpp)
+  foreach(unit IN LISTS ARGN)
+    string(REGEX REPLACE "([^+]+)[+]?" "${CMAKE_CURRENT_SOURCE_DIR}/\1/*.cpp;" patterns ${unit})
+    file(GLOB sources CONFIGURE_DEPENDS ${patterns})
     target_sources(${target} PRIVATE ${sources})
-    string(MAKE_C_IDENTIFIER ${folder} group)
+    string(MAKE_C_IDENTIFIER ${unit} group)
     set_source_files_properties(${sources} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
   endforeach()
 endfunction()

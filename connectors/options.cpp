@@ -7,8 +7,8 @@
 #include <set>
 
 #include "nostos/connector.h"
+#include "nostos/text.h"
 #include "operators/catalogue/durations.h"
-#include "operators/catalogue/names.h"
 
 namespace nostos {
 

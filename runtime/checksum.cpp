@@ -1,4 +1,4 @@
-#include "runtime/checksum.h"
+#include "nostos/files.h"
 
 #include <zlib.h>
 

@@ -4,9 +4,9 @@
 #include <atomic>
 #include <exception>
 
+#include "nostos/clock.h"
 #include "runtime/node_spec.h"
 #include "runtime/skew_control.h"
-#include "runtime/steady_clock.h"
 
 namespace nostos {
 

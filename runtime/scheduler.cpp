@@ -13,9 +13,9 @@
 #include <thread>
 #include <vector>
 
+#include "nostos/clock.h"
 #include "runtime/machine.h"
 #include "runtime/parallel.h"
-#include "runtime/steady_clock.h"
 
 namespace nostos {
 namespace {

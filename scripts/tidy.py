@@ -7,6 +7,7 @@ import functools
 import hashlib
 import json
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -62,8 +63,8 @@ def check(build: Path, source: Path, command: str, inputs: list[Path], version: 
 def main() -> int:
     build = Path(sys.argv[1]).resolve()
     prefixes = tuple(str(ROOT / prefix) for prefix in sys.argv[2:] or [""])
-    # clang rejects this flag of GCC's.
-    database = (build / "compile_commands.json").read_text().replace(" -fvect-cost-model=dynamic", "")
+    # clang rejects these flags of GCC's.
+    database = re.sub(r" (-fvect-cost-model|--param)=\S+", "", (build / "compile_commands.json").read_text())
     (build / "tidy").mkdir(exist_ok=True)
     (build / "tidy" / "compile_commands.json").write_text(database)
     commands = {Path(entry["file"]).resolve(): entry["command"] for entry in json.loads(database)}

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "connectors/endpoints.h"
-#include "connectors/files/row_sorter.h"
+#include "connectors/file_reading/row_sorter.h"
 #include "connectors/sources/order_policy.h"
 #include "nostos/options.h"
 #include "nostos/text.h"

@@ -8,13 +8,12 @@
 
 #include "connectors/csv/csv_record.h"
 #include "connectors/csv/line_scan.h"
-#include "connectors/input_limits.h"
-#include "connectors/text/fast_fields.h"
-#include "connectors/text/nearby_times.h"
-#include "connectors/text/number_runs.h"
-#include "connectors/text/number_text.h"
-#include "operators/catalogue/names.h"
-#include "operators/text/printable.h"
+#include "connectors/kit/fast_fields.h"
+#include "connectors/kit/input_limits.h"
+#include "connectors/kit/nearby_times.h"
+#include "connectors/kit/number_runs.h"
+#include "connectors/kit/number_text.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {

@@ -1,7 +1,7 @@
 // Decodes the records of delimited text, once it is known which field holds which column.
 #pragma once
 
-#include "connectors/text/text_input.h"
+#include "connectors/kit/text_input.h"
 #include "nostos/values.h"
 
 namespace nostos {

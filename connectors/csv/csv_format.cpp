@@ -3,7 +3,7 @@
 #include "connectors/builtin_connectors.h"
 #include "connectors/csv/csv_input.h"
 #include "connectors/csv/other_quote.h"
-#include "connectors/text/text_encoders.h"
+#include "connectors/kit/text_encoders.h"
 
 namespace nostos {
 namespace {

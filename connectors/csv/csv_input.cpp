@@ -7,11 +7,10 @@
 
 #include <set>
 #include "connectors/csv/csv_record.h"
-#include "connectors/input_limits.h"
-#include "connectors/text/value_types.h"
+#include "connectors/kit/input_limits.h"
+#include "connectors/kit/value_types.h"
 #include "nostos/options.h"
-#include "operators/catalogue/names.h"
-#include "operators/text/printable.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {

@@ -1,9 +1,9 @@
 #include "connectors/csv/csv_record.h"
 
 #include "connectors/csv/line_scan.h"
-#include "connectors/input_limits.h"
-#include "connectors/text/text_input.h"
-#include "operators/text/printable.h"
+#include "connectors/kit/input_limits.h"
+#include "connectors/kit/text_input.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {

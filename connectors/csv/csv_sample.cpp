@@ -18,10 +18,10 @@
 #include <set>
 
 #include "connectors/csv/csv_record.h"
-#include "connectors/inference/spellings.h"
-#include "connectors/input_limits.h"
-#include "connectors/text/value_types.h"
-#include "operators/text/printable.h"
+#include "connectors/kit/input_limits.h"
+#include "connectors/kit/spellings.h"
+#include "connectors/kit/value_types.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {

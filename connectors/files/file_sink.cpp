@@ -10,9 +10,9 @@
 #include <filesystem>
 #include <mutex>
 
-#include "connectors/descriptor.h"
 #include "connectors/files/file_sink.h"
-#include "connectors/pending_bytes.h"
+#include "connectors/kit/descriptor.h"
+#include "connectors/kit/pending_bytes.h"
 
 namespace nostos {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "connectors/files/compression.h"
+#include "connectors/kit/compression.h"
 #include "nostos/connector.h"
 
 namespace nostos {

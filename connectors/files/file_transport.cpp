@@ -1,6 +1,6 @@
 #include "connectors/builtin_connectors.h"
 #include "connectors/files/file_sink.h"
-#include "connectors/files/input_file.h"
+#include "connectors/kit/descriptor.h"
 
 namespace nostos {
 namespace {
@@ -11,7 +11,7 @@ SourceBinding bindFileSource(Options& options) {
   if (follows && path == "-") options.get("follow").fail("standard input has no name to follow");
   return {.origin = path,
           .carries = SourceBinding::Carries::OneStream,
-          .isLive = follows || InputFile::isPipe(path),
+          .isLive = follows || isPipe(path),
           .namesFiles = true,
           .followsFiles = follows};
 }

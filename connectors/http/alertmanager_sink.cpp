@@ -5,13 +5,13 @@
 
 #include <algorithm>
 
-#include "connectors/descriptor.h"
 #include "connectors/http/firing_alerts.h"
 #include "connectors/http/http_transports.h"
 #include "connectors/http/poster.h"
 #include "connectors/json/json_cells.h"
-#include "connectors/sinks/threaded_sink.h"
-#include "operators/catalogue/names.h"
+#include "connectors/kit/descriptor.h"
+#include "connectors/kit/threaded_sink.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {

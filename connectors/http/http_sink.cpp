@@ -6,9 +6,9 @@
 #include "connectors/http/http_transports.h"
 #include "connectors/http/poster.h"
 #include "connectors/json/json_cells.h"
-#include "connectors/sinks/threaded_sink.h"
-#include "runtime/checksum.h"
-#include "runtime/steady_clock.h"
+#include "connectors/kit/threaded_sink.h"
+#include "nostos/clock.h"
+#include "nostos/files.h"
 
 namespace nostos {
 namespace {

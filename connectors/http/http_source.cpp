@@ -4,13 +4,13 @@
 #include <poll.h>
 
 #include <array>
-#include "connectors/descriptor.h"
 #include "connectors/http/http_transports.h"
 #include "connectors/http/post_server.h"
-#include "connectors/sources/spool.h"
+#include "connectors/kit/descriptor.h"
+#include "connectors/kit/spool.h"
 #include "nostos/error.h"
 #include "nostos/options.h"
-#include "operators/text/printable.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {

@@ -7,10 +7,10 @@
 
 #include <optional>
 
-#include "connectors/files/compression.h"
-#include "connectors/input_limits.h"
+#include "connectors/kit/compression.h"
+#include "connectors/kit/input_limits.h"
 #include "nostos/error.h"
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {

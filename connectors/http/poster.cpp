@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "nostos/clock.h"
 #include "nostos/error.h"
-#include "runtime/steady_clock.h"
 
 namespace nostos {
 namespace {

@@ -6,10 +6,10 @@
 #include "connectors/connectors.h"
 #include "connectors/csv/csv_sample.h"
 #include "connectors/inference/time_rules.h"
+#include "connectors/kit/text_input.h"
 #include "connectors/sources/bound_input.h"
-#include "connectors/text/text_input.h"
+#include "nostos/text.h"
 #include "operators/catalogue/durations.h"
-#include "operators/text/printable.h"
 
 namespace nostos {
 namespace {

@@ -8,12 +8,12 @@
 #include <filesystem>
 
 #include "connectors/connectors.h"
-#include "connectors/files/input_file.h"
+#include "connectors/file_reading/input_file.h"
 #include "connectors/inference/inference.h"
-#include "connectors/input_limits.h"
+#include "connectors/kit/input_limits.h"
+#include "connectors/kit/text_encoders.h"
 #include "connectors/sources/bound_source.h"
 #include "connectors/sources/transcoder.h"
-#include "connectors/text/text_encoders.h"
 #include "nostos/text.h"
 
 namespace nostos {

@@ -5,10 +5,10 @@
 
 #include <cmath>
 
-#include "connectors/inference/spellings.h"
-#include "connectors/text/date_format.h"
-#include "connectors/text/value_types.h"
-#include "operators/text/printable.h"
+#include "connectors/kit/spellings.h"
+#include "connectors/kit/value_types.h"
+#include "connectors/values/date_format.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {

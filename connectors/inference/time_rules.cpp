@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <array>
 
-#include "connectors/text/date_format.h"
-#include "connectors/text/value_types.h"
+#include "connectors/kit/value_types.h"
+#include "connectors/values/date_format.h"
 #include "nostos/text.h"
 
 namespace nostos {

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
-#include "connectors/input_limits.h"
-#include "connectors/text/number_text.h"
-#include "connectors/text/value_types.h"
-#include "operators/text/printable.h"
+#include "connectors/kit/input_limits.h"
+#include "connectors/kit/number_text.h"
+#include "connectors/kit/value_types.h"
+#include "nostos/text.h"
 #include "operators/text/time_text.h"
 
 namespace nostos {

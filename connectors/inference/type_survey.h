@@ -4,7 +4,7 @@
 #include <map>
 
 #include "connectors/inference/doubtful_columns.h"
-#include "connectors/text/nearby_times.h"
+#include "connectors/kit/nearby_times.h"
 #include "nostos/format.h"
 
 namespace nostos {

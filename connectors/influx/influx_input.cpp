@@ -2,9 +2,9 @@
 #include <fmt/format.h>
 
 #include "connectors/influx/influx_format.h"
-#include "connectors/text/number_text.h"
-#include "connectors/text/text_input.h"
-#include "operators/text/printable.h"
+#include "connectors/kit/number_text.h"
+#include "connectors/kit/text_input.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {

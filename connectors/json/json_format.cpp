@@ -3,7 +3,7 @@
 #include <re2/re2.h>
 
 #include "connectors/builtin_connectors.h"
-#include "connectors/text/text_encoders.h"
+#include "connectors/kit/text_encoders.h"
 
 namespace nostos {
 namespace {

@@ -1,12 +1,12 @@
 // JSON objects, their members matched to columns by dotted name.
 #include <absl/strings/ascii.h>
 
-#include "connectors/input_limits.h"
 #include "connectors/json/json_format.h"
 #include "connectors/json/json_layouts.h"
 #include "connectors/json/json_paths.h"
 #include "connectors/json/json_records.h"
-#include "connectors/text/text_input.h"
+#include "connectors/kit/input_limits.h"
+#include "connectors/kit/text_input.h"
 #include "nostos/text.h"
 
 namespace nostos {

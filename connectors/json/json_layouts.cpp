@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include "connectors/input_limits.h"
-#include "connectors/text/number_text.h"
+#include "connectors/kit/input_limits.h"
+#include "connectors/kit/number_text.h"
 #include "nostos/text.h"
-#include "operators/text/printable.h"
 
 namespace nostos {
 namespace {

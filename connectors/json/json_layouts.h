@@ -5,7 +5,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include "connectors/text/nearby_times.h"
+#include "connectors/kit/nearby_times.h"
 #include "nostos/format.h"
 
 namespace nostos {

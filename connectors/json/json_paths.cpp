@@ -3,8 +3,8 @@
 #include <charconv>
 #include <map>
 
-#include "connectors/input_limits.h"
-#include "connectors/text/text_input.h"
+#include "connectors/kit/input_limits.h"
+#include "connectors/kit/text_input.h"
 #include "nostos/text.h"
 
 namespace nostos {

@@ -4,9 +4,9 @@
 #include "connectors/json/json_format.h"
 #include "connectors/json/json_records.h"
 #include "connectors/json/json_values.h"
-#include "connectors/text/text_input.h"
-#include "connectors/text/value_types.h"
-#include "operators/text/printable.h"
+#include "connectors/kit/text_input.h"
+#include "connectors/kit/value_types.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {

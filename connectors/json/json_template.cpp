@@ -12,12 +12,11 @@
 #include <algorithm>
 
 #include <array>
-#include "connectors/input_limits.h"
 #include "connectors/json/json_cells.h"
 #include "connectors/json/json_format.h"
-#include "connectors/text/number_text.h"
-#include "operators/catalogue/names.h"
-#include "operators/text/printable.h"
+#include "connectors/kit/input_limits.h"
+#include "connectors/kit/number_text.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {

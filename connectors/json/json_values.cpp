@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "connectors/input_limits.h"
-#include "connectors/text/text_input.h"
+#include "connectors/kit/input_limits.h"
+#include "connectors/kit/text_input.h"
 #include "nostos/text.h"
 
 namespace nostos {

@@ -6,9 +6,9 @@
 #include <array>
 #include <thread>
 
+#include "nostos/clock.h"
 #include "nostos/tcp.h"
-#include "operators/text/printable.h"
-#include "runtime/steady_clock.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {

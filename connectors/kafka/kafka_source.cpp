@@ -7,10 +7,10 @@
 
 #include <absl/strings/escaping.h>
 #include <array>
-#include "connectors/descriptor.h"
 #include "connectors/kafka/kafka_client.h"
 #include "connectors/kafka/kafka_transport.h"
-#include "operators/text/printable.h"
+#include "connectors/kit/descriptor.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {

@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-#include "connectors/descriptor.h"
+#include "connectors/kit/descriptor.h"
 #include "nostos/options.h"
 #include "nostos/tcp.h"
 

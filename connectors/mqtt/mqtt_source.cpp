@@ -6,12 +6,11 @@
 
 #include <future>
 
-#include "connectors/input_limits.h"
+#include "connectors/kit/input_limits.h"
+#include "connectors/kit/spool.h"
 #include "connectors/mqtt/mqtt_client.h"
 #include "connectors/mqtt/mqtt_transport.h"
-#include "connectors/sources/spool.h"
-#include "operators/catalogue/durations.h"
-#include "operators/text/printable.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {

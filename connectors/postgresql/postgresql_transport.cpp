@@ -9,10 +9,10 @@
 
 #include <cmath>
 #include "connectors/builtin_connectors.h"
-#include "connectors/sinks/table_sink.h"
+#include "connectors/kit/table_sink.h"
 #include "nostos/options.h"
 #include "nostos/tcp.h"
-#include "operators/text/printable.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {

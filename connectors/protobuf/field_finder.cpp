@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "connectors/input_limits.h"
+#include "connectors/kit/input_limits.h"
 
 namespace nostos {
 namespace {

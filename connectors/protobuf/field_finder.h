@@ -4,8 +4,8 @@
 #include <array>
 #include <span>
 
+#include "connectors/kit/fast_fields.h"
 #include "connectors/protobuf/message_shape.h"
-#include "connectors/text/fast_fields.h"
 
 namespace nostos {
 

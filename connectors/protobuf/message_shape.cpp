@@ -8,10 +8,9 @@
 #include <array>
 #include <filesystem>
 
-#include "connectors/input_limits.h"
+#include "connectors/kit/input_limits.h"
 #include "nostos/options.h"
-#include "operators/catalogue/names.h"
-#include "operators/text/printable.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {

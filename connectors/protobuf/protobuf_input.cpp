@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
-#include "connectors/input_limits.h"
+#include "connectors/kit/fast_fields.h"
+#include "connectors/kit/input_limits.h"
+#include "connectors/kit/text_input.h"
 #include "connectors/protobuf/field_finder.h"
 #include "connectors/protobuf/protobuf_format.h"
 #include "connectors/protobuf/repeated_field.h"
-#include "connectors/text/fast_fields.h"
-#include "connectors/text/text_input.h"
 #include "nostos/options.h"
-#include "operators/text/time_text.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {

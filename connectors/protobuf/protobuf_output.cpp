@@ -8,8 +8,7 @@
 #include "connectors/protobuf/message_shape.h"
 #include "connectors/protobuf/protobuf_format.h"
 #include "nostos/options.h"
-#include "operators/text/printable.h"
-#include "operators/text/time_text.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {

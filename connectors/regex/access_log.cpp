@@ -2,8 +2,8 @@
 //
 //   192.0.2.1 - ann [15/Mar/2024:10:00:00 +0000] "GET /a HTTP/1.1" 200 512 "https://example.org/" "Agent (a, b)"
 #include "connectors/builtin_connectors.h"
+#include "connectors/kit/text_input.h"
 #include "connectors/regex/line_fields.h"
-#include "connectors/text/text_input.h"
 
 namespace nostos {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "connectors/text/text_input.h"
-#include "operators/text/printable.h"
+#include "connectors/kit/text_input.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {

@@ -1,8 +1,8 @@
 #include "nostos/message_sink.h"
 
 #include <fmt/format.h>
+#include "nostos/clock.h"
 #include "nostos/options.h"
-#include "runtime/steady_clock.h"
 
 namespace nostos {
 

@@ -5,8 +5,8 @@
 #include <set>
 
 #include "connectors/files/file_sink.h"
+#include "connectors/kit/text_encoders.h"
 #include "connectors/sinks/sink_operators.h"
-#include "connectors/text/text_encoders.h"
 
 namespace nostos {
 namespace {

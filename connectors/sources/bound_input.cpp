@@ -1,7 +1,7 @@
 #include "connectors/sources/bound_input.h"
 
+#include "connectors/kit/text_input.h"
 #include "connectors/sources/joined_time.h"
-#include "connectors/text/text_input.h"
 
 namespace nostos {
 namespace {

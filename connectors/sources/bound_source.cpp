@@ -5,12 +5,11 @@
 #include "connectors/connectors.h"
 #include "connectors/inference/inference.h"
 #include "connectors/inference/kept_reading.h"
+#include "connectors/kit/text_input.h"
 #include "connectors/sources/reader_source.h"
 #include "connectors/sources/transcoder.h"
 #include "connectors/sources/warm_up.h"
-#include "connectors/text/text_input.h"
 #include "nostos/text.h"
-#include "operators/catalogue/names.h"
 
 namespace nostos {
 namespace {

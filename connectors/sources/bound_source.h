@@ -1,7 +1,7 @@
 // Everything that a source's call comes to, with what was inferred.
 #pragma once
 
-#include "connectors/files/file_input.h"
+#include "connectors/file_reading/file_input.h"
 #include "connectors/inference/doubtful_columns.h"
 
 namespace nostos {

@@ -1,7 +1,7 @@
 #include "connectors/sources/joined_time.h"
 
-#include "connectors/text/text_input.h"
-#include "operators/text/printable.h"
+#include "connectors/kit/text_input.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {

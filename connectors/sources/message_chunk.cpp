@@ -1,7 +1,7 @@
 #include "connectors/sources/message_chunk.h"
 
-#include "connectors/descriptor.h"
-#include "connectors/input_limits.h"
+#include "connectors/kit/descriptor.h"
+#include "connectors/kit/input_limits.h"
 
 namespace nostos {
 

@@ -1,6 +1,6 @@
 #include "connectors/sources/reader_source.h"
 
-#include "connectors/input_limits.h"
+#include "connectors/kit/input_limits.h"
 #include "connectors/sources/message_chunk.h"
 #include "connectors/sources/stream_cutter.h"
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include "connectors/descriptor.h"
+#include "connectors/kit/descriptor.h"
 
 namespace nostos {
 namespace {

@@ -4,11 +4,11 @@
 #include <atomic>
 #include <functional>
 
-#include "connectors/descriptor.h"
 #include "connectors/endpoints.h"
+#include "connectors/kit/descriptor.h"
+#include "connectors/kit/text_input.h"
 #include "connectors/sources/bound_input.h"
 #include "connectors/sources/order_policy.h"
-#include "connectors/text/text_input.h"
 
 namespace nostos {
 

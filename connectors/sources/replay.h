@@ -3,7 +3,7 @@
 
 #include <mutex>
 
-#include "connectors/descriptor.h"
+#include "connectors/kit/descriptor.h"
 #include "connectors/sources/record_source.h"
 
 namespace nostos {

@@ -6,10 +6,10 @@
 
 #include <algorithm>
 #include <utility>
-#include "connectors/input_limits.h"
+#include "connectors/kit/input_limits.h"
 #include "nostos/options.h"
+#include "nostos/text.h"
 #include "operators/catalogue/durations.h"
-#include "operators/catalogue/names.h"
 
 namespace nostos {
 namespace {

@@ -8,8 +8,8 @@
 #include "connectors/connectors.h"
 #include "connectors/sources/bound_source.h"
 #include "connectors/sources/stand_in.h"
+#include "nostos/text.h"
 #include "nostos/timing.h"
-#include "operators/catalogue/names.h"
 #include "operators/combining/table_versions.h"
 
 namespace nostos {

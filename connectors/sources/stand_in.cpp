@@ -115,7 +115,7 @@ class FileCall {
   void chooseFormat() {
     const std::string& own = source_.format->name;
     const bool isCsv = own == "CSV" || own == "SimpleCSV";
-    if (InputFile::isPipe(path_.asString())) {
+    if (isPipe(path_.asString())) {
       // It can be looked at only once.
       if (own == "JSON" || own == "Influx" || (isCsv && !source_.files)) return set("infer", "true");
       return keepFormat();

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "connectors/input_limits.h"
+#include "connectors/kit/input_limits.h"
 #include "connectors/sources/replay.h"
 
 namespace nostos {

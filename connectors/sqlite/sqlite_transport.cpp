@@ -2,7 +2,7 @@
 #include <sqlite3.h>
 
 #include "connectors/builtin_connectors.h"
-#include "connectors/sinks/table_sink.h"
+#include "connectors/kit/table_sink.h"
 #include "nostos/options.h"
 #include "nostos/text.h"
 

@@ -6,7 +6,7 @@
 #include <array>
 #include <cstring>
 
-#include "connectors/sinks/threaded_sink.h"
+#include "connectors/kit/threaded_sink.h"
 #include "connectors/tcp/tcp_transports.h"
 #include "nostos/error.h"
 #include "nostos/options.h"

@@ -8,8 +8,8 @@
 #include <asio/ip/tcp.hpp>
 #include <thread>
 
+#include "nostos/clock.h"
 #include "nostos/options.h"
-#include "runtime/steady_clock.h"
 
 namespace nostos {
 namespace {

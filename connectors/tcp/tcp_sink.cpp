@@ -4,8 +4,8 @@
 #include <array>
 #include <cerrno>
 
-#include "connectors/input_limits.h"
-#include "connectors/pending_bytes.h"
+#include "connectors/kit/input_limits.h"
+#include "connectors/kit/pending_bytes.h"
 #include "connectors/tcp/tcp_transports.h"
 #include "nostos/connector.h"
 #include "nostos/tcp.h"

@@ -5,7 +5,7 @@
 #include <cerrno>
 #include <list>
 
-#include "connectors/input_limits.h"
+#include "connectors/kit/input_limits.h"
 #include "connectors/tcp/tcp_transports.h"
 #include "nostos/tcp.h"
 

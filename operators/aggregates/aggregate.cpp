@@ -3,11 +3,11 @@
 
 #include <algorithm>
 
+#include "nostos/text.h"
 #include "nostos/timing.h"
 #include "operators/aggregates/aggregate_call.h"
 #include "operators/aggregates/aggregates.h"
 #include "operators/catalogue/builtins.h"
-#include "operators/catalogue/names.h"
 #include "operators/expressions/expression.h"
 #include "operators/rows/building_blocks.h"
 #include "operators/state/column_times.h"

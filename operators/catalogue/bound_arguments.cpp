@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {

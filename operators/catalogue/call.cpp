@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "nostos/text.h"
 #include "operators/catalogue/bound_arguments.h"
-#include "operators/catalogue/names.h"
 #include "operators/expressions/expression.h"
 
 namespace nostos {

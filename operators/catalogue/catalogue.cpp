@@ -7,8 +7,8 @@
 
 #include "nostos/aggregate.h"
 #include "nostos/function.h"
+#include "nostos/text.h"
 #include "operators/catalogue/bound_arguments.h"
-#include "operators/catalogue/names.h"
 #include "operators/combining/table_versions.h"
 
 namespace nostos {

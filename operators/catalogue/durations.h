@@ -14,6 +14,4 @@ namespace nostos {
 std::optional<Duration> timeUnitNamed(std::string_view name);
 /// NANOSECONDS to DAYS.
 std::vector<std::string> timeUnitNames();
-/// In the largest unit that divides it: "90s".
-std::string durationText(Duration duration);
 }  // namespace nostos

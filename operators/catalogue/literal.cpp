@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "nostos/call.h"
+#include "nostos/text.h"
 #include "operators/catalogue/durations.h"
-#include "operators/catalogue/names.h"
 
 namespace nostos {
 

@@ -1,4 +1,4 @@
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>

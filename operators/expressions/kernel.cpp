@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "nostos/catalogue.h"
+#include "nostos/text.h"
 #include "operators/catalogue/builtins.h"
-#include "operators/catalogue/names.h"
 #include "operators/text/time_text.h"
 
 namespace nostos {

@@ -9,8 +9,8 @@
 #include <array>
 #include <cmath>
 
+#include "nostos/text.h"
 #include "operators/catalogue/durations.h"
-#include "operators/catalogue/names.h"
 
 namespace nostos {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <array>
 
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {

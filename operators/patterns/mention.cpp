@@ -3,7 +3,7 @@
 #include <absl/strings/numbers.h>
 #include <fmt/format.h>
 
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 #include "operators/expressions/kernel.h"
 #include "operators/expressions/typing.h"
 #include "operators/patterns/mention.h"

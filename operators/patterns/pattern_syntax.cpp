@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "nostos/call.h"
+#include "nostos/text.h"
 #include "operators/catalogue/durations.h"
-#include "operators/catalogue/names.h"
 
 namespace nostos {
 namespace {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "nostos/text.h"
 #include "nostos/timing.h"
-#include "operators/catalogue/names.h"
 #include "operators/rows/building_blocks.h"
 #include "operators/rows/row_operators.h"
 #include "operators/state/key_table.h"

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "nostos/evaluator.h"
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 #include "operators/expressions/expression.h"
 #include "operators/rows/building_blocks.h"
 #include "operators/rows/row_operators.h"

@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "nostos/evaluator.h"
+#include "nostos/text.h"
 #include "nostos/timing.h"
-#include "operators/catalogue/names.h"
 #include "operators/expressions/expression.h"
 #include "operators/rows/row_operators.h"
 #include "operators/state/key_table.h"

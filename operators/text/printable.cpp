@@ -1,4 +1,4 @@
-#include "operators/text/printable.h"
+#include "nostos/text.h"
 
 #include <fmt/format.h>
 #include <simdjson.h>

@@ -21,11 +21,7 @@ struct WallTime {
 
 /// A date, then optionally `T` or a space, a time whose fraction is cut to nanoseconds, and `Z` or an offset.
 std::optional<WallTime> parseIsoWallTime(std::string_view text);
-/// Nothing if that is no real instant.
-std::optional<Time> instantOf(std::int64_t seconds, std::int64_t nanoseconds);
 
-/// UTC unless the text says otherwise. Nothing if it is malformed or out of range.
-std::optional<Time> parseIsoTime(std::string_view text);
 /// As isoTimeText spells it.
 void appendIsoTime(std::string& out, Time time);
 

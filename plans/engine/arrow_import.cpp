@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "connectors/input_limits.h"
+#include "connectors/kit/input_limits.h"
 #include "nostos/error.h"
 #include "nostos/text.h"
 #include "plans/engine/arrow_columns.h"

@@ -7,8 +7,8 @@
 #include <cstring>
 
 #include "nostos/error.h"
+#include "nostos/files.h"
 #include "plans/engine/sealed_bytes.h"
-#include "runtime/checksum.h"
 
 namespace nostos {
 namespace {

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
+#include "nostos/clock.h"
 #include "plans/engine/known_paths.h"
 #include "plans/engine/recording.h"
 #include "runtime/machine.h"
-#include "runtime/steady_clock.h"
 
 namespace nostos {
 namespace {

@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "nostos/call.h"
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 #include "operators/text/time_text.h"
 
 namespace nostos {

@@ -8,8 +8,8 @@
 #include <fstream>
 #include <mutex>
 
-#include "connectors/descriptor.h"
 #include "connectors/endpoints.h"
+#include "connectors/kit/descriptor.h"
 #include "plans/engine/sealed_bytes.h"
 
 namespace nostos {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "nostos/error.h"
-#include "runtime/checksum.h"
+#include "nostos/files.h"
 
 namespace nostos {
 

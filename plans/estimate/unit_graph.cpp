@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <set>
 
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "connectors/endpoints.h"
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {

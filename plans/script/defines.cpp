@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include "nostos/evaluator.h"
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 #include "operators/expressions/typing.h"
 
 namespace nostos {

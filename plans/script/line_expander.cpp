@@ -3,7 +3,7 @@
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 #include "plans/script/preprocessor.h"
 
 namespace nostos {

@@ -3,7 +3,7 @@
 #include <absl/strings/numbers.h>
 #include <fmt/format.h>
 
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 #include "operators/expressions/tokens.h"
 #include "plans/script/lacks.h"
 #include "plans/script/odysseus.h"

@@ -8,7 +8,7 @@
 #include <array>
 #include <filesystem>
 
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 #include "operators/expressions/tokens.h"
 #include "plans/script/line_expander.h"
 

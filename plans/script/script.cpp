@@ -7,7 +7,7 @@
 #include <array>
 #include <set>
 
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 #include "plans/script/pql_parser.h"
 #include "plans/script/pql_writer.h"
 #include "plans/script/preprocessor.h"

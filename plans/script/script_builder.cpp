@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 #include "plans/script/pql_writer.h"
 
 namespace nostos {

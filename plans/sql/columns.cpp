@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 #include "plans/sql/shorthands.h"
 
 namespace nostos::sql {

@@ -7,7 +7,7 @@
 #include <array>
 #include "nostos/aggregate.h"
 #include "nostos/function.h"
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 #include "plans/sql/columns.h"
 #include "plans/sql/sql_tokens.h"
 

@@ -2,7 +2,7 @@
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 #include <algorithm>
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 #include "plans/sql/function_names.h"
 #include "plans/sql/parser.h"
 

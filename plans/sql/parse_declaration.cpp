@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <array>
 
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 #include "plans/sql/parser.h"
 
 namespace nostos::sql {

@@ -1,8 +1,8 @@
 // Orders, and the windows of OVER and WINDOW.
 #include <fmt/format.h>
 #include <algorithm>
+#include "nostos/text.h"
 #include "operators/catalogue/durations.h"
-#include "operators/catalogue/names.h"
 #include "plans/sql/parser.h"
 #include "plans/sql/shorthands.h"
 

@@ -2,7 +2,7 @@
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 #include "plans/sql/parser.h"
 #include "plans/sql/shorthands.h"
 

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 #include "operators/text/interval_text.h"
 #include "operators/text/time_text.h"
 #include "plans/sql/function_names.h"

@@ -1,5 +1,5 @@
 // The window in square brackets, in the spellings of CQL and of Odysseus.
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 #include "plans/sql/parser.h"
 
 namespace nostos::sql {

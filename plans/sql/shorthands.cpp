@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 #include "plans/sql/sql_tokens.h"
 
 namespace nostos::sql {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "connectors/text/text_input.h"
+#include "connectors/kit/text_input.h"
 #include "nostos/connector.h"
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 #include "plans/sql/sql_tokens.h"
 
 namespace nostos::sql {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 
+#include "nostos/text.h"
 #include "operators/catalogue/durations.h"
 #include "operators/catalogue/edit_distance.h"
-#include "operators/catalogue/names.h"
 #include "operators/windows/window_length.h"
 
 namespace nostos::sql {

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 #include "plans/script/lacks.h"
 #include "plans/sql/create_alert.h"
 #include "plans/sql/parser.h"

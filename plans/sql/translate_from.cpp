@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 #include "plans/script/odysseus.h"
 #include "plans/sql/expression_literal.h"
 #include "plans/sql/shorthands.h"

@@ -1,7 +1,7 @@
 // GROUP BY and the aggregate functions.
 #include <fmt/format.h>
 
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 #include "plans/sql/function_names.h"
 #include "plans/sql/shorthands.h"
 #include "plans/sql/sql_tokens.h"

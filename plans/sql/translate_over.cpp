@@ -1,6 +1,6 @@
 // Functions with OVER. Those that share a partition and an order become one operator.
 #include <algorithm>
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 #include "plans/sql/shorthands.h"
 #include "plans/sql/sql_tokens.h"
 #include "plans/sql/translation.h"

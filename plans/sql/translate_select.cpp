@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 #include "plans/sql/shorthands.h"
 #include "plans/sql/skewed_times.h"
 #include "plans/sql/sql_tokens.h"

@@ -1,10 +1,10 @@
 // Each short cut of the decoders and encoders, against the general way.
 #include <random>
 
-#include "connectors/text/fast_writing.h"
-#include "connectors/text/nearby_times.h"
-#include "connectors/text/number_runs.h"
-#include "connectors/text/number_text.h"
+#include "connectors/kit/fast_writing.h"
+#include "connectors/kit/nearby_times.h"
+#include "connectors/kit/number_runs.h"
+#include "connectors/kit/number_text.h"
 #include "tests/io/support.h"
 
 namespace nostos {

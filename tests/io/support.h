@@ -8,8 +8,8 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "connectors/descriptor.h"
 #include "connectors/endpoints.h"
+#include "connectors/kit/descriptor.h"
 #include "nostos/engine.h"
 #include "nostos/tcp.h"
 

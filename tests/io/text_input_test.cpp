@@ -1,4 +1,4 @@
-#include "connectors/input_limits.h"
+#include "connectors/kit/input_limits.h"
 #include "operators/text/time_text.h"
 #include "tests/io/support.h"
 

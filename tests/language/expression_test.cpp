@@ -9,7 +9,7 @@
 #include "nostos/catalogue.h"
 #include "nostos/evaluator.h"
 #include "nostos/function.h"
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 
 namespace nostos {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "nostos/aggregate.h"
 #include "nostos/catalogue.h"
-#include "operators/catalogue/names.h"
+#include "nostos/text.h"
 #include "tests/text/text_case.h"
 #include "tests/text/workspace.h"
 
