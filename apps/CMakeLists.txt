@@ -19,7 +19,7 @@ target_link_libraries(nostos_command_rows PUBLIC nostos::nostos CLI11::CLI11 nlo
 
 add_executable(nostos_command)
 nostos_configure(nostos_command PUBLIC_ONLY)
-nostos_add_folders(nostos_command common+nostos+nostos/estimate service)
+nostos_add_folders(nostos_command common+nostos nostos/estimate service)
 get_target_property(cold_sources nostos_command SOURCES)
 list(REMOVE_ITEM cold_sources ${hot_sources})
 set_target_properties(nostos_command PROPERTIES SOURCES "${cold_sources}" OUTPUT_NAME nostos

@@ -22,7 +22,7 @@ endfunction()
 # a+b, is compiled as one unit, since most of a small file's time goes into headers and templates that its neighbours need.
 function(nostos_add_folders target)
   foreach(unit IN LISTS ARGN)
-    string(REGEX REPLACE "([^+]+)[+]?" "${CMAKE_CURRENT_SOURCE_DIR}/\1/*.cpp;" patterns ${unit})
+    string(REGEX REPLACE "([^+]+)[+]?" "${CMAKE_CURRENT_SOURCE_DIR}/\\1/*.cpp;" patterns ${unit})
     file(GLOB sources CONFIGURE_DEPENDS ${patterns})
     target_sources(${target} PRIVATE ${sources})
     string(MAKE_C_IDENTIFIER ${unit} group)

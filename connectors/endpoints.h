@@ -29,6 +29,27 @@ struct SourceSettings {
   ClockHeartbeat clock{};
   /// That of the run, or zero. A source that sorts spills past a share of it.
   std::size_t memoryLimit = 0;
+  /// Its readers drop the rows with a bad value themselves: see runtime/bad_values.h.
+  bool marksBadValues = false;
+};
+
+/// What the readers of a running source need.
+struct Demand {
+  ColumnSet columns;
+  /// If set, they drop each row for which it is not true.
+  ExpressionPtr filter;
+  /// See Tap::isFollowed.
+  std::vector<std::function<bool()>> followers;
+};
+
+/// A source that can do less for readers which need less.
+class HeedsDemand {
+ public:
+  /// Any thread. It holds for the chunks that are accepted from now on.
+  virtual void require(Demand demand) = 0;
+
+ protected:
+  ~HeedsDemand() = default;
 };
 
 class SourceDefinition {
@@ -39,6 +60,9 @@ class SourceDefinition {
   virtual bool isLive() const = 0;
   /// Whether it wants the columns that nothing reads too: for later edits, or to tell repeats of its history.
   virtual bool decodesAll() const { return false; }
+  virtual bool canMarkBadValues() const { return false; }
+  /// Whether a query that comes later gets all its rows, and not only those that are still to come.
+  virtual bool isReadAnewByEachQuery() const { return false; }
   /// Opens the file or binds the port, so that a failure shows before any row flows.
   virtual std::unique_ptr<Source> open(const SourceSettings& settings) = 0;
 };
@@ -65,6 +89,8 @@ class SinkDefinition {
   virtual std::unique_ptr<Sink> open(const SinkSettings& settings) = 0;
 
   SinkPreview preview;
+  /// See Tap::isFollowed.
+  std::function<bool()> isFollowed;
 };
 
 /// The sink nodes that write results, which are named streams. With a directory each goes to a file of its own.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "nostos/error.h"
+#include "runtime/operator_node.h"
 #include "runtime/sink_node.h"
 #include "runtime/source_node.h"
 

@@ -78,10 +78,36 @@ bool Merge::takeRun() {
   return end < from.batches.front().size();
 }
 
+void Merge::takeRunsOfTwo() {
+  const std::span<const Time> left = std::span(ports_[0].batches.front().starts->words).subspan(ports_[0].position);
+  const std::span<const Time> right = std::span(ports_[1].batches.front().starts->words).subspan(ports_[1].position);
+  std::uint32_t leftRow = 0;
+  std::uint32_t rightRow = 0;
+  while (leftRow < left.size() && rightRow < right.size()) {
+    if (const Time other = right[rightRow]; left[leftRow] <= other) {
+      const std::uint32_t begin = leftRow;
+      while (++leftRow < left.size() && left[leftRow] <= other) {
+      }
+      runs_.push_back({0, begin, leftRow});
+    } else {
+      const std::uint32_t begin = rightRow;
+      while (++rightRow < right.size() && right[rightRow] < left[leftRow]) {
+      }
+      runs_.push_back({1, begin, rightRow});
+    }
+  }
+  ports_[0].position += leftRow;
+  ports_[1].position += rightRow;
+}
+
 bool Merge::next(Input& input) {
   runs_.clear();
   for (std::size_t port = 0; port < ports_.size(); ++port) firstRows_[port] = ports_[port].position;
-  while (takeRun()) {
+  if (ports_.size() == 2 && !ports_[0].batches.empty() && !ports_[1].batches.empty()) {
+    takeRunsOfTwo();
+  } else {
+    while (takeRun()) {
+    }
   }
   Time heartbeat = kInfinity;
   for (std::size_t index = 0; index < ports_.size(); ++index) {

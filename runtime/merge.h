@@ -46,6 +46,8 @@ class Merge {
   void renumber(Port& port, Batch& batch, std::span<const Close> closes);
   /// Takes the next run, and says whether there may be another in this stretch.
   bool takeRun();
+  /// All runs of the stretch, where each of two ports has rows.
+  void takeRunsOfTwo();
 
   std::vector<Port> ports_;
   CloseRelay relay_;

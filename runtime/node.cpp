@@ -111,9 +111,12 @@ void Node::pass(const std::shared_ptr<const Barrier>& barrier) {
 
 void Node::noteForks() {
   const ForkedTime time = takeForkedTime();
-  if (time.waited == 0) return;
-  add(waitedForForks_, time.waited);
-  add(spread_, time.worked);
+  if (time.waited != 0) noteSpread(time.waited, time.worked);
+}
+
+void Node::noteSpread(Duration waited, Duration worked) {
+  add(waitedForForks_, waited);
+  add(spread_, worked);
 }
 
 void Node::throwIfFailed() const {
@@ -131,7 +134,7 @@ void Node::emit(Batch batch, std::size_t port) {
   throwIfFailed();
   const std::size_t rows = batch.size();
   add(rowsOut_, rows);
-  rowsSinceMeasured_ += rows;
+  gauge_.count(rows);
   if (rows <= batchRows()) return outlets_.add(port, std::move(batch), origin_);
   for (std::size_t begin = 0; begin < rows; begin += batchRows()) {
     outlets_.add(port, batch.slice(begin, std::min(rows, begin + batchRows())), origin_);
@@ -146,16 +149,8 @@ void Node::send(Time heartbeat) {
 }
 
 void Node::trackState(std::size_t rows) {
-  constexpr std::size_t kFewestRows = 32;
-  const std::size_t limit = run_.settings.memoryLimit;
-  const bool nearLimit = limit != 0 && run_.stateBytes.load(std::memory_order_relaxed) > limit / 8;
-  rowsSinceMeasured_ += rows + 1;
-  if (rowsSinceMeasured_ < std::max(kFewestRows, nearLimit ? measuringCost_ / 16 : 2 * measuringCost_)) return;
-  Archive archive = Archive::measure();
-  persist(archive);
-  rowsSinceMeasured_ = 0;
-  measuringCost_ = archive.pieces();
-  checkMemory(archive.bytes());
+  gauge_.count(rows + 1);
+  if (gauge_.isDue(run_.stateBytes.load(std::memory_order_relaxed), memoryLimit())) checkMemory(gauge_.measure(*this));
 }
 
 void Node::checkMemory(std::size_t bytes) {

@@ -10,6 +10,7 @@
 #include "runtime/outlets.h"
 #include "runtime/run_state.h"
 #include "runtime/scheduler.h"
+#include "runtime/state_gauge.h"
 
 namespace nostos {
 
@@ -42,6 +43,8 @@ class Node : public Task, public std::enable_shared_from_this<Node>, protected O
   const std::vector<Node*>& sources() const { return sources_; }
   /// The source at the end of the chain of lagging inputs.
   Node& awaitedSource() const;
+  /// See Source::problemIn.
+  virtual std::string problemIn(std::size_t /*column*/) const { return {}; }
   virtual void setAhead(bool /*ahead*/) {}
   /// Any thread: a merge downstream of this source has seen that time.
   virtual void noteMergedTime(Time /*time*/) {}
@@ -81,8 +84,11 @@ class Node : public Task, public std::enable_shared_from_this<Node>, protected O
   void pass(const std::shared_ptr<const Barrier>& barrier);
   /// Sends what was emitted since the last call, and a heartbeat.
   void send(Time heartbeat);
-  /// Measures the state now and then, so that the walks cost a constant for each row.
   void trackState(std::size_t rows);
+  /// Before a reader can run on this thread, and take them for its own.
+  void noteForks();
+  /// Of the time in its turns `waited` went into waiting for work that any thread could do, which took `worked`.
+  void noteSpread(Duration waited, Duration worked);
 
   void emit(Batch batch, std::size_t port) override;
   void close(Time token, Time end) override { outlets_.close({token, end}); }
@@ -104,8 +110,6 @@ class Node : public Task, public std::enable_shared_from_this<Node>, protected O
   std::atomic<Time> heartbeat_ = kBeginning;
 
  private:
-  /// Before a reader can run on this thread, and take them for its own.
-  void noteForks();
   /// Another thread may have given it up, and one call of a join can go on for minutes.
   void throwIfFailed() const;
   void setStateBytes(std::size_t bytes);
@@ -128,8 +132,7 @@ class Node : public Task, public std::enable_shared_from_this<Node>, protected O
   mutable std::mutex failureMutex_;
   std::string failure_;
 
-  std::size_t rowsSinceMeasured_ = 0;
-  std::size_t measuringCost_ = 0;
+  StateGauge gauge_;
   std::atomic<std::size_t> stateBytes_ = 0;
   std::atomic<std::uint64_t> rowsOut_ = 0;
   std::atomic<std::uint64_t> late_ = 0;

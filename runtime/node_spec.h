@@ -21,6 +21,9 @@ struct NodeInput {
   std::size_t port = 0;
   /// Whether its rows may be open.
   bool open = false;
+  /// From a source: the columns in which a bad value costs this reader the row, and whether it may fail over one.
+  std::vector<std::size_t> checked{};
+  bool mayFail = true;
 };
 
 struct NodeDescription {
@@ -85,6 +88,8 @@ struct GraphSettings {
   /// A node that fails then stops alone, and shows the error in its statistics. The caller must remove it, with all
   /// that reads it.
   bool confinesFailures = false;
+  /// Whether its state may be resumed by another run, with other threads.
+  bool isCheckpointed = false;
   /// Called before a node runs, so that a stress test can disturb the schedule.
   std::function<void()> beforeRun;
 };

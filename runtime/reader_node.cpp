@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "runtime/inspectable.h"
+#include "nostos/error.h"
+#include "runtime/bad_values.h"
 
 namespace nostos {
 namespace {
@@ -29,7 +30,7 @@ std::shared_ptr<const Barrier> ReaderNode::pull() {
     for (std::size_t waiting = edges_[port].size(); waiting > 0 && !atBarrier_[port]; --waiting) {
       const MessagePtr message = edges_[port].pop();
       if (!message->barrier) {
-        guarded([&] { take(port, *message); });
+        guarded([&] { takeSoundRows(port, *message); });
         origin_.ticket.reset();
         continue;
       }
@@ -41,6 +42,19 @@ std::shared_ptr<const Barrier> ReaderNode::pull() {
     }
   }
   return nullptr;
+}
+
+void ReaderNode::takeSoundRows(std::size_t port, const Message& message) {
+  const NodeInput& input = description().inputs[port];
+  const std::optional<BadValue> bad = firstBadValue(message.batch, input.checked);
+  if (!bad) return take(port, message);
+  const std::string problem = input.mayFail ? upstream(port).problemIn(bad->column) : "";
+  if (problem.empty())
+    return take(port, {withoutBadValues(message.batch, input.checked), {}, message.heartbeat, message.origin});
+  if (bad->row > 0)
+    take(port, {message.batch.slice(0, bad->row), {}, message.batch.start(bad->row - 1), message.origin});
+  finishTaken();
+  throw DataError(problem);
 }
 
 void ReaderNode::take(std::size_t port, const Message& message) {
@@ -97,43 +111,6 @@ void ReaderNode::persist(Archive& archive) {
 void ReaderNode::leaveGraph() {
   Node::leaveGraph();
   if (!fullPorts_.empty()) run_.skew.setFullPorts(*this, {});
-}
-
-bool OperatorNode::drain() {
-  while (const std::shared_ptr<const Barrier> barrier = pull()) pass(barrier);
-  if (isInspected_) answerInspection();
-  return true;
-}
-
-std::shared_future<Batch> OperatorNode::inspect() {
-  std::unique_lock lock(inspectionMutex_);
-  if (!isInspected_) inspected_ = (inspection_ = {}).get_future();
-  isInspected_ = true;
-  std::shared_future<Batch> answer = inspected_;
-  lock.unlock();
-  wake(false);
-  return answer;
-}
-
-void OperatorNode::answerInspection() {
-  Batch rows;
-  if (const auto* shown = dynamic_cast<const Inspectable*>(operator_.get())) guarded([&] { rows = shown->inspect(); });
-  const std::scoped_lock lock(inspectionMutex_);
-  inspection_.set_value(std::move(rows));
-  isInspected_ = false;
-}
-
-void OperatorNode::consume(const Input& input) {
-  if (description().relaysCloses) {
-    for (const Close& close : input.closes) outlets().close(close);
-  }
-  operator_->process(input, *this);
-  send(operator_->heartbeat(input.heartbeat));
-}
-
-void OperatorNode::persist(Archive& archive) {
-  ReaderNode::persist(archive);
-  operator_->persist(archive);
 }
 
 }  // namespace nostos

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <deque>
-#include <future>
 #include <optional>
 
 #include "runtime/merge.h"
@@ -24,8 +23,11 @@ class ReaderNode : public Node {
   /// Consumes the messages that are waiting. Returns a barrier once it has come on every input.
   std::shared_ptr<const Barrier> pull();
   virtual void consume(const Input& input) = 0;
+  /// Before the node fails over its input, so that what came earlier still has its results.
+  virtual void finishTaken() {}
 
  private:
+  void takeSoundRows(std::size_t port, const Message& message);
   void take(std::size_t port, const Message& message);
   void reportSkew();
 
@@ -36,27 +38,6 @@ class ReaderNode : public Node {
   std::vector<bool> atBarrier_;
   std::size_t barriersSeen_ = 0;
   std::vector<std::size_t> fullPorts_;
-};
-
-class OperatorNode final : public ReaderNode {
- public:
-  OperatorNode(NodeSpec spec, std::vector<Node*> upstream, RunState& run, Scheduler::FlowNode& flowNode)
-      : ReaderNode(std::move(spec.description), std::move(upstream), run, flowNode), operator_(std::move(spec.op)) {}
-
-  void persist(Archive& archive) override;
-  /// Any thread. The answer comes with the node's next turn, and is empty unless its operator is Inspectable.
-  std::shared_future<Batch> inspect();
-
- private:
-  bool drain() override;
-  void consume(const Input& input) override;
-  void answerInspection();
-
-  std::unique_ptr<Operator> operator_;
-  std::atomic<bool> isInspected_ = false;
-  std::mutex inspectionMutex_;
-  std::promise<Batch> inspection_;
-  std::shared_future<Batch> inspected_;
 };
 
 }  // namespace nostos

@@ -17,6 +17,7 @@ void SinkNode::consume(const Input& input) {
   } else {
     sink_->write(input);
   }
+  noteForks();
   unflushed_.push_back({origin_, rows});
 }
 

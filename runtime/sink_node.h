@@ -39,6 +39,7 @@ class SinkNode final : public ReaderNode {
 
   bool drain() override;
   void consume(const Input& input) override;
+  void finishTaken() override { sink_->tryFlush(); }
   void delivered();
   void closeSink();
 

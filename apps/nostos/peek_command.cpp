@@ -10,7 +10,9 @@ namespace nostos {
 void addPeekCommand(CLI::App& app) {
   const auto options = std::make_shared<PeekOptions>();
   CLI::App* command = app.add_subcommand("peek", "Show a file's first rows and a source statement that reads it");
-  command->add_option("FILE", options->file, "Delimited text, JSON Lines, or with --proto protobuf messages")
+  command
+      ->add_option("FILE", options->file,
+                   "Delimited text, JSON, a log, line protocol, or with --proto protobuf messages")
       ->required();
   command->add_option("--rows", options->rows, "How many rows to show")
       ->check(CLI::Range(0, 10'000).description(""))

@@ -90,6 +90,7 @@ class Follower {
 
   std::string advance(Cursor& cursor) const {
     if (cursor.ended) return {};
+    cursor.rows->noteFollower();
     const RecentRows::Excerpt fresh = cursor.rows->since(cursor.position, std::exchange(cursor.limit, limit_));
     std::string events;
     const auto send = [&](std::string_view event, std::uint64_t next, const std::string& members) {

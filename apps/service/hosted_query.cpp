@@ -101,8 +101,10 @@ void addSinks(CompiledQuery& query, const Stream& stream, bool isResult, const s
       if (readings) readings->appendChanges(batch);
       rows->append(batch, finished);
     };
-    query.plan.tap({shown.tapped, take, shown.columns, shown.name,
-                    std::string(shown.isResult && !written ? "RESULT" : Tap::kKind)});
+    Tap tap{shown.tapped, take, shown.columns, shown.name,
+            std::string(shown.isResult && !written ? "RESULT" : Tap::kKind)};
+    if (index == 0 && !isResult) tap.isFollowed = [rows = streams[first]] { return rows->isFollowed(); };
+    query.plan.tap(std::move(tap));
   }
 }
 

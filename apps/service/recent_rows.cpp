@@ -4,6 +4,8 @@
 #include <atomic>
 #include <chrono>
 
+#include "nostos/clock.h"
+
 namespace nostos {
 namespace {
 
@@ -28,7 +30,8 @@ void RecentRows::append(const Batch& batch, bool finished) {
   finished_ = finished_ || finished;
   if (batch.empty()) return;
   total_ += batch.size();
-  const bool small = batch.size() < kSmallBatch;
+  const bool isWhole = std::ranges::count(batch.columns, nullptr) == 0;
+  const bool small = isWhole && batch.size() < kSmallBatch;
   if (small) {
     newest_.appendRange(batch, 0, batch.size());
     newestBytes_ += batch.bytes();
@@ -36,8 +39,16 @@ void RecentRows::append(const Batch& batch, bool finished) {
   }
   if (newest_.size() > 0) keep(newest_.take());
   newestBytes_ = 0;
-  if (!small) keep(batch);
+  if (isWhole && !small) keep(batch);
+  if (isWhole) return;
+  summaries_.append(batch);
+  batches_.clear();
+  keptRows_ = keptBytes_ = 0;
 }
+
+void RecentRows::noteFollower() const { followedUntil_ = steadyNow() + 10 * kSecond; }
+
+bool RecentRows::isFollowed() const { return steadyNow() < followedUntil_; }
 
 void RecentRows::keep(Batch batch) {
   summaries_.append(batch);
@@ -68,6 +79,7 @@ RecentRows::Excerpt RecentRows::since(std::uint64_t position, std::size_t most) 
 }
 
 Summaries RecentRows::summaries() const {
+  noteFollower();
   std::unique_lock lock(mutex_);
   Summaries all = summaries_;
   BatchBuilder newest = newest_;

@@ -1,6 +1,7 @@
 // The newest rows of a stream, and summaries of all. Followers fetch them, so the stream never waits for one.
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <mutex>
 
@@ -27,7 +28,11 @@ class RecentRows {
   /// Tells a stream from an earlier one of the same name, also from before a restart.
   std::uint64_t id() const { return id_; }
 
+  /// A batch that lacks columns only goes into the summaries, and followers miss the rows up to its end.
   void append(const Batch& batch, bool finished);
+  /// Someone wants all columns, for the next few seconds.
+  void noteFollower() const;
+  bool isFollowed() const;
   /// The rows from that position on that are still kept: at most the `most` newest.
   Excerpt since(std::uint64_t position, std::size_t most) const;
   Summaries summaries() const;
@@ -43,6 +48,7 @@ class RecentRows {
 
   ShownStream stream_;
   std::uint64_t id_;
+  mutable std::atomic<std::int64_t> followedUntil_ = 0;
   mutable std::mutex mutex_;
   std::deque<Batch> batches_;
   std::size_t keptRows_ = 0;

@@ -20,6 +20,18 @@ double distance(Time earlier, Time later) {
   return static_cast<double>(static_cast<std::uint64_t>(later) - static_cast<std::uint64_t>(earlier));
 }
 
+/// Those that are neither null, infinite nor NaN.
+[[gnu::always_inline]] inline void forEachValue(const Column& column, std::size_t begin, std::size_t end, auto visit) {
+  if (column.type != Type::Double && !column.hasNulls()) {
+    for (std::size_t row = begin; row < end; ++row) visit(row, static_cast<double>(column.integer(row)));
+    return;
+  }
+  for (std::size_t row = begin; row < end; ++row) {
+    const double value = column.type == Type::Double ? column.real(row) : static_cast<double>(column.integer(row));
+    if (!column.isNull(row) && std::isfinite(value)) visit(row, value);
+  }
+}
+
 }  // namespace
 
 void appendGroupName(const Column& column, std::size_t row, std::string& name) {
@@ -74,52 +86,86 @@ bool TimeReduction::beginsBucket(Time start) {
   if (start == content_.buckets.back().last) return false;
   const double gap = distance(content_.buckets.back().last, start);
   const std::size_t openEntries = content_.entries.size() - content_.firstOpenEntry;
-  return gap > kOutage * std::exchange(lastGap_, gap) ||
-         content_.openRows >= std::max(kFewestRowsInBucket, 4 * openEntries);
+  return gap > kOutage * std::exchange(lastGap_, gap) || content_.openRows >= std::max(fewestRows_, 4 * openEntries);
 }
 
 std::uint32_t TimeReduction::groupOf(const Batch& batch, std::size_t row) {
-  if (split_.empty() && !groups_.empty()) return 0;
+  constexpr std::size_t kMostGroups = 1000;
+  constexpr std::size_t kLongestName = 200;
   name_.clear();
   for (std::size_t i = 0; i < split_.size(); ++i) {
     if (i > 0) name_ += ", ";
     appendGroupName(batch.column(split_[i]), row, name_);
   }
-  return groups_.try_emplace(name_, groups_.size()).first->second;
+  if (const auto known = hashedGroups_.find(name_); known != hashedGroups_.end()) return known->second;
+  const auto group = static_cast<std::uint32_t>(groups_.size());
+  hashedGroups_[name_] = groups_[name_] = group;
+  isKept_ = groups_.size() <= kMostGroups && name_.size() <= kLongestName &&
+            costOf(groups_.size()) * kFewestBuckets <= mostFigures_;
+  return group;
 }
 
 void TimeReduction::append(const Batch& batch) {
-  constexpr std::size_t kMostGroups = 1000;
-  constexpr std::size_t kLongestName = 200;
+  if (batch.empty() || std::ranges::any_of(split_, [&](std::size_t column) { return !batch.columns[column]; })) return;
+  // In a flood, fine buckets would only be merged again at once.
+  constexpr std::size_t kBucketsWorthFilling = 4096;
+  rows_ += batch.size();
+  fewestRows_ = kFewestRowsInBucket;
+  if (detail_ == Detail::FinerWhenNewer)
+    fewestRows_ = std::max(fewestRows_, std::min(rows_ / kBucketsWorthFilling, 4 * batch.size()));
   for (std::size_t row = 0; row < batch.size() && isKept_;) {
-    const std::size_t firstRow = row;
-    entryOfRow_.clear();
-    for (; row < batch.size() && costOf(content_.entries.size()) <= mostFigures_ && isKept_; ++row) {
-      if (beginsBucket(batch.start(row))) content_.open(batch.start(row));
-      content_.buckets.back().last = batch.start(row);
-      ++content_.openRows;
-      ++content_.entries[entryOfRow_.emplace_back(content_.entryFor(groupOf(batch, row), values_.size()))].rows;
-      isKept_ = groups_.size() <= kMostGroups && name_.size() <= kLongestName &&
-                costOf(groups_.size()) * kFewestBuckets <= mostFigures_;
-    }
-    addValues(batch, firstRow);
+    row = split_.empty() ? appendRun(batch, row) : appendInGroups(batch, row);
     if (isKept_ && costOf(content_.entries.size()) > mostFigures_) coarsen();
   }
   if (isKept_) return;
   groups_.clear();
+  hashedGroups_.clear();
   content_ = {};
 }
 
-void TimeReduction::addValues(const Batch& batch, std::size_t firstRow) {
-  for (std::size_t index = 0; index < values_.size(); ++index) {
-    const Column& column = batch.column(values_[index]);
-    std::size_t row = firstRow;
-    for (const std::size_t entry : entryOfRow_) {
-      const double value = column.type == Type::Double ? column.real(row) : static_cast<double>(column.integer(row));
-      if (!column.isNull(row++) && std::isfinite(value))
-        content_.figures[entry * values_.size() + index].add({1, value, value, value, value});
-    }
+std::size_t TimeReduction::appendRun(const Batch& batch, std::size_t first) {
+  const Time* starts = batch.starts->words.data();
+  if (beginsBucket(starts[first])) content_.open(starts[first]);
+  const std::size_t full = first + fewestRows_ - std::min<std::size_t>(fewestRows_, content_.openRows);
+  std::size_t end = first + 1;
+  double lastGap = lastGap_;
+  for (const std::size_t rows = batch.size(); end < rows; ++end) {
+    if (starts[end] == starts[end - 1]) continue;
+    const double gap = distance(starts[end - 1], starts[end]);
+    if (gap > kOutage * lastGap || end >= full) break;
+    lastGap = gap;
   }
+  lastGap_ = lastGap;
+  content_.buckets.back().last = starts[end - 1];
+  content_.openRows += end - first;
+  const std::size_t entry = content_.entryFor(groups_.empty() ? groupOf(batch, first) : 0, values_.size());
+  content_.entries[entry].rows += end - first;
+  for (std::size_t index = 0; index < values_.size(); ++index) {
+    if (!batch.columns[values_[index]]) continue;
+    Figures figures = content_.figures[entry * values_.size() + index];
+    forEachValue(batch.column(values_[index]), first, end,
+                 [&](std::size_t /*row*/, double value) { figures.add({1, value, value, value, value}); });
+    content_.figures[entry * values_.size() + index] = figures;
+  }
+  return end;
+}
+
+std::size_t TimeReduction::appendInGroups(const Batch& batch, std::size_t first) {
+  std::size_t end = first;
+  entryOfRow_.clear();
+  for (; end < batch.size() && costOf(content_.entries.size()) <= mostFigures_ && isKept_; ++end) {
+    if (beginsBucket(batch.start(end))) content_.open(batch.start(end));
+    content_.buckets.back().last = batch.start(end);
+    ++content_.openRows;
+    ++content_.entries[entryOfRow_.emplace_back(content_.entryFor(groupOf(batch, end), values_.size()))].rows;
+  }
+  for (std::size_t index = 0; index < values_.size(); ++index) {
+    if (!batch.columns[values_[index]]) continue;
+    forEachValue(batch.column(values_[index]), first, end, [&](std::size_t row, double value) {
+      content_.figures[entryOfRow_[row - first] * values_.size() + index].add({1, value, value, value, value});
+    });
+  }
+  return end;
 }
 
 template <class Width>

@@ -10,6 +10,7 @@
 #include <limits>
 #include <map>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "nostos/batch.h"
@@ -51,6 +52,7 @@ class TimeReduction {
   TimeReduction(std::vector<std::size_t> split, std::vector<std::size_t> values, Detail detail,
                 std::size_t mostFigures = kMostFigures);
 
+  /// It passes over columns that are missing, and over the rows if one of `split` is.
   void append(const Batch& batch);
   /// False once there are too many groups to bound, after which it holds nothing.
   bool isKept() const { return isKept_; }
@@ -87,7 +89,9 @@ class TimeReduction {
   std::size_t costOf(std::size_t entries) const { return entries * (values_.size() + 1); }
   bool beginsBucket(Time start);
   std::uint32_t groupOf(const Batch& batch, std::size_t row);
-  void addValues(const Batch& batch, std::size_t firstRow);
+  /// Each takes some rows from `first` on, and returns the next.
+  std::size_t appendRun(const Batch& batch, std::size_t first);
+  std::size_t appendInGroups(const Batch& batch, std::size_t first);
   template <class Width>
   Content merged(Time from, Time to, Width widthAt) const;
   void coarsen();
@@ -98,7 +102,10 @@ class TimeReduction {
   std::size_t mostFigures_;
   bool isKept_ = true;
   std::map<std::string, std::uint32_t, std::less<>> groups_;
+  std::unordered_map<std::string, std::uint32_t> hashedGroups_;
   Content content_;
+  std::size_t rows_ = 0;
+  std::size_t fewestRows_ = 0;
   double lastGap_ = 0;
   /// Into how many widths the last coarsening cut the whole time, or a bucket's age.
   double parts_;

@@ -16,11 +16,13 @@ namespace {
 struct ArrowDefinition final : SourceDefinition {
   const std::string& name() const override { return description.name; }
   bool isLive() const override { return false; }
+  bool isReadAnewByEachQuery() const override { return isInMemory; }
   std::unique_ptr<Source> open(const SourceSettings& settings) override;
 
   std::shared_ptr<ArrowTable> table;
   SourceDescription description;
   bool sorts = false;
+  bool isInMemory = false;
 };
 
 class ArrowSource final : public Source {
@@ -175,6 +177,7 @@ PlanNode bindArrowSource(const Call& call, const std::shared_ptr<ArrowTable>& ta
   Options options(call);
   const auto definition = std::make_shared<ArrowDefinition>();
   definition->table = table;
+  definition->isInMemory = call.find("table") != nullptr;
   SourceDescription& source = definition->description;
   source = {.name = options.text("source", call.statementName), .unit = options.unit()};
   if (table->columns().empty()) call.fail(source.name + " has no columns");

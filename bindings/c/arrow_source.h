@@ -6,6 +6,9 @@
 
 namespace nostos::c {
 
+/// The operator that reads a host's table.
+inline constexpr const char* kArrowTableKind = "ARROW";
+
 /// `locator` is the parameter whose value `find` gets.
 OperatorSpec arrowSourceSpec(const std::string& name, const std::string& locator,
                              std::function<std::shared_ptr<ArrowTable>(const Literal&)> find);

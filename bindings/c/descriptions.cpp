@@ -155,7 +155,8 @@ nostos_error* nostos_engine_describe(nostos_engine* engine, const nostos_query* 
     const auto rates = given.withPrefix("rate.");
     const auto broadcast = given.withPrefix("broadcast.");
     given.rejectUnread();
-    engine->plan(*query, [&](const Query&, const PreparedQuery& prepared) {
+    engine->plan(*query, [&](const Query& text) {
+      const PreparedQuery prepared = engine->engine->prepare(text);
       *out = copyForCaller(topic == "plan"       ? prepared.explain()
                            : topic == "estimate" ? estimateOf(prepared, rates).text
                                                  : distributionOf(prepared, broadcast).text);

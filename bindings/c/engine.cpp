@@ -32,8 +32,7 @@ std::shared_ptr<ArrowTable> parquetTable(nostos_parquet_reader reader, void* dat
 void noteColumns(const nostos_query& query, const PreparedQuery& prepared) {
   if (prepared.results.empty()) return;
   const Stream& last = prepared.results.back();
-  const std::scoped_lock lock(query.inbox->mutex);
-  query.inbox->none = noRows(last.name, last.info.schema, query.query.intervals);
+  query.inbox->setNone(noRows(last.name, last.info.schema, query.query.intervals));
 }
 
 }  // namespace
@@ -66,19 +65,20 @@ nostos_engine::nostos_engine(const nostos_options& options) {
   engine.emplace(std::move(settings));
 }
 
-void nostos_engine::plan(const nostos_query& query, const std::function<void(Query, const PreparedQuery&)>& use) {
+void nostos_engine::plan(const nostos_query& query, const std::function<void(Query)>& use) {
   const absl::Cleanup forgetFiles = [&] {
     const std::scoped_lock lock(mutex);
     files.clear();
   };
-  const Query delivering = query.delivering();
-  const PreparedQuery prepared = engine->prepare(delivering);
-  if (query.needsOneResult && prepared.results.size() > 1)
-    throw PlanError(prepared.results[1].node->place,
-                    "this is a second result, and only one is wanted; make the other a VIEW");
-  arrowInputsOf(prepared);
-  noteColumns(query, prepared);
-  use(delivering, prepared);
+  Query delivering = query.delivering();
+  delivering.policy.onPlan = [&](const PreparedQuery& prepared) {
+    if (query.needsOneResult && prepared.results.size() > 1)
+      throw PlanError(prepared.results[1].node->place,
+                      "this is a second result, and only one is wanted; make the other a VIEW");
+    arrowInputsOf(prepared);
+    noteColumns(query, prepared);
+  };
+  use(std::move(delivering));
 }
 
 nostos_error* nostos_engine_new(const nostos_options* options, nostos_engine** out) {
@@ -115,14 +115,11 @@ nostos_error* nostos_engine_add_table(nostos_engine* engine, const char* name, A
 }
 
 nostos_error* nostos_engine_add(nostos_engine* engine, nostos_query* query) {
-  return guarded(
-      [&] { engine->plan(*query, [&](Query text, const PreparedQuery&) { engine->engine->add(std::move(text)); }); });
+  return guarded([&] { engine->plan(*query, [&](Query text) { engine->engine->add(std::move(text)); }); });
 }
 
 nostos_error* nostos_engine_replace(nostos_engine* engine, nostos_query* query) {
-  return guarded([&] {
-    engine->plan(*query, [&](Query text, const PreparedQuery&) { engine->engine->replace(std::move(text)); });
-  });
+  return guarded([&] { engine->plan(*query, [&](Query text) { engine->engine->replace(std::move(text)); }); });
 }
 
 nostos_error* nostos_engine_remove(nostos_engine* engine, const char* name) {

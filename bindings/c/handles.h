@@ -1,24 +1,11 @@
 // What is behind the handles of options, queries and engines.
 #pragma once
 
-#include <condition_variable>
-#include <deque>
-
 #include "bindings/c/arrow_table.h"
+#include "bindings/c/inbox.h"
 #include "nostos/engine.h"
 
 namespace nostos::c {
-
-/// The results of a query without a callback.
-struct Inbox {
-  explicit Inbox(Rows empty) : none(std::move(empty)) {}
-
-  std::mutex mutex;
-  std::condition_variable filled;
-  std::deque<Rows> waiting;
-  /// What is taken while nothing waits.
-  Rows none;
-};
 
 /// The engine keeps checkpoints in a directory, so state that comes and goes as bytes passes through a private one.
 class StateFolder {
@@ -58,8 +45,8 @@ struct nostos_query {
 struct nostos_engine {
   explicit nostos_engine(const nostos_options& options);
 
-  /// Checks a query, and hands it to `use`. Files are looked at once for both.
-  void plan(const nostos_query& query, const std::function<void(nostos::Query, const nostos::PreparedQuery&)>& use);
+  /// Hands `use` a query that checks its own plan. Until `use` returns, files are looked at once.
+  void plan(const nostos_query& query, const std::function<void(nostos::Query)>& use);
 
   std::mutex mutex;
   std::map<std::string, std::shared_ptr<nostos::c::ArrowTable>> tables;

@@ -10,9 +10,7 @@ Query nostos_query::delivering() const {
     const Rows rows = all.startingIn(from, until);
     if (rows.size() == 0) return;
     if (callback) return callback(rows);
-    const std::scoped_lock lock(box->mutex);
-    box->waiting.push_back(rows);
-    box->filled.notify_all();
+    box->add(rows);
   };
   return result;
 }
@@ -46,23 +44,10 @@ void nostos_query_on_rows(nostos_query* query, nostos_error* (*callback)(void* d
   query->query.onRows = [=](const Rows& rows) { check(callback(data, new nostos_rows{{rows}})); };
 }
 
-int nostos_query_await(nostos_query* query, int64_t patience) {
-  Inbox& inbox = *query->inbox;
-  std::unique_lock lock(inbox.mutex);
-  const std::chrono::nanoseconds bounded(std::min(patience, 36'500 * kDay));
-  return inbox.filled.wait_for(lock, bounded, [&] { return !inbox.waiting.empty(); }) ? 1 : 0;
-}
+int nostos_query_await(nostos_query* query, int64_t patience) { return query->inbox->await(patience) ? 1 : 0; }
 
 nostos_error* nostos_query_take(nostos_query* query, nostos_rows** out) {
-  return guarded([&] {
-    Inbox& inbox = *query->inbox;
-    const std::scoped_lock lock(inbox.mutex);
-    std::deque<Rows>& waiting = inbox.waiting;
-    const auto end =
-        std::ranges::find_if(waiting, [&](const Rows& rows) { return &rows.schema() != &waiting[0].schema(); });
-    *out = new nostos_rows{waiting.empty() ? std::vector{inbox.none} : std::vector(waiting.begin(), end)};
-    waiting.erase(waiting.begin(), end);
-  });
+  return guarded([&] { *out = new nostos_rows{query->inbox->take()}; });
 }
 
 void nostos_query_free(nostos_query* query) { delete query; }

@@ -8,6 +8,7 @@
 
 #include "connectors/csv/csv_record.h"
 #include "connectors/csv/line_scan.h"
+#include "connectors/csv/slab_filter.h"
 #include "connectors/kit/fast_fields.h"
 #include "connectors/kit/input_limits.h"
 #include "connectors/kit/nearby_times.h"
@@ -33,6 +34,8 @@ class CsvPass {
       : layout_(layout), used_(used), bytes_(bytes), out_(out), table_{nullptr, fields, kSlabRecords} {
     cells_.resize(table_.stride() * kSlabRecords);
     table_.cells = cells_.data();
+    const auto isAbsent = [&](std::size_t column) { return layout.fieldOfColumn[column] == CsvLayout::kAbsent; };
+    if (out.settings->filter && std::ranges::none_of(out.settings->filterColumns, isAbsent)) filter_.emplace(out);
     for (const UsedColumn& each : used) {
       if (out.columns[each.column].type == Type::Timestamp)
         times_.emplace(each.column, NearbyTimes(layout.values.times));
@@ -45,7 +48,7 @@ class CsvPass {
       const bool isFirst = at == 0 && out_.rows == 0;
       more = findRecords(at, stop, last);
       checkShapes();
-      for (const UsedColumn& used : used_) readColumn(used);
+      readColumns();
       finishSlab();
       if (isFirst && at > 0 && at < stop) reserveRows(out_.rows + (stop / at + 1) * table_.size * 9 / 8);
     }
@@ -128,6 +131,35 @@ class CsvPass {
           fmt::format("expected {} fields as in the header, found {} in '{}'; quote a value that holds the delimiter",
                       layout_.mostFields, count, excerpt(text));
     }
+  }
+
+  void readColumns() {
+    const auto comesLast = [&](const UsedColumn& used) { return filter_ && filter_->maySpare(used.column); };
+    for (const UsedColumn& used : used_) {
+      if (!comesLast(used)) readColumn(used);
+    }
+    if (!filter_ || table_.size == 0) return;
+    const Selection* passing = filter_->fewThatPass(table_.size);
+    const std::size_t begin = table_.row(0)[0];
+    // Otherwise it takes reading each text to find which is bad.
+    if (passing != nullptr && !isUtf8(bytes_.substr(begin, table_.end(table_.size - 1) - begin))) passing = nullptr;
+    for (const UsedColumn& used : used_) {
+      if (comesLast(used) && passing == nullptr) readColumn(used);
+      if (comesLast(used) && passing != nullptr) readTextsOnlyOf(*passing, used);
+    }
+  }
+
+  void readTextsOnlyOf(const Selection& records, const UsedColumn& used) {
+    Column& column = out_.columns[used.column];
+    const auto leaveEmptyUpTo = [&](std::size_t record) {
+      column.words.resize(out_.rows + record, static_cast<std::int64_t>(column.chars.size()));
+      if (column.hasNulls()) column.nulls.resize(column.size(), 0);
+    };
+    for (const std::uint32_t record : records) {
+      leaveEmptyUpTo(record);
+      readAnyValue(used, record);
+    }
+    leaveEmptyUpTo(table_.size);
   }
 
   void readColumn(const UsedColumn& used) {
@@ -319,29 +351,38 @@ class CsvPass {
       column.appendNull();
     } else if (column.type == Type::Double && mayGroupThousands(text) && hasDecimalComma(record)) {
       column.appendNull();
-      dropped_.try_emplace(record, valueProblem(name, "a decimal comma as in the rest of the row", text,
-                                                "the point may group thousands, so set decimalMark"));
+      noteBadValue(used, record,
+                   valueProblem(name, "a decimal comma as in the rest of the row", text,
+                                "the point may group thousands, so set decimalMark"));
     } else if (!layout_.values.append(out_, column, text, mismatch_)) {
       column.appendNull();
       if (layout_.mostFields == 0 && sameName(trimmed(text), name)) mismatch_.hint = "set header=true";
-      dropped_.try_emplace(record, valueProblem(name, mismatch_.expected, text, mismatch_.hint));
+      noteBadValue(used, record, valueProblem(name, mismatch_.expected, text, mismatch_.hint));
     }
     if (!column.isNull(column.size() - 1)) return true;
     if (used.column == out_.settings->startColumn) dropped_.try_emplace(record, missingTimeProblem(name));
     return false;
   }
 
+  void noteBadValue(const UsedColumn& used, std::size_t record, std::string problem) {
+    if (out_.settings->allowsBad(used.column)) {
+      spoiled_.emplace(record, std::pair(used.column, std::move(problem)));
+    } else {
+      dropped_.try_emplace(record, std::move(problem));
+    }
+  }
+
   void finishSlab() {
-    if (dropped_.empty() && extraLines_.empty()) {
+    if (dropped_.empty() && spoiled_.empty() && extraLines_.empty()) {
       out_.rows += table_.size;
       out_.lines += table_.size;
       return;
     }
-    const std::size_t base = out_.rows;
-    Selection kept;
+    if (!dropped_.empty()) takeOutDropped();
     for (std::size_t record = 0; record < table_.size && !out_.stopped(); ++record) {
       if (const auto found = dropped_.find(record); found == dropped_.end()) {
-        kept.push_back(static_cast<std::uint32_t>(base + record));
+        const auto [first, last] = spoiled_.equal_range(record);
+        for (auto bad = first; bad != last; ++bad) out_.spoil(bad->second.first, textOf(record), bad->second.second);
         ++out_.rows;
       } else if (!found->second.empty()) {
         out_.reject(textOf(record), std::move(found->second));
@@ -349,17 +390,31 @@ class CsvPass {
       const auto extra = extraLines_.find(record);
       out_.lines += 1 + (extra == extraLines_.end() ? 0 : extra->second);
     }
+    dropped_.clear();
+    spoiled_.clear();
+    extraLines_.clear();
+  }
+
+  void takeOutDropped() {
+    const std::size_t base = out_.rows;
+    Selection kept;
+    for (std::size_t record = 0; record < table_.size; ++record) {
+      const auto found = dropped_.find(record);
+      if (found == dropped_.end()) kept.push_back(static_cast<std::uint32_t>(base + record));
+      if (found != dropped_.end() && !found->second.empty() && out_.settings->stopsAtMalformed) break;
+    }
+    const auto forgetNullsUnlessAny = [](Column& column) {
+      if (std::ranges::all_of(column.nulls, std::logical_not())) column.nulls.clear();
+    };
     for (const UsedColumn& used : used_) {
       Column& column = out_.columns[used.column];
       Column tail(column.type);
       tail.appendRows(column, kept);
       column.truncate(base);
-      if (std::ranges::count(tail.nulls, 1) == 0) tail.nulls.clear();
-      if (std::ranges::find(column.nulls, 1) == column.nulls.end()) column.nulls.clear();
+      forgetNullsUnlessAny(tail);
+      forgetNullsUnlessAny(column);
       column.appendRange(tail, 0, tail.size());
     }
-    dropped_.clear();
-    extraLines_.clear();
   }
 
   void reserveRows(std::size_t rows) {
@@ -380,7 +435,10 @@ class CsvPass {
   RecordTable table_;
   /// The slab's records that give no row, each with its problem, or with none if it is blank.
   std::map<std::size_t, std::string> dropped_;
+  /// By record, each column with a bad value that does not cost the row, and its problem.
+  std::multimap<std::size_t, std::pair<std::size_t, std::string>> spoiled_;
   std::map<std::size_t, std::size_t> extraLines_;
+  std::optional<SlabFilter> filter_;
   std::map<std::size_t, NearbyTimes> times_;
   NumberRun run_;
   CsvRecord record_;

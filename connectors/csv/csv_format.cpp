@@ -54,6 +54,7 @@ FormatSpec csvFormat() {
                {"rawText", "Boolean", "CSV: does not guard text that a spreadsheet would run as a formula."}},
           .survey = surveyCsv,
           .bindInput = bindQuotedCsvInput,
+          .spoilsValues = true,
           .bindOutput = bindCsvOutput};
 }
 

@@ -18,7 +18,11 @@ class RangeSource final : public RecordSource {
  public:
   RangeSource(std::shared_ptr<InputFile> file, const SourcePlan& plan, const SourceSettings& settings,
               std::size_t rangeBytes)
-      : RecordSource(plan, settings), file_(std::move(file)), rangeBytes_(rangeBytes), position_(*file_) {
+      : RecordSource(plan, settings),
+        file_(std::move(file)),
+        mostRangeBytes_(rangeBytes),
+        rangeBytes_(std::min<std::size_t>(rangeBytes, kStep)),
+        position_(*file_) {
     setBytesTotal(file_->size());
   }
 
@@ -77,8 +81,17 @@ class RangeSource final : public RecordSource {
     }
   }
 
+  /// More rows than a batch holds would have to be copied apart, by the one thread that emits.
+  void fitRangesTo(std::size_t batchRows, std::uint64_t bytes, std::size_t rows) {
+    constexpr std::size_t kFewestBytes = std::size_t{32} << 10;
+    const double fitting =
+        0.95 * static_cast<double>(batchRows) * static_cast<double>(bytes) / static_cast<double>(rows + 1);
+    rangeBytes_ = static_cast<std::size_t>(std::min<double>(std::max<double>(fitting, kFewestBytes), mostRangeBytes_));
+  }
+
   std::shared_ptr<InputFile> file_;
-  std::size_t rangeBytes_;
+  std::size_t mostRangeBytes_;
+  std::atomic<std::size_t> rangeBytes_;
   FilePosition position_;
   std::uint64_t resumeAt_ = 0;
   std::shared_ptr<const Decoder> decoder_;
@@ -90,6 +103,8 @@ class RangeSource::Range final : public Chunk {
       : source_(source), begin_(begin), stop_(stop), guesses_(!beginsAtRecord), decoded_(source.decodeSettings()) {}
 
   void decode() override {
+    constexpr std::uint64_t kLastBytes = std::uint64_t{4} << 20;
+    decoded_.settings = &source_.leastSettings(source_.file_->size() - stop_ < kLastBytes);
     const std::uint64_t from = guesses_ ? begin_ - 1 : begin_;
     const std::string_view bytes = source_.step(from, stop_);
     const std::size_t skipped = guesses_ ? source_.decoder_->guessBoundary(bytes) : 0;
@@ -107,6 +122,7 @@ class RangeSource::Range final : public Chunk {
       next_ = source_.decodeRange(origin.offset, stop_, source_.step(origin.offset, stop_), decoded_);
     }
     origin.offset = next_;
+    source_.fitRangesTo(output.batchRows(), stop_ - begin_, decoded_.rows);
     source_.deliver(decoded_, origin, output);
   }
 
@@ -136,8 +152,9 @@ void RangeSource::read(Feed& feed) {
   const std::uint64_t first = resumes ? resumeAt_ : opening.bytes;
 
   countBytes(first);
-  for (std::uint64_t begin = first; begin < file_->size(); begin += rangeBytes_) {
-    auto range = std::make_unique<Range>(*this, begin, std::min(begin + rangeBytes_, file_->size()), begin == first);
+  for (std::uint64_t begin = first, stop = 0; begin < file_->size(); begin = stop) {
+    stop = std::min(begin + rangeBytes_, file_->size());
+    auto range = std::make_unique<Range>(*this, begin, stop, begin == first);
     if (feed.submit(std::move(range), Feed::Wait::ForTurn) != Feed::Result::Accepted) return;
   }
   feed.end();

@@ -44,9 +44,9 @@ class FileSink final : public Sink {
     begin();
     if (pending_.bytes().empty()) return true;
     // A pipe that reports room takes this much whole and at once.
-    if (!file_ || (!isRegular_ && (compressor_ || pending_.bytes().size() > PIPE_BUF))) return false;
+    if (!file_ || (mayWait_ && (compressor_ || pending_.bytes().size() > PIPE_BUF))) return false;
     std::unique_lock lock(standardOutputMutex, std::defer_lock);
-    if ((isStandard_ && !lock.try_lock()) || (!isRegular_ && !hasRoom())) return false;
+    if ((isStandard_ && !lock.try_lock()) || (mayWait_ && !hasRoom())) return false;
     send();
     return true;
   }
@@ -100,7 +100,9 @@ class FileSink final : public Sink {
   }
 
   void takeFile(bool keepsContent) {
-    isRegular_ = S_ISREG(status().st_mode);
+    const mode_t mode = status().st_mode;
+    isRegular_ = S_ISREG(mode);
+    mayWait_ = S_ISFIFO(mode) || S_ISSOCK(mode) || isatty(file_.number()) != 0;
     if (!ownsFile()) return;
     if (flock(file_.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
       throw IoError("cannot write " + name_ + ": another sink is writing it");
@@ -196,13 +198,13 @@ class FileSink final : public Sink {
   void send(bool endsFrame = false) {
     const std::string_view bytes = compressor_ ? compressor_->compress(pending_.bytes(), endsFrame) : pending_.bytes();
     std::optional<PipeSignalBlock> quiet;
-    if (!isRegular_) quiet.emplace();
+    if (mayWait_) quiet.emplace();
     std::size_t sent = 0;
     int error = 0;
     while (file_ && sent < bytes.size() && error == 0) {
-      if (!isRegular_ && !hasRoom() && interruption_.waitFor(file_.number(), POLLOUT) != Interruption::Outcome::Ready)
+      if (mayWait_ && !hasRoom() && interruption_.waitFor(file_.number(), POLLOUT) != Interruption::Outcome::Ready)
         break;
-      const std::string_view piece = bytes.substr(sent, isRegular_ ? bytes.size() : PIPE_BUF);
+      const std::string_view piece = bytes.substr(sent, mayWait_ ? PIPE_BUF : bytes.size());
       const ssize_t count = ::write(file_.number(), piece.data(), piece.size());
       if (count >= 0) sent += count;
       if (count < 0 && errno != EINTR && errno != EAGAIN) error = errno;
@@ -222,6 +224,8 @@ class FileSink final : public Sink {
   std::unique_ptr<Compressor> compressor_;
   Descriptor file_;
   bool isRegular_ = false;
+  /// Whether a reader sets the pace.
+  bool mayWait_ = true;
   bool begun_ = false;
   bool closed_ = false;
   off_t length_ = 0;

@@ -14,6 +14,7 @@ FormatSpec influxFormat() {
       .recognizes = [](Options& /*options*/, const auto& sample) { return isLineProtocol(sample()); },
       .survey = surveyLineProtocol,
       .bindInput = bindInfluxInput,
+      .spoilsValues = true,
       .bindOutput = bindInfluxOutput};
 }
 

@@ -103,25 +103,24 @@ class InfluxDecoder final : public LineDecoder {
  private:
   void decodeLine(std::string_view line, Decoded& out) const override {
     if (line.starts_with('#')) return;
-    std::string problem;
+    bool isRejected = false;
     const bool isWhole = PointReader().read(line, [&](std::string_view name, std::string_view text, Type /*type*/) {
       const auto found = columns_.find(lowerCase(name));
       const bool isTime = name == "time" && pointTime_ && out.columns[*pointTime_].size() == out.rows;
       if (found == columns_.end() && !isTime) return true;
-      Column& column = out.columns[isTime ? *pointTime_ : found->second];
+      const std::size_t index = isTime ? *pointTime_ : found->second;
+      Column& column = out.columns[index];
       Mismatch mismatch{"one tag or field of that name, not two"};
       if (column.size() == out.rows && values_.append(out, column, text, mismatch)) return true;
-      problem = valueProblem(name, mismatch.expected, text, mismatch.hint);
-      return false;
+      isRejected = !out.spoil(index, line, valueProblem(name, mismatch.expected, text, mismatch.hint));
+      return !isRejected;
     });
     if (isWhole) {
       out.finishRow(line);
-    } else {
-      out.rejectPartRow(
-          line, !problem.empty()
-                    ? problem
-                    : fmt::format("expected line protocol such as 'm,tag=a field=1 1710496800000000000', found '{}'",
-                                  excerpt(line)));
+    } else if (!isRejected) {
+      out.rejectPartRow(line,
+                        fmt::format("expected line protocol such as 'm,tag=a field=1 1710496800000000000', found '{}'",
+                                    excerpt(line)));
     }
   }
 

@@ -38,6 +38,7 @@ FormatSpec jsonFormat() {
           .recognizes = isJson,
           .survey = surveyJson,
           .bindInput = bindJsonInput,
+          .spoilsValues = true,
           .bindOutput = bindJsonOutput};
 }
 

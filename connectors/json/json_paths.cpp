@@ -85,9 +85,9 @@ bool JsonPaths::appendRow(simdjson::dom::object object, std::optional<simdjson::
         (!members.isTwice && appendJsonValue(values_, out, out.columns[path.column], *members.found, mismatch)))
       continue;
     if (members.isTwice) mismatch.expected = "one member of that name, not two";
-    out.rejectPartRow(text, valueProblem(out.settings->schema[path.column].name, mismatch.expected,
-                                         textOf(*members.found), mismatch.hint));
-    return false;
+    const std::string& name = out.settings->schema[path.column].name;
+    if (!out.spoil(path.column, text, valueProblem(name, mismatch.expected, textOf(*members.found), mismatch.hint)))
+      return false;
   }
   return out.finishRow(text);
 }

@@ -72,6 +72,7 @@ class CsvEncoder final : public TextEncoder {
   }
 
   std::string contentType() const override { return "text/csv; charset=utf-8"; }
+  bool isStateless() const override { return true; }
 
   std::string header() const override {
     std::string line;
@@ -214,6 +215,7 @@ class JsonEncoder final : public TextEncoder {
   }
 
   std::string contentType() const override { return "application/json"; }
+  bool isStateless() const override { return true; }
 
   void appendMessage(const Batch& batch, std::size_t row, std::string& out) override {
     out += opening_;

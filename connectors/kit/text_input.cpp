@@ -57,51 +57,6 @@ std::string_view padded(Buffer<char>& bytes) {
   return {bytes.data(), bytes.size()};
 }
 
-Decoded::Decoded(const DecodeSettings& decodeSettings) : settings(&decodeSettings) {
-  columns.reserve(settings->schema.size());
-  for (const Field& field : settings->schema) columns.emplace_back(field.type);
-}
-
-void Decoded::reject(std::string_view text, std::string reason) {
-  constexpr std::size_t kMostTextKept = 1000;
-  malformed.push_back({.rowsBefore = rows, .position = lines});
-  if (!settings->describesMalformed && !lostTrack && malformed.size() > 1) return;
-  malformed.back().text =
-      isUtf8(text) && text.size() <= kMostTextKept ? std::string(text) : excerpt(text, kMostTextKept);
-  malformed.back().reason = std::move(reason);
-}
-
-void Decoded::rejectPartRow(std::string_view text, std::string reason) {
-  for (Column& column : columns) {
-    if (column.size() > rows) column.truncate(rows);
-  }
-  reject(text, std::move(reason));
-}
-
-void Decoded::abandon(std::string_view text, std::string reason) {
-  lostTrack = true;
-  reject(text, std::move(reason));
-}
-
-bool Decoded::finishRow(std::string_view text) {
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    if (!settings->used[i]) continue;
-    if (columns[i].size() == rows) columns[i].appendNull();
-    if (i != settings->startColumn || !columns[i].isNull(rows)) continue;
-    rejectPartRow(text, missingTimeProblem(settings->schema[i].name));
-    return false;
-  }
-  ++rows;
-  return true;
-}
-
-void Decoded::clear() {
-  for (Column& column : columns) column.truncate(0);
-  malformed.clear();
-  rows = lines = nullMarkers = 0;
-  lostTrack = false;
-}
-
 std::size_t findLineBreak(std::string_view bytes, std::size_t from) {
   // In steps, so that a file with only one of the two kinds is not searched to its end for the other on every line.
   constexpr std::size_t kStep = 512;

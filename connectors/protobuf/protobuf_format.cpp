@@ -18,6 +18,7 @@ FormatSpec protobufFormat() {
           .recognizes = [](Options& options, const auto& /*sample*/) { return options.isGiven("proto"); },
           .columns = [](Options& options) { return MessageShape::load(options).schema(); },
           .bindInput = bindProtobufInput,
+          .spoilsValues = true,
           .bindOutput = bindProtobufOutput};
 }
 

@@ -285,8 +285,7 @@ class ProtobufDecoder final : public Decoder {
     if (slots[wanted.field].offset == 0 && (field.hasPresence || slots[field.parent].offset == 0)) {
       column.appendNull();
     } else if (!convert(message, slots + wanted.field, field, out, column, mismatch, shown)) {
-      out.rejectPartRow(message, valueProblem(field.name, mismatch.expected, shown, mismatch.hint));
-      return false;
+      return out.spoil(wanted.column, message, valueProblem(field.name, mismatch.expected, shown, mismatch.hint));
     }
     if (wanted.column != out.settings->startColumn || !column.isNull(out.rows)) return true;
     out.rejectPartRow(message, missingTimeProblem(field.name));

@@ -88,7 +88,8 @@ FormatSpec accessLogFormat() {
                 return bindLineFields(
                     {columnHeaders(accessLogColumns()), splitAccessLine, "a line of the combined log format"}, options,
                     schema, values);
-              }};
+              },
+          .spoilsValues = true};
 }
 
 }  // namespace nostos

@@ -22,8 +22,8 @@ struct LineFieldsDecoder final : LineDecoder {
       const std::string_view text = texts[fieldOfColumn[i]];
       if (!out.settings->used[i] || text.data() == nullptr || values.append(out, out.columns[i], text, mismatch))
         continue;
-      return out.rejectPartRow(line,
-                               valueProblem(out.settings->schema[i].name, mismatch.expected, text, mismatch.hint));
+      if (!out.spoil(i, line, valueProblem(out.settings->schema[i].name, mismatch.expected, text, mismatch.hint)))
+        return;
     }
     out.finishRow(line);
   }

@@ -41,16 +41,16 @@ bool keepWhole(std::string_view line, std::vector<std::string_view>& texts) {
 }  // namespace
 
 FormatSpec regexFormat() {
-  return {.name = "Regex",
-          .help = "Lines, with a column for each named group of a regular expression.",
-          .sourceParameters = {{"regex", "pattern", "Regex: in RE2's syntax, with groups such as `(?P<level>\\w+)`."}},
-          .recognizes = [](Options& options, const auto& /*sample*/) { return options.isGiven("regex"); },
-          .survey = [](Options& options, const Sample& sample,
-                       Survey& survey) { surveyLineFields(groupsOf(options), sample, survey); },
-          .bindInput =
-              [](Options& options, const Schema& schema, const ValueReader& values) {
-                return bindLineFields(groupsOf(options), options, schema, values);
-              }};
+  return {
+      .name = "Regex",
+      .help = "Lines, with a column for each named group of a regular expression.",
+      .sourceParameters = {{"regex", "pattern", "Regex: in RE2's syntax, with groups such as `(?P<level>\\w+)`."}},
+      .recognizes = [](Options& options, const auto& /*sample*/) { return options.isGiven("regex"); },
+      .survey = [](Options& options, const Sample& sample,
+                   Survey& survey) { surveyLineFields(groupsOf(options), sample, survey); },
+      .bindInput = [](Options& options, const Schema& schema,
+                      const ValueReader& values) { return bindLineFields(groupsOf(options), options, schema, values); },
+      .spoilsValues = true};
 }
 
 FormatSpec linesFormat() {

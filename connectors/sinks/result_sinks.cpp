@@ -6,6 +6,7 @@
 
 #include "connectors/files/file_sink.h"
 #include "connectors/kit/text_encoders.h"
+#include "connectors/sinks/parallel_encoder.h"
 #include "connectors/sinks/sink_operators.h"
 
 namespace nostos {
@@ -50,7 +51,8 @@ PlanNode resultSink(const std::vector<Stream>& results, const std::string& path,
   makeSink(node, style.text.intervals, [=](const SinkSettings& settings) {
     std::vector<std::unique_ptr<Encoder>> encoders;
     encoders.reserve(names.size());
-    for (std::size_t i = 0; i < names.size(); ++i) encoders.push_back(style.encoderFor(streams[i], names[i]));
+    for (std::size_t i = 0; i < names.size(); ++i)
+      encoders.push_back(encoderOnAllThreads(std::bind_front(&ResultStyle::encoderFor, style, streams[i], names[i])));
     makeFolderFor(path);
     return openFileSink(path, false, std::move(encoders), settings.notify);
   });

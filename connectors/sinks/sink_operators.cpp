@@ -4,6 +4,7 @@
 #include "connectors/builtin_connectors.h"
 #include "connectors/connectors.h"
 #include "connectors/sinks/dry_run.h"
+#include "connectors/sinks/parallel_encoder.h"
 
 namespace nostos {
 namespace {
@@ -46,8 +47,9 @@ PlanNode bindSink(Options& options, const TransportSpec& transport, const Format
   // A sink cannot go on in another format.
   node.endpoint = fmt::format("{}\n{}\n{}\n{}", transport.name, locationOf(options, transport.sinkParameters),
                               format.name, locationOf(options, format.sinkParameters));
-  makeSink(node, intervals,
-           [=](const SinkSettings& settings) { return open(encoder(settings.style), settings.notify); });
+  makeSink(node, intervals, [=](const SinkSettings& settings) {
+    return open(encoderOnAllThreads(std::bind_front(encoder, settings.style)), settings.notify);
+  });
   node.sink->preview = previewOf(options, format, encoder);
   return node;
 }

@@ -82,6 +82,7 @@ void BoundSource::readSettings(Options& options) {
   plan.isText = format->isText;
   plan.follows = binding.followsFiles;
   plan.validatesAll = options.choice("validate", {"used", "all"}) == 1;
+  judgesEachValue = format->spoilsValues && !options.isGiven("year");
   plan.idleTimeout = options.delay("idleTimeout");
   if (!files) return;
   plan.mayLackColumns = files->isMany() && !options.isGiven("schema");
@@ -116,6 +117,11 @@ Schema BoundSource::addedColumns(Options& options) const {
     return std::ranges::none_of(asked, isIt) && !(call.isMentioned && call.isMentioned(field.name));
   });
   return offered;
+}
+
+bool BoundSource::canMarkBadValues() const {
+  const bool isReadAhead = plan.sorts || (files && files->isMany()) || warmUp;
+  return judgesEachValue && plan.input.source.startColumn && !plan.validatesAll && !isReadAhead;
 }
 
 std::string BoundSource::lackOf(std::size_t column) const {

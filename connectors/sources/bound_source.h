@@ -15,6 +15,7 @@ struct BoundSource final : SourceDefinition {
   const std::string& name() const override { return plan.input.source.name; }
   bool isLive() const override { return binding.isLive; }
   bool decodesAll() const override { return (isLive() && plan.validatesAll) || warmUp; }
+  bool canMarkBadValues() const override;
   std::unique_ptr<Source> open(const SourceSettings& settings) override;
   std::string lackOf(std::size_t column) const;
 
@@ -27,6 +28,8 @@ struct BoundSource final : SourceDefinition {
   /// For files that stand in for another source: the columns of that which they do not have.
   std::vector<std::size_t> lackedColumns;
   std::shared_ptr<WarmUp> warmUp;
+  /// Its decoders tell each bad value apart, and no later step finds more.
+  bool judgesEachValue = false;
 
  private:
   std::unique_ptr<Source> openCold(const SourceSettings& settings);

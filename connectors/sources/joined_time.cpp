@@ -86,6 +86,8 @@ struct JoinedTimeInput final : InputFormat {
     DecodeSettings asText = settings;
     asText.schema[parts.time].type = asText.schema[parts.date].type = Type::String;
     asText.used[parts.date] = asText.used[parts.time] = true;
+    if (!asText.mayBeBad.empty()) asText.mayBeBad[parts.date] = false;
+    asText.filter = nullptr;
     std::optional<Opening> opening = inner->open(head, last, asText);
     if (opening && opening->decoder)
       opening->decoder = std::make_shared<JoinedTimeDecoder>(parts, std::move(asText), opening->decoder);

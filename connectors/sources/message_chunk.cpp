@@ -39,6 +39,7 @@ void MessageChunk::decodeMessage(const Message& message, std::string_view payloa
 }
 
 void MessageChunk::decode() {
+  if (!reading_.documents) decoded_.settings = &source_.leastSettings(false);
   std::string_view rest = padded(bytes_);
   for (std::uint32_t index = 0; index < messages_.size() && !decoded_.stopped(); ++index) {
     const Message& message = messages_[index];

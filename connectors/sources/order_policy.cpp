@@ -46,6 +46,9 @@ Time OrderPolicy::lateBefore() const {
 
 void OrderPolicy::accept(std::vector<ColumnPtr> columns, std::size_t rows, Output& output,
                          std::span<const MalformedRecord> malformed) {
+  // Such a row counts as malformed, and so not as accepted.
+  const auto spoiled = static_cast<std::uint64_t>(
+      std::ranges::count_if(malformed, [](const MalformedRecord& record) { return record.column.has_value(); }));
   Batch batch = rows == 0 ? Batch{} : withIntervals(std::move(columns), rows);
   if (withoutRepeats_ && rows > 0) {
     checkTimes(batch);
@@ -71,6 +74,7 @@ void OrderPolicy::accept(std::vector<ColumnPtr> columns, std::size_t rows, Outpu
     }
     pass(batch, accepted_, output);
     accepted_.clear();
+    rows_ -= std::min(rows_.load(), spoiled);
   }
   release(lateBefore(), output);
 }
@@ -175,7 +179,13 @@ void OrderPolicy::addLate(const Batch& batch, std::size_t row, bool jumped) {
   Duration behind = 0;
   if (!jumped && !behindClock && !__builtin_sub_overflow(greatest_, start, &behind) && behind > neededLateness_)
     neededLateness_ = behind;
-  for (const std::size_t i : lateRows_.kept()) lateRows_.column(i).appendRow(batch.column(i), row);
+  for (const std::size_t i : lateRows_.kept()) {
+    if (batch.columns[i]) {
+      lateRows_.column(i).appendRow(batch.column(i), row);
+    } else {
+      lateRows_.column(i).appendNull();
+    }
+  }
   lateRows_.appendInterval(sideStart(), kInfinity);
 }
 

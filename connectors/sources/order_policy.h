@@ -39,6 +39,7 @@ class OrderPolicy {
   /// Emits what was held back.
   void finish(Output& output);
 
+  bool holdsRows() const { return source_.lateness > 0 || waiting_.earliest() != kInfinity; }
   Time heartbeat() const { return std::min(lateBefore(), waiting_.earliest()); }
   Time latest() const { return std::max({greatest_, promised_, shifted(historyUntil_, -1)}); }
   SourceCounts counts() const { return {.rows = rows_, .late = late_, .malformed = malformed_, .empty = empty_}; }
@@ -50,7 +51,6 @@ class OrderPolicy {
 
  private:
   Time lateBefore() const;
-  bool holdsRows() const { return source_.lateness > 0 || waiting_.earliest() != kInfinity; }
   Batch withIntervals(std::vector<ColumnPtr> columns, std::size_t rows) const;
   bool isInOrder(const Batch& batch) const;
   void checkTimes(const Batch& batch) const;

@@ -24,7 +24,10 @@ class StepChunk final : public Chunk {
 }  // namespace
 
 RecordSource::RecordSource(SourcePlan plan, const SourceSettings& settings)
-    : plan_(std::move(plan)), notify_(settings.notify), policy_(plan_.input.source, settings.used) {
+    : plan_(std::move(plan)),
+      notify_(settings.notify),
+      policy_(plan_.input.source, settings.used),
+      holdsRows_(plan_.input.source.maxJump > 0 || policy_.holdsRows()) {
   const SourceDescription& source = plan_.input.source;
   const bool readsMalformed = settings.used.size() > 2 && std::ranges::count(settings.used[2], true) > 0;
   decodeSettings_ = {.schema = source.schema,
@@ -36,6 +39,50 @@ RecordSource::RecordSource(SourcePlan plan, const SourceSettings& settings)
   if (source.startColumn >= source.decodedColumns()) decodeSettings_.startColumn.reset();
   decodeSettings_.schema.resize(source.decodedColumns());
   decodeSettings_.used.resize(source.decodedColumns());
+  for (std::size_t column = 0; settings.marksBadValues && column < source.decodedColumns(); ++column) {
+    decodeSettings_.mayBeBad.push_back(column != source.startColumn && column != source.endColumn &&
+                                       column != source.ownTimeColumn);
+  }
+}
+
+std::optional<Opening> RecordSource::open(std::string_view head, bool last) const {
+  std::optional<Opening> opening = plan_.input.format->open(head, last, decodeSettings_);
+  if (!opening || !opening->decoder) return opening;
+  auto kept = std::make_shared<Buffer<char>>();
+  kept->reserve(head.size() + kPadding);
+  kept->append(head.data(), head.size());
+  opening->decoder = choice_.adapting(std::move(opening->decoder), [this, kept, last](const DecodeSettings& settings) {
+    return plan_.input.format->open(padded(*kept), last, settings).value().decoder;
+  });
+  return opening;
+}
+
+void RecordSource::require(Demand demand) {
+  if (!holdsRows_) choice_.require(std::move(demand));
+}
+
+void RecordSource::persist(Archive& archive) {
+  archive(policy_);
+  if (!archive.loading() || !policy_.holdsRows()) return;
+  holdsRows_ = true;
+  choice_.require({ColumnSet(decodeSettings_.schema.size(), true)});
+}
+
+std::string RecordSource::problemIn(std::size_t column) const {
+  if (plan_.skipsMalformed) return {};
+  const std::scoped_lock lock(problemsMutex_);
+  if (problems_.contains(column)) return problems_.at(column);
+  return fmt::format("{}: column '{}' had a bad value before the restart", plan_.input.source.name,
+                     decodeSettings_.schema[column].name);
+}
+
+void RecordSource::noteBadValues(Decoded& decoded, const std::string& origin) {
+  const std::scoped_lock lock(problemsMutex_);
+  for (const MalformedRecord& record : decoded.malformed) {
+    if (record.column && !problems_.contains(*record.column))
+      problems_[*record.column] = malformedError(origin, record).what();
+  }
+  std::erase_if(decoded.malformed, [](const MalformedRecord& record) { return record.isListedBefore; });
 }
 
 SourceCounts RecordSource::counts() const {
@@ -109,8 +156,10 @@ void RecordSource::deliverSettled(Decoded& decoded, const std::string& origin, O
       source.arrivalColumn || source.ownTimeColumn ? addArrivals(decoded, std::move(envelopes)) : kBeginning;
   std::vector<ColumnPtr> columns(decoded.rows > 0 ? decoded.columns.size() : 0);
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    if (policy_.needed()[i]) columns[i] = share(std::move(decoded.columns[i]));
+    const bool wasDecoded = i >= decoded.settings->used.size() || decoded.settings->used[i];
+    if (policy_.needed()[i] && wasDecoded) columns[i] = share(std::move(decoded.columns[i]));
   }
+  if (!decoded.malformed.empty()) noteBadValues(decoded, origin);
   policy_.accept(std::move(columns), decoded.rows, output, decoded.malformed);
   if (source.followsClock()) policy_.advance(clock - source.maxSkew, output);
   if (decoded.rows > 0) ++chunksWithRows_;
@@ -123,7 +172,8 @@ void RecordSource::tellOfDropped(const Decoded& decoded, const std::string& orig
   if (plan_.skipsMalformed && !decoded.malformed.empty()) {
     const MalformedRecord& record = decoded.malformed[0];
     notify_("malformed",
-            fmt::format("dropped a malformed record at {}:{}: {}", origin, record.position, record.reason));
+            fmt::format("dropped a malformed record at {}:{}: {}{}", origin, record.position, record.reason,
+                        record.column ? " (queries that do not read that column keep the row)" : ""));
   }
   if (const std::string cause = policy_.takeLateCause(); !cause.empty())
     notify_("late", "dropped a late row: " + cause);

@@ -3,11 +3,13 @@
 
 #include <atomic>
 #include <functional>
+#include <map>
 
 #include "connectors/endpoints.h"
 #include "connectors/kit/descriptor.h"
 #include "connectors/kit/text_input.h"
 #include "connectors/sources/bound_input.h"
+#include "connectors/sources/decode_choice.h"
 #include "connectors/sources/order_policy.h"
 
 namespace nostos {
@@ -57,7 +59,7 @@ struct Envelopes {
 DataError malformedError(const std::string& origin, const MalformedRecord& record);
 
 /// Each way to read derives from this and implements `read`.
-class RecordSource : public Source {
+class RecordSource : public Source, public HeedsDemand {
  public:
   RecordSource(SourcePlan plan, const SourceSettings& settings);
 
@@ -66,13 +68,15 @@ class RecordSource : public Source {
   void finish(Output& output) override { policy_.finish(output); }
   Time heartbeat() const override { return policy_.heartbeat(); }
   Time latest() const override { return policy_.latest(); }
-  void persist(Archive& archive) override { archive(policy_); }
+  void persist(Archive& archive) override;
+  std::string problemIn(std::size_t column) const override;
+  void require(Demand demand) override;
 
   const SourcePlan& plan() const { return plan_; }
   const DecodeSettings& decodeSettings() const { return decodeSettings_; }
-  std::optional<Opening> open(std::string_view head, bool last) const {
-    return plan_.input.format->open(head, last, decodeSettings_);
-  }
+  /// What a chunk may use in their place, as it is about to be decoded.
+  const DecodeSettings& leastSettings(bool isNearEnd) { return choice_.settingsFor(bytesRead_, isNearEnd); }
+  std::optional<Opening> open(std::string_view head, bool last) const;
   void countBytes(std::size_t bytes) { bytesRead_ += bytes; }
 
   void countNullMarkers(std::uint64_t count) { nullMarkers_ += count; }
@@ -114,12 +118,19 @@ class RecordSource : public Source {
   void noticeRows();
   /// Appends `_arrival` and the start that `maxSkew` gives, and returns the clock's time after these rows.
   Time addArrivals(Decoded& decoded, Envelopes envelopes);
+  void noteBadValues(Decoded& decoded, const std::string& origin);
   void tellOfDropped(const Decoded& decoded, const std::string& origin);
 
   SourcePlan plan_;
   Notify notify_;
   OrderPolicy policy_;
   DecodeSettings decodeSettings_;
+  DecodeChoice choice_{decodeSettings_};
+  /// A row that is held back may leave for readers which came after it was decoded.
+  std::atomic<bool> holdsRows_;
+  mutable std::mutex problemsMutex_;
+  /// By column, its first bad value.
+  std::map<std::size_t, std::string> problems_;
   std::atomic<std::uint64_t> bytesRead_ = 0;
   std::atomic<std::uint64_t> bytesTotal_ = 0;
   std::atomic<std::uint64_t> nullMarkers_ = 0;

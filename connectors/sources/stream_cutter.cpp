@@ -25,6 +25,8 @@ class BytesChunk final : public Chunk {
         decoded_(source.decodeSettings()) {}
 
   void decode() override {
+    // Rows that are collected leave later, and there is no telling how near the end of a file is.
+    if (!origin_->collect) decoded_.settings = &source_.leastSettings(!source_.plan().isLive);
     decoder_->decode(padded(bytes_), bytes_.size(), true, decoded_);
     bytes_ = {};
   }

@@ -11,7 +11,7 @@
 #include "operators/expressions/expression.h"
 #include "operators/rows/building_blocks.h"
 #include "operators/state/column_times.h"
-#include "operators/state/split_by_key.h"
+#include "operators/state/exchange.h"
 #include "operators/windows/window_grid.h"
 
 namespace nostos {
@@ -151,8 +151,6 @@ PlanNode bindRegression(const Call& call) {
 }  // namespace
 
 std::unique_ptr<Operator> AggregateMaker::operator()(const ColumnUse& use) const {
-  // A row of a tumbling window costs less than decoding it, so the first few threads have better things to do.
-  constexpr std::size_t kThreadsForCheapRows = 3;
   const bool tumbling = plan.ends.order == EndShape::Order::Tumbling;
   const auto make = [plan = plan, tumbling, outputs = use.outputs[0]](bool asPart) {
     ColumnSet used = outputs;
@@ -161,10 +159,11 @@ std::unique_ptr<Operator> AggregateMaker::operator()(const ColumnUse& use) const
   };
   if (plan.lingers == kInfinity) return make(false);
   // A part gives all its rows at once, and one gap in the input can make any number of empty windows.
-  return splitByKey({.keys = {columnKeys(plan.input, plan.groupBy)},
-                     .orderColumns = plan.groupBy.size(),
-                     .fewestThreads = plan.lingers == 0 ? (tumbling ? kThreadsForCheapRows : 2) : KeySplit::kNever,
-                     .make = make});
+  return exchangeByKey({.keys = {columnKeys(plan.input, plan.groupBy)},
+                        .used = use.inputs,
+                        .orderColumns = plan.groupBy.size(),
+                        .fewestThreads = plan.lingers == 0 ? (tumbling ? kThreadsForCheapRows : 2) : KeySplit::kNever,
+                        .make = make});
 }
 
 void addAggregates(Catalogue& catalogue) {

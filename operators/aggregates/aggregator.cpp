@@ -8,7 +8,8 @@ constexpr std::size_t kStepsAtOnce = 1024;
 }  // namespace
 
 Aggregator::Aggregator(const AggregatePlan& plan, const ColumnSet& used)
-    : groups(plan.input, plan.groupBy), results(plan.output, used), groupBy_(plan.groupBy), steps_(kStepsAtOnce) {
+    : groups(plan.input, plan.groupBy), results(plan.output, used), groupBy_(plan.groupBy) {
+  steps_.resize(kStepsAtOnce);
   for (std::size_t i = 0; i < groupBy_.size(); ++i) keyColumns_.push_back(used[i] ? &results.column(i) : nullptr);
   for (std::size_t i = 0; i < plan.aggregations.size(); ++i) {
     if (!used[groupBy_.size() + i]) continue;
@@ -86,11 +87,38 @@ void Aggregator::addToSlots(std::span<const std::uint32_t> slots, std::size_t sl
   step(Kind::Scatter, 0, static_cast<std::uint32_t>(slotLimit - 1), 0, rows);
 }
 
-void Aggregator::appendKey(KeyId key) {
-  if (results.size() >= batchRows_) {
-    runSteps();
-    results.flush(*output_);
+std::span<const KeyId> Aggregator::slide(const Batch& batch, std::uint32_t begin, std::uint32_t end,
+                                         std::uint32_t mostRows) {
+  flushIfFull();
+  end = begin + std::min<std::size_t>(end - begin, batchRows_ - results.size());
+  rowGroups_.resize(batchSize_);
+  const std::span<KeyId> ids(rowGroups_.data() + begin, end - begin);
+  if (isGrouped()) {
+    groups.insertAll(keys_, begin, end, rowGroups_.data());
+  } else {
+    std::ranges::fill(ids, groupOf(0));
   }
+  // A key stands for both zeros and all NaNs, so it may differ from the row's own value.
+  if (std::ranges::any_of(groupBy_, [&](std::size_t column) { return batch.column(column).type == Type::Double; })) {
+    for (const KeyId id : ids) groups.appendKey(id, keyColumns_);
+  } else {
+    for (std::size_t i = 0; i < groupBy_.size(); ++i) {
+      if (keyColumns_[i] != nullptr) keyColumns_[i]->appendRange(batch.column(groupBy_[i]), begin, end);
+    }
+  }
+  if (stepCount_ == steps_.size()) runSteps();
+  steps_[stepCount_++] = {Kind::Slide, 0, mostRows, begin, end};
+  return ids;
+}
+
+void Aggregator::flushIfFull() {
+  if (results.size() < batchRows_) return;
+  runSteps();
+  results.flush(*output_);
+}
+
+void Aggregator::appendKey(KeyId key) {
+  flushIfFull();
   if (isGrouped()) groups.appendKey(key, keyColumns_);
 }
 

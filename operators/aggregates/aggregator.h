@@ -32,6 +32,10 @@ class Aggregator {
   /// Adds each row of the batch to the slot of its place here, once for each batch. A slot is its own group.
   void addToSlots(std::span<const std::uint32_t> slots, std::size_t slotLimit);
 
+  /// For queues of at most `mostRows`: each row from `begin` on joins its group's, and gives a result whose interval
+  /// the caller appends next. Returns the groups of the rows, which stop before `end` if a batch is full.
+  std::span<const KeyId> slide(const Batch& batch, std::uint32_t begin, std::uint32_t end, std::uint32_t mostRows);
+
   void step(Kind kind, KeyId group, std::uint32_t slot, std::uint32_t first = 0, std::uint32_t second = 0) {
     if (stepCount_ == steps_.size()) runSteps();
     steps_[stepCount_++] = {kind, group, slot, first, second};
@@ -58,6 +62,7 @@ class Aggregator {
   };
 
   void runSteps();
+  void flushIfFull();
   void appendKey(KeyId key);
 
   std::vector<std::size_t> groupBy_;
@@ -67,7 +72,7 @@ class Aggregator {
   Buffer<KeyId> rowGroups_;
   bool scatters_ = true;
   /// Short enough to stay in the fastest cache while every function reads it.
-  std::vector<AggregateStep> steps_;
+  Buffer<AggregateStep> steps_;
   std::size_t stepCount_ = 0;
   std::size_t slots_ = 1;
   std::uint64_t position_ = 0;

@@ -8,7 +8,7 @@
 namespace nostos {
 
 /// Over each group's last `rows` rows. With zero, over rows whose ends are known and never fall.
-std::unique_ptr<Operator> makeQueueAggregate(AggregatePlan plan, std::size_t rows, const ColumnSet& used);
+std::unique_ptr<Operator> makeQueueAggregate(AggregatePlan plan, std::size_t rows, const ColumnUse& use);
 
 /// The groups are the partitions. After the aggregates the output has each session's start and end.
 std::unique_ptr<Operator> makeSessionAggregate(const AggregatePlan& plan, const SessionRule& rule,

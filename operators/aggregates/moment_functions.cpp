@@ -16,6 +16,8 @@ struct Anchored {
     return values.type == Type::Double ? Anchored{0, values.real(row)} : Anchored{values.integer(row), 0};
   }
   double distanceTo(const Anchored& other) const {
+    if (other.anchor == anchor) [[likely]]
+      return other.rest - rest;
     std::int64_t whole = 0;
     const bool far = __builtin_sub_overflow(other.anchor, anchor, &whole);
     return (far ? static_cast<double>(other.anchor) - static_cast<double>(anchor) : static_cast<double>(whole)) +
@@ -32,8 +34,8 @@ struct Spread {
 
   void add(const Column& values, std::size_t row) { merge({1, Anchored::of(values, row), 0}); }
   void merge(const Spread& other) {
-    if (other.count == 0) return;
-    if (count == 0) return void(*this = other);
+    if (other.count < 1) return;
+    if (count < 1) return void(*this = other);
     const double distance = mean.distanceTo(other.mean);
     const double share = other.count / (count + other.count);
     squares += other.squares + distance * distance * count * share;
@@ -179,7 +181,7 @@ void addMomentFunctions(Catalogue& catalogue) {
   add("CORR", "The correlation of ['a', 'b']. Null while either is constant.", 2, bindMoments<Correlation>);
   add("SLOPE", "The slope of the least-squares line through ['x', 'y']. Null until two x differ.", 2,
       bindMoments<Slope>);
-  add("INTERCEPT", "That line's value at x = 0.", 2, bindMoments<Intercept>);
+  add("INTERCEPT", "The value at x = 0 of the least-squares line through ['x', 'y'].", 2, bindMoments<Intercept>);
 }
 
 }  // namespace nostos

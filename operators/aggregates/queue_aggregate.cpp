@@ -5,7 +5,7 @@
 #include "operators/aggregates/aggregator.h"
 #include "operators/aggregates/fused_aggregates.h"
 #include "operators/state/chains.h"
-#include "operators/state/split_by_key.h"
+#include "operators/state/exchange.h"
 
 namespace nostos {
 namespace {
@@ -21,7 +21,10 @@ class alignas(kPartAlignment) QueueAggregate final : public Operator {
     const Batch& batch = input.batch();
     aggregator_.begin(batch, output);
     for (std::uint32_t row = 0, rows = batch.size(); row < rows; ++row) {
-      if (batch.start(row) != unsettled_) settleBefore(batch.start(row));
+      if (batch.start(row) != unsettled_) {
+        settleBefore(batch.start(row));
+        if (mostRows_ != 0) row = slideWhileAlone(batch, row);
+      }
       unsettled_ = batch.start(row);
       const KeyId id = aggregator_.groupOf(row);
       Group& group = touch(id);
@@ -56,6 +59,25 @@ class alignas(kPartAlignment) QueueAggregate final : public Operator {
     Group& group = entryFor(groups_, id);
     if (std::exchange(group.changed, 1) == 0) changed_.push_back(id);
     return group;
+  }
+
+  /// Rows that have an instant to themselves need no settling. Returns the first from `row` on that may not.
+  std::uint32_t slideWhileAlone(const Batch& batch, std::uint32_t row) {
+    constexpr std::uint32_t kWorthSliding = 4;
+    const Time* starts = batch.starts->words.data();
+    std::uint32_t end = row;
+    while (end + 1 < batch.size() && starts[end] != starts[end + 1]) ++end;
+    if (end - row < kWorthSliding) return row;
+    const auto most = static_cast<std::uint32_t>(std::min<std::size_t>(mostRows_, UINT32_MAX));
+    while (row < end) {
+      for (const KeyId id : aggregator_.slide(batch, row, end, most)) {
+        Group& group = entryFor(groups_, id);
+        group.rows += group.rows < most ? 1 : 0;
+        if (group.result != kNoToken) aggregator_.close(group.result, starts[row]);
+        group.result = aggregator_.results.open(starts[row++]);
+      }
+    }
+    return row;
   }
 
   Time nextEnd() const { return leaving_.empty() ? kInfinity : leaving_.front().end; }
@@ -102,15 +124,17 @@ class alignas(kPartAlignment) QueueAggregate final : public Operator {
 
 }  // namespace
 
-std::unique_ptr<Operator> makeQueueAggregate(AggregatePlan plan, std::size_t rows, const ColumnSet& used) {
+std::unique_ptr<Operator> makeQueueAggregate(AggregatePlan plan, std::size_t rows, const ColumnUse& use) {
   for (Aggregation& each : plan.aggregations) each.make = [make = each.make] { return make()->queued(); };
-  const auto make = [plan, rows, used](bool asPart) -> std::unique_ptr<Operator> {
+  const auto make = [plan, rows, used = use.outputs[0]](bool asPart) -> std::unique_ptr<Operator> {
     ColumnSet given = used;
     if (asPart) std::fill_n(given.begin(), plan.groupBy.size(), true);
     return std::make_unique<QueueAggregate>(plan, rows, given);
   };
-  return splitByKey(
-      {.keys = {columnKeys(plan.input, plan.groupBy)}, .orderColumns = plan.groupBy.size(), .make = make});
+  return exchangeByKey({.keys = {columnKeys(plan.input, plan.groupBy)},
+                        .used = use.inputs,
+                        .orderColumns = plan.groupBy.size(),
+                        .make = make});
 }
 
 }  // namespace nostos

@@ -108,10 +108,12 @@ std::optional<BoundAggregate> bindSeriesFunction(std::string_view name) {
 void addSeriesFunctions(Catalogue& catalogue) {
   catalogue.add(AggregateSpec{
       "INCREASE", "How much a counter rose from the first row to the last. A fall counts as a reset to zero."});
-  catalogue.add(
-      AggregateSpec{"RATE", "INCREASE for each second between those rows. Takes 'value', or ['time', 'value'].", 2});
   catalogue.add(AggregateSpec{
-      "INTEGRAL", "The area under the straight lines between the rows, in value times seconds. Takes the same.", 2});
+      "RATE", "INCREASE for each second from the first row to the last. Takes 'value', or ['time', 'value'].", 2});
+  catalogue.add(AggregateSpec{"INTEGRAL",
+                              "The area under the straight lines between the rows, in value times seconds. Takes "
+                              "'value', or ['time', 'value'].",
+                              2});
   catalogue.add(AggregateSpec{
       "EWMA",
       "Of ['value', 'weight'], a mean that begins at the first value and moves that share of the way to each next.",

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "operators/aggregates/panes.h"
+#include "operators/state/exchange.h"
 #include "operators/state/lifetimes.h"
-#include "operators/state/split_by_key.h"
 
 namespace nostos {
 namespace {

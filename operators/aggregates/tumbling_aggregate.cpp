@@ -2,7 +2,7 @@
 
 #include "operators/aggregates/aggregator.h"
 #include "operators/state/chains.h"
-#include "operators/state/split_by_key.h"
+#include "operators/state/exchange.h"
 #include "operators/windows/window_grid.h"
 
 namespace nostos {

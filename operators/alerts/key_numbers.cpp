@@ -20,9 +20,8 @@ class KeyNumbers final : public Operator {
     Column numbers(Type::Long);
     numbers.words.resize(batch.size());
     ids_.resize(batch.size());
-    table_.findAll(keys_, 0, batch.size(), ids_.data());
-    for (std::size_t row = 0; row < batch.size(); ++row)
-      numbers.words[row] = ids_[row] != kNoKey ? ids_[row] : table_.insert(keys_, row);
+    table_.insertAll(keys_, 0, batch.size(), ids_.data());
+    std::ranges::copy(ids_, numbers.words.begin());
     if (forgetAfter_) {
       lastSeen_.resize(table_.idLimit());
       for (std::size_t row = 0; row < batch.size(); ++row) lastSeen_[numbers.words[row]] = batch.start(row);

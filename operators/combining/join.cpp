@@ -6,9 +6,9 @@
 #include "operators/combining/time_bounds.h"
 #include "operators/expressions/expression.h"
 #include "operators/rows/building_blocks.h"
+#include "operators/state/exchange.h"
 #include "operators/state/lifetimes.h"
 #include "operators/state/result_rows.h"
-#include "operators/state/split_by_key.h"
 
 namespace nostos {
 namespace {
@@ -245,12 +245,14 @@ PlanNode bindJoin(const Call& call) {
                       left.ends.open || right.ends.open,
                       bounds};
   setJoinOperator(node, JoinCondition(predicate, node), [plan](const JoinCondition& condition, const ColumnUse& use) {
-    KeySplit split{.make = [plan, condition, used = use.outputs[0]](bool asPart) {
-      return std::make_unique<Join>(plan, condition, used, asPart);
-    }};
+    KeySplit split{.used = use.inputs,
+                   .fewestThreads = kThreadsForCheapRows,
+                   .make = [plan, condition, used = use.outputs[0]](bool asPart) {
+                     return std::make_unique<Join>(plan, condition, used, asPart);
+                   }};
     // A look-up in a table is cheaper than the split.
     if (!plan.isTable[0] && !plan.isTable[1]) split.keys = {condition.keys[0], condition.keys[1]};
-    return splitByKey(std::move(split));
+    return exchangeByKey(std::move(split));
   });
   return node;
 }

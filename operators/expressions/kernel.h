@@ -106,5 +106,7 @@ std::optional<std::string_view> limitedText(const std::string& text);
 std::optional<std::string_view> concatenated(std::string_view left, std::string_view right);
 /// The bytes of the first UTF-8 character.
 std::size_t characterLength(std::string_view text);
+/// As string_view::find, in linear time.
+std::size_t findText(std::string_view text, std::string_view part);
 
 }  // namespace nostos

@@ -28,11 +28,6 @@ std::string likeAsRegex(View pattern) {
   return regex;
 }
 
-std::size_t findText(View text, View part) {
-  const void* found = text.empty() ? nullptr : memmem(text.data(), text.size(), part.data(), part.size());
-  return found != nullptr ? static_cast<const char*>(found) - text.data() : View::npos;
-}
-
 class Regex : public RE2 {
  public:
   Regex(View text, bool isLike) : RE2(isLike ? likeAsRegex(text) : std::string(text), RE2::Quiet) {}
@@ -98,7 +93,7 @@ bool fitsPieces(View text, const std::vector<std::string>& pieces) {
   if (!text.starts_with(pieces[0])) return false;
   text.remove_prefix(pieces[0].size());
   for (const std::string& part : std::span(pieces).subspan(1, pieces.size() - 2)) {
-    const std::size_t at = part.empty() ? 0 : findText(text, part);
+    const std::size_t at = findText(text, part);
     if (at == View::npos) return false;
     text.remove_prefix(at + part.size());
   }

@@ -23,14 +23,7 @@ std::size_t offsetOf(View text, std::int64_t character) {
   return offset;
 }
 
-/// memmem takes linear time on any input, which string_view::find does not.
-std::size_t search(View text, View part) {
-  if (part.empty()) return 0;
-  const void* found = text.empty() ? nullptr : memmem(text.data(), text.size(), part.data(), part.size());
-  return found != nullptr ? static_cast<const char*>(found) - text.data() : View::npos;
-}
-
-View trimmed(View text) {
+View withoutWhiteSpace(View text) {
   const absl::string_view inner = absl::StripAsciiWhitespace({text.data(), text.size()});
   return {inner.data(), inner.size()};
 }
@@ -38,7 +31,7 @@ View trimmed(View text) {
 std::optional<View> replaced(View text, View part, View replacement) {
   if (part.empty()) return text;
   std::string& out = scratchText();
-  for (std::size_t at = 0; out.size() <= kLongestText && (at = search(text, part)) != View::npos;) {
+  for (std::size_t at = 0; out.size() <= kLongestText && (at = findText(text, part)) != View::npos;) {
     out.append(text.substr(0, at)).append(replacement);
     text.remove_prefix(at + part.size());
   }
@@ -48,17 +41,17 @@ std::optional<View> replaced(View text, View part, View replacement) {
 View splitPart(View text, View separator, std::int64_t index) {
   if (separator.empty() || index < 0) return index == 0 ? text : View();
   for (; index > 0; --index) {
-    const std::size_t at = search(text, separator);
+    const std::size_t at = findText(text, separator);
     if (at == View::npos) return {};
     text.remove_prefix(at + separator.size());
   }
-  return text.substr(0, search(text, separator));
+  return text.substr(0, findText(text, separator));
 }
 
 std::int64_t pieceCount(View text, View separator) {
   if (separator.empty()) return characterCount(text);
   std::int64_t count = 1;
-  for (std::size_t at = 0; (at = search(text, separator)) != View::npos; ++count)
+  for (std::size_t at = 0; (at = findText(text, separator)) != View::npos; ++count)
     text.remove_prefix(at + separator.size());
   return count;
 }
@@ -79,7 +72,7 @@ View withoutAtEnds(View text, View characters) {
   std::size_t end = text.size();
   for (std::size_t at = 0, length = 0; at < text.size(); at += length) {
     length = characterLength(text.substr(at));
-    if (search(characters, text.substr(at, length)) != View::npos) continue;
+    if (findText(characters, text.substr(at, length)) != View::npos) continue;
     begin = std::min(begin, at);
     end = at + length;
   }
@@ -151,6 +144,15 @@ std::optional<View> concatenated(View left, View right) {
   return limitedText(scratchText().append(left).append(right));
 }
 
+std::size_t findText(View text, View part) {
+  // memmem takes linear time on any input, but first builds a table.
+  constexpr std::size_t kShort = 16;
+  if (part.size() == 1) return text.find(part[0]);
+  if (part.size() <= kShort || text.empty()) return text.find(part);
+  const void* found = memmem(text.data(), text.size(), part.data(), part.size());
+  return found != nullptr ? static_cast<const char*>(found) - text.data() : View::npos;
+}
+
 std::size_t characterLength(View text) {
   std::size_t length = 1;
   while (length < text.size() && continuesCharacter(text[length])) ++length;
@@ -162,15 +164,15 @@ void addTextFunctions(Catalogue& catalogue) {
     addFunction(catalogue, signature, help, std::vector{kernelFor(callables)...});
   };
   add("length(text)", "The number of characters.", [](View text) { return characterCount(text); });
-  add("trim(text)", "The text without white space at either end.", [](View text) { return trimmed(text); });
+  add("trim(text)", "The text without white space at either end.", [](View text) { return withoutWhiteSpace(text); });
   add("contains(text, part)", "Whether the part occurs in the text.",
-      [](View text, View part) { return search(text, part) != View::npos; });
+      [](View text, View part) { return findText(text, part) != View::npos; });
   add("startsWith(text, part)", "Whether the text starts with the part.",
       [](View text, View part) { return text.starts_with(part); });
   add("endsWith(text, part)", "Whether the text ends with the part.",
       [](View text, View part) { return text.ends_with(part); });
   add("indexOf(text, part)", "The position of the part's first occurrence, from 0, or -1.", [](View text, View part) {
-    const std::size_t at = search(text, part);
+    const std::size_t at = findText(text, part);
     return at == View::npos ? -1 : characterCount(text.substr(0, at));
   });
   add(
@@ -212,12 +214,13 @@ void addSqlTextFunctions(Catalogue& catalogue) {
       [](View text, std::int64_t count) {
         return text.substr(0, offsetOf(text, count < 0 ? characterCount(text) + count : count));
       });
-  add("right(text, count)", "The same from the end.", [](View text, std::int64_t count) {
-    return text.substr(offsetOf(text, count < 0 ? -std::max(count, -kMaxTime) : characterCount(text) - count));
-  });
+  add("right(text, count)", "That many characters from the end, or if negative all but so many.",
+      [](View text, std::int64_t count) {
+        return text.substr(offsetOf(text, count < 0 ? -std::max(count, -kMaxTime) : characterCount(text) - count));
+      });
   add("lpad(text, length, filling)", "The text cut to that length, or filled up to it at the start.",
       [](View text, std::int64_t length, View filling) { return padded(text, length, filling, true); });
-  add("rpad(text, length, filling)", "The same, filled at the end.",
+  add("rpad(text, length, filling)", "The text cut to that length, or filled up to it at the end.",
       [](View text, std::int64_t length, View filling) { return padded(text, length, filling, false); });
   add("trimChars(text, characters)", "The text without any of these characters at either end.", &withoutAtEnds);
   add("reverse(text)", "The characters in reverse order.", &reversed);

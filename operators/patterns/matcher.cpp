@@ -5,8 +5,8 @@
 
 #include "operators/patterns/gate_keeper.h"
 #include "operators/patterns/partition.h"
+#include "operators/state/exchange.h"
 #include "operators/state/key_table.h"
-#include "operators/state/split_by_key.h"
 
 namespace nostos {
 namespace {
@@ -365,16 +365,17 @@ class Matcher final : public Operator {
 
 }  // namespace
 
-std::unique_ptr<Operator> makeMatcher(const std::shared_ptr<const Pattern>& pattern) {
-  KeySplit split{.makesTokens = false,
-                 .make = [pattern](bool asPart) { return std::make_unique<Matcher>(pattern, asPart); }};
+std::unique_ptr<Operator> makeMatcher(const std::shared_ptr<const Pattern>& pattern, const ColumnUse& use) {
+  KeySplit split{.used = use.inputs, .makesTokens = false, .make = [pattern](bool asPart) {
+                   return std::make_unique<Matcher>(pattern, asPart);
+                 }};
   // Strict contiguity looks at the events of other keys, and no event completes a match that waits for a deadline.
   if (pattern->strategy != Strategy::StrictContiguity && !pattern->endsInNegation() &&
       std::ranges::all_of(pattern->keys, [](const auto& keys) { return keys.has_value(); })) {
     for (std::size_t port = 0; port < pattern->keys.size(); ++port)
       split.keys.push_back(columnKeys(pattern->inputs[port], *pattern->keys[port]));
   }
-  return splitByKey(std::move(split));
+  return exchangeByKey(std::move(split));
 }
 
 }  // namespace nostos

@@ -7,6 +7,6 @@
 
 namespace nostos {
 
-std::unique_ptr<Operator> makeMatcher(const std::shared_ptr<const Pattern>& pattern);
+std::unique_ptr<Operator> makeMatcher(const std::shared_ptr<const Pattern>& pattern, const ColumnUse& use);
 
 }  // namespace nostos

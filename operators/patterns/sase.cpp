@@ -97,7 +97,7 @@ PlanNode bindSase(const Call& call) {
     }
   }
   node.timing = share(timingOf(*pattern));
-  node.makeOperator = [pattern](const ColumnUse&) { return makeMatcher(pattern); };
+  node.makeOperator = [pattern](const ColumnUse& use) { return makeMatcher(pattern, use); };
 
   const auto repeats = [](const Pattern::Step& step) { return step.extend.has_value(); };
   const bool hasRepeats = std::ranges::any_of(pattern->steps, repeats);

@@ -36,7 +36,9 @@ class AsOfJoin final : public Operator {
 
   void process(const Input& input, Output& output) override {
     for (const std::size_t port : {kVersions, kEvents}) assignKeys(port, input.batch(port), output);
+    // No key is ever forgotten, so only those that are missing now need another look.
     found_.resize(input.batch(kEvents).size());
+    if (!plan_.looksAhead && !found_.empty()) table_.findAll(keys_[kEvents], 0, found_.size(), found_.data());
     for (const RowRun& run : input.runs) {
       const Batch& batch = input.batch(run.port);
       if (run.port == kEvents && !plan_.looksAhead) {
@@ -99,16 +101,22 @@ class AsOfJoin final : public Operator {
   }
 
   void lookBack(const Batch& batch, const RowRun& run) {
-    table_.findAll(keys_[kEvents], run.begin, run.end, found_.data());
-    for (std::uint32_t row = run.begin; row < run.end; ++row) {
-      const Key* key = found_[row] == kNoKey ? nullptr : &byKey_[found_[row]];
-      const Slot version = key == nullptr                                     ? kNoSlot
-                           : plan_.isStrict && key->since == batch.start(row) ? key->earlier
-                                                                              : key->latest;
-      if (version == kNoSlot && !plan_.outer) continue;
-      matched_.push_back(row);
-      partners_.push_back(version);
+    std::size_t count = matched_.size();
+    matched_.resize(count + run.end - run.begin);
+    partners_.resize(matched_.size());
+    const bool isStrict = plan_.isStrict;
+    const bool outer = plan_.outer;
+    for (std::uint32_t row = run.begin, end = run.end; row < end; ++row) {
+      const KeyId id = found_[row] != kNoKey ? found_[row] : table_.find(keys_[kEvents], row);
+      Slot version = kNoSlot;
+      if (id != kNoKey)
+        version = isStrict && byKey_[id].since == batch.start(row) ? byKey_[id].earlier : byKey_[id].latest;
+      matched_[count] = row;
+      partners_[count] = version;
+      count += outer || version != kNoSlot ? 1 : 0;
     }
+    matched_.resize(count);
+    partners_.resize(count);
   }
 
   void emitMatched(const Batch& events, Output& output) {

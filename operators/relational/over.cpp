@@ -6,7 +6,7 @@
 #include "operators/expressions/kernel.h"
 #include "operators/relational/over_plan.h"
 #include "operators/relational/relational.h"
-#include "operators/state/split_by_key.h"
+#include "operators/state/exchange.h"
 
 namespace nostos {
 namespace {
@@ -39,9 +39,8 @@ class OverBinder {
     node.makeOperator = [plan = plan_](const ColumnUse& use) {
       const auto make = [plan, use](bool asPart) { return makeOver(plan, use, asPart); };
       if (plan.mode == Mode::Ahead || plan.mode == Mode::WholePartitions) return make(false);
-      // A row costs about as much here as dividing and rejoining it does.
-      return splitByKey(
-          {.keys = {columnKeys(plan.input, plan.partition)}, .makesTokens = false, .fewestThreads = 4, .make = make});
+      return exchangeByKey(
+          {.keys = {columnKeys(plan.input, plan.partition)}, .used = use.inputs, .makesTokens = false, .make = make});
     };
     return node;
   }

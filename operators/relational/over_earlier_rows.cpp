@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "operators/relational/over_plan.h"
-#include "operators/state/split_by_key.h"
+#include "operators/state/exchange.h"
 #include "operators/windows/whole_instants.h"
 
 namespace nostos {
@@ -35,6 +35,11 @@ class alignas(kPartAlignment) OverEarlierRows : public Operator {
     }
   }
 
+  void findPartitions(const Batch& batch) {
+    ids_.resize(batch.size());
+    table_.insertAll(keys_, 0, batch.size(), ids_.data());
+  }
+
   const Column& argument(std::size_t stored) const { return *arguments_[stored - plan_.input.size()]; }
 
   void send(const Batch& batch, Output& output) {
@@ -49,6 +54,8 @@ class alignas(kPartAlignment) OverEarlierRows : public Operator {
   OverPlan plan_;
   Keys keys_;
   KeyTable table_;
+  /// Each row's partition.
+  Buffer<KeyId> ids_;
   std::vector<Column> results_;
 
  private:
@@ -66,12 +73,7 @@ class OverLastValues final : public OverEarlierRows {
     const Batch& batch = input.batch();
     if (batch.empty()) return;
     begin(batch, output);
-    ids_.resize(batch.size());
-    if (!table_.findAll(keys_, 0, batch.size(), ids_.data())) {
-      for (std::size_t row = 0; row < batch.size(); ++row) {
-        if (ids_[row] == kNoKey) ids_[row] = table_.insert(keys_, row);
-      }
-    }
+    findPartitions(batch);
     for (std::size_t i = 0; i < rings_.size(); ++i) {
       const WindowFunction& function = plan_.functions[i];
       if (function.kind == FunctionKind::RowNumber) {
@@ -114,7 +116,6 @@ class OverLastValues final : public OverEarlierRows {
     }
   }
 
-  Buffer<KeyId> ids_;
   std::vector<Rings> rings_;
 };
 
@@ -144,30 +145,30 @@ class OverQueuedFrame final : public OverEarlierRows {
   };
 
   void take(const Batch& batch, Output& output) {
-    constexpr std::size_t kStepsInCache = 2048;
     begin(batch, output);
-    for (std::uint32_t row = 0; row < batch.size();) {
-      row = frame_.isRange ? takeInstant(batch, row) : takeRow(row);
-      if (steps_.size() >= kStepsInCache || row == batch.size()) runSteps(batch, output);
+    for (Column& column : results_) column.words.reserve(batch.size());
+    if (frame_.isRange) {
+      takeInstants(batch, output);
+    } else {
+      findPartitions(batch);
+      sizes_.resize(table_.idLimit());
+      const auto rows = static_cast<std::uint32_t>(std::min<std::int64_t>(1 - frame_.from, UINT32_MAX));
+      steps_.push_back({AggregateStep::Kind::Slide, 0, rows, 0, static_cast<std::uint32_t>(batch.size())});
+      runSteps(batch, output);
     }
     position_ += batch.size();
     send(batch, output);
   }
 
-  // These two return the next row.
-
-  std::uint32_t takeRow(std::uint32_t row) {
-    const KeyId key = table_.insert(keys_, row);
-    if (std::int64_t& size = entryFor(sizes_, key); size > -frame_.from) {
-      step(AggregateStep::Kind::Expire, key);
-    } else {
-      ++size;
+  void takeInstants(const Batch& batch, Output& output) {
+    constexpr std::size_t kStepsInCache = 2048;
+    for (std::uint32_t row = 0; row < batch.size();) {
+      row = takeInstant(batch, row);
+      if (steps_.size() >= kStepsInCache || row == batch.size()) runSteps(batch, output);
     }
-    step(AggregateStep::Kind::Add, key, row);
-    step(AggregateStep::Kind::Emit, key);
-    return row + 1;
   }
 
+  /// Returns the next row.
   std::uint32_t takeInstant(const Batch& batch, std::uint32_t first) {
     const Time instant = batch.start(first);
     for (const Time oldest = shifted(instant, frame_.from); !members_.empty() && members_.front().start < oldest;
@@ -191,7 +192,7 @@ class OverQueuedFrame final : public OverEarlierRows {
   void step(AggregateStep::Kind kind, KeyId key, std::uint32_t row = 0) { steps_.push_back({kind, key, 0, row, 0}); }
 
   void runSteps(const Batch& batch, Output& output) {
-    const AggregateProgram program{{steps_.data(), steps_.size()}, 0, sizes_.size(), position_};
+    const AggregateProgram program{{steps_.data(), steps_.size()}, 0, sizes_.size(), position_, ids_.data()};
     for (std::size_t i = 0; i < accumulators_.size(); ++i) {
       std::vector<const Column*> columns;
       for (const std::size_t stored : plan_.functions[i].arguments) columns.push_back(&argument(stored));
@@ -206,7 +207,7 @@ class OverQueuedFrame final : public OverEarlierRows {
 
   WholeInstants instants_;
   std::vector<std::unique_ptr<Accumulator>> accumulators_;
-  /// The rows in each partition's frame.
+  /// For each partition, the rows in its RANGE.
   std::vector<std::int64_t> sizes_;
   std::deque<Member> members_;
   std::uint64_t position_ = 0;

@@ -4,7 +4,7 @@
 #include <deque>
 #include "operators/relational/frame_aggregates.h"
 #include "operators/state/column_times.h"
-#include "operators/state/split_by_key.h"
+#include "operators/state/exchange.h"
 #include "operators/windows/whole_instants.h"
 
 namespace nostos {

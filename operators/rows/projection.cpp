@@ -9,6 +9,7 @@
 #include "operators/rows/building_blocks.h"
 #include "operators/rows/row_operators.h"
 #include "operators/state/column_times.h"
+#include "operators/state/spread_by_batch.h"
 
 namespace nostos {
 namespace {
@@ -137,7 +138,8 @@ PlanNode asProjection(PlanNode node, const std::vector<ExpressionPtr>& expressio
   node.projection = expressions;
   node.stateless = true;
   node.makeOperator = [expressions](const ColumnUse& use) {
-    return std::make_unique<Projection>(expressions, use.outputs[0]);
+    return spreadByBatch(
+        [expressions, used = use.outputs[0]] { return std::make_unique<Projection>(expressions, used); });
   };
   return node;
 }

@@ -3,6 +3,7 @@
 #include "operators/rows/building_blocks.h"
 #include "operators/rows/row_operators.h"
 #include "operators/state/column_times.h"
+#include "operators/state/spread_by_batch.h"
 
 namespace nostos {
 namespace {
@@ -31,7 +32,9 @@ PlanNode asSelection(PlanNode node, const ExpressionPtr& predicate) {
   node.times = timesOf(node.inputs[0]);
   node.copiesColumnsOf(0);
   node.readsColumns(0, columnsOf(*predicate));
-  node.makeOperator = [predicate](const ColumnUse& use) { return std::make_unique<Select>(predicate, use.outputs[0]); };
+  node.makeOperator = [predicate](const ColumnUse& use) {
+    return spreadByBatch([predicate, kept = use.outputs[0]] { return std::make_unique<Select>(predicate, kept); });
+  };
   return node;
 }
 

@@ -234,8 +234,25 @@ std::size_t KeyTable::slotsFor(std::size_t keys) {
   return std::bit_ceil(std::max({kFewestSlots, 2 * keys, std::min(8 * keys, kSparseSlots)}));
 }
 
+bool KeyTable::findTexts(const Keys& keys, std::size_t begin, std::size_t end, KeyId* __restrict ids) const {
+  const std::uint64_t* codes = keys.codes_.data();
+  const std::uint32_t* tags = keys.tags_.data();
+  const Slot* slots = slots_.data();
+  const std::size_t lastAhead = isLarge() && end > kRowsAhead ? end - kRowsAhead : 0;
+  bool anyMissing = false;
+  for (std::size_t row = begin; row < end; ++row) {
+    if (row < lastAhead) __builtin_prefetch(slots + home(codes[row + kRowsAhead]));
+    std::size_t at = home(codes[row]);
+    while (slots[at].code != codes[row] && slots[at].id != kNoKey) at = (at + 1) & mask_;
+    const bool isSettled = slots[at].id == kNoKey || (slots[at].tag == tags[row] && tags[row] < kLongText);
+    anyMissing |= (ids[row] = isSettled ? slots[at].id : find(keys, row)) == kNoKey;
+  }
+  return !anyMissing;
+}
+
 bool KeyTable::findAll(const Keys& keys, std::size_t begin, std::size_t end, KeyId* __restrict ids) const {
   bool anyMissing = false;
+  if (keys.oneText_) return findTexts(keys, begin, end, ids);
   if (!keys.oneNumber_ || keys.anyNull_ || nullId_ != kNoKey) {
     for (std::size_t row = begin; row < end; ++row) anyMissing |= (ids[row] = find(keys, row)) == kNoKey;
     return !anyMissing;
@@ -250,6 +267,13 @@ bool KeyTable::findAll(const Keys& keys, std::size_t begin, std::size_t end, Key
     anyMissing |= (ids[row] = slots[at].id) == kNoKey;
   }
   return !anyMissing;
+}
+
+void KeyTable::insertAll(const Keys& keys, std::size_t begin, std::size_t end, KeyId* ids) {
+  if (findAll(keys, begin, end, ids)) return;
+  for (std::size_t row = begin; row < end; ++row) {
+    if (ids[row] == kNoKey) ids[row] = insert(keys, row);
+  }
 }
 
 bool KeyTable::hasBytes(KeyId id, std::string_view bytes) const {

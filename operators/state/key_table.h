@@ -29,14 +29,6 @@ class Keys {
   /// Whether a part of the row's key is null or NaN, so that `=` holds with no other.
   bool unmatchable(std::size_t row) const { return !unmatchable_.empty() && unmatchable_[row] != 0; }
 
-  /// Whether a row's key sorts before that of a row of other keys with the same types.
-  bool less(std::size_t row, const Keys& other, std::size_t otherRow) const {
-    if (oneText_ && (bytes_.isNull(row) || other.bytes_.isNull(otherRow))) return !other.bytes_.isNull(otherRow);
-    if (!oneNumber_) return bytes_.text(row) < other.bytes_.text(otherRow);
-    return codes_[row] != other.codes_[otherRow] ? codes_[row] < other.codes_[otherRow]
-                                                 : !isWord(row) && other.isWord(otherRow);
-  }
-
  private:
   friend class KeyTable;
 
@@ -73,6 +65,8 @@ class KeyTable {
     const std::size_t slot = probe(keys, row);
     return slots_[slot].id != kNoKey ? slots_[slot].id : add(slot, keys, row);
   }
+  /// As findAll, and adds the keys that are missing.
+  void insertAll(const Keys& keys, std::size_t begin, std::size_t end, KeyId* ids);
   /// Whether it has outgrown the processor's near caches, so that looking ahead pays.
   bool isLarge() const { return mask_ > kSparseSlots; }
   /// For prefetching: most often the id of a row's key, and otherwise any or none.
@@ -129,6 +123,7 @@ class KeyTable {
       if (oneNumber_ || (oneText_ && tag < kLongText) || hasBytes(slot.id, keys.bytes_.text(row))) return at;
     }
   }
+  bool findTexts(const Keys& keys, std::size_t begin, std::size_t end, KeyId* ids) const;
   bool hasBytes(KeyId id, std::string_view bytes) const;
   void sortByBytes(std::span<KeyId> ids) const;
   KeyId add(std::size_t slot, const Keys& keys, std::size_t row);

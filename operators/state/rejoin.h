@@ -1,4 +1,4 @@
-// Puts the rows from the parts of a split operator back in one order.
+// Puts the rows from the parts of an exchange back in one order.
 //
 // Each part's rows are sorted by start and then by a tie: their group, or the position of the row that caused them.
 // So they are merged like sorted lists. Written as start/tie:
@@ -12,34 +12,33 @@
 
 #include <optional>
 
-#include "nostos/operator.h"
-#include "operators/state/key_table.h"
+#include "operators/state/exchange.h"
+#include "operators/state/gathered_output.h"
 
 namespace nostos {
 
-/// What one part has emitted during one call.
-class PartRows {
- public:
-  void add(Batch batch);
-  /// Prepares the order of ties: by that many leading columns, or else by the last column.
-  Batch& finish(std::optional<std::size_t> orderColumns);
-
-  bool empty() const { return rows_.empty(); }
-
-  std::vector<Close> closes;
+/// What one part has given in one call.
+struct alignas(kPartAlignment) PartRows {
+  GatheredOutput given;
+  /// How many of those rows have left already.
+  std::uint32_t sent = 0;
   /// False if the part has more to give for the same input.
   bool isComplete = true;
-
- private:
-  friend void rejoin(std::span<PartRows* const> parts, bool dropsLastColumn, Output& output);
-
-  Batch rows_;
-  Keys ties_;
-  std::uint32_t sent_ = 0;
 };
 
-/// Passes on the closes of all parts and emits their rows, by start and then by their ties, as far as
-/// no incomplete part can still give earlier ones.
-void rejoin(std::span<PartRows* const> parts, bool dropsLastColumn, Output& output);
+struct Rejoined {
+  /// In order of their ends, which spares the runtime a sort.
+  std::vector<Close> closes;
+  std::vector<Batch> batches{};
+};
+
+/// Takes the closes, and the rows as far as no incomplete part can still give earlier ones. Ties go by that many
+/// leading columns, or else by the last column, which is dropped.
+Rejoined rejoinInOrder(std::span<PartRows> parts, std::optional<std::size_t> orderColumns, std::size_t batchRows);
+
+/// For parts that gave one row for each row of `input`, whose parts `order` names. What the part of the first row only
+/// passed on from its own input, `firstTaken`, comes from `input` as it is.
+Rejoined rejoinRowForRow(std::span<PartRows> parts, std::span<const std::uint8_t> order, const Batch& input,
+                         const Batch& firstTaken);
 
 }  // namespace nostos

@@ -5,9 +5,6 @@
 
 namespace nostos {
 
-/// The operator that reads a host's table. A query that comes later gets a scan of its own.
-inline constexpr const char* kArrowTableKind = "ARROW";
-
 struct ArrowColumn {
   /// The names and positions of the children that lead to it.
   std::vector<std::string> names;

@@ -17,10 +17,12 @@ DeploymentSettings withDefaults(DeploymentSettings settings) {
   GraphSettings& graph = settings.graph;
   if (graph.threads == 0) graph.threads = availableCores();
   if (graph.memoryLimit == 0) graph.memoryLimit = availableMemory() / 2;
-  settings.planning.stableState = !settings.stateDirectory.empty();
+  settings.planning.stableState = graph.isCheckpointed = !settings.stateDirectory.empty();
   const bool usesRecording = !settings.recordDirectory.empty() || !settings.replayDirectory.empty();
   if (usesRecording && settings.planning.stableState)
     throw UsageError("a recording holds a run from its beginning, so it cannot go with a state directory");
+  settings.planning.isRecorded = usesRecording;
+  settings.planning.checksByQuery = settings.planning.wholeSources && !usesRecording;
   // So that a replay can ask other questions than the recorded run did.
   settings.planning.wholeSources = settings.planning.wholeSources || usesRecording;
   if (!settings.onMessage) settings.onMessage = [](const std::string& /*message*/) {};
@@ -63,7 +65,8 @@ NodeSpec Deployment::open(const PlannedNode& planned, ClockHeartbeat clock) {
   } else if (node.source) {
     const std::string folder = stateDirectory_ ? stateDirectory_->sourceFolder(planned.identity.folder) : "";
     spec.source =
-        node.source->open({planned.use.outputs, replayClock_, notify, folder, clock, settings_.graph.memoryLimit});
+        node.source->open({planned.use.outputs, replayClock_, notify, folder, clock, settings_.graph.memoryLimit,
+                           settings_.planning.checksByQuery && node.source->canMarkBadValues()});
     if (!settings_.recordDirectory.empty()) spec.recorder = makeRecorder(settings_.recordDirectory, node);
   } else if (planned.predecessor) {
     spec.predecessor = planned.predecessor;
@@ -85,6 +88,7 @@ std::shared_ptr<Recovery> Deployment::recovery() {
   const std::scoped_lock lock(recoveryMutex_);
   if (!recovery_) {
     std::optional<Checkpoint> checkpoint = stateDirectory_ ? stateDirectory_->load(settings_.onMessage) : std::nullopt;
+    keepsReleasedForms_ = checkpoint && checkpoint->forms.empty();
     recovery_ = checkpoint ? std::make_shared<Recovery>(std::move(*checkpoint)) : nullptr;
   }
   return *recovery_;
@@ -99,6 +103,11 @@ std::optional<std::string> Deployment::recall(const std::string& key) {
 std::uint32_t Deployment::resumedFormat() {
   const std::shared_ptr<Recovery> from = recovery();
   return from ? from->checkpoint().format : 0;
+}
+
+bool Deployment::keepsReleasedForms() {
+  recovery();
+  return keepsReleasedForms_;
 }
 
 void Deployment::add(const std::vector<QueryPlan>& queries) {

@@ -51,6 +51,8 @@ class Deployment {
   std::optional<std::string> recall(const std::string& key);
   /// Before the start, the format of the checkpoint. Zero without one.
   std::uint32_t resumedFormat();
+  /// Whether the state goes back to a checkpoint of format 1. It waits for no change.
+  bool keepsReleasedForms();
   /// Throws UsageError without a state directory.
   void checkpoint();
   /// Once the graph has ended or stopped: takes a last checkpoint and finishes the graph.
@@ -79,6 +81,7 @@ class Deployment {
 
   std::mutex recoveryMutex_;
   std::optional<std::shared_ptr<Recovery>> recovery_;
+  std::atomic<bool> keepsReleasedForms_ = false;
 
   std::mutex mutex_;
   RunningPlan running_;

@@ -44,7 +44,7 @@ PreparedQuery Engine::State::prepare(const Query& query, const std::vector<Prepa
     return std::nullopt;
   };
   return prepareQuery(query, {options.catalogue, now->scopeFor(earlier != nullptr ? query.name : kInputs, edited),
-                              recall, deployment.resumedFormat()});
+                              recall, deployment.resumedFormat(), deployment.keepsReleasedForms()});
 }
 
 void Engine::State::deliver(PreparedQuery& prepared, const Query& query) {
@@ -145,6 +145,7 @@ std::string Engine::add(Query query) {
     if (state.registry()->find(prepared.name) != nullptr) prepared.name.clear();
   }
   state.deliver(prepared, query);
+  if (const auto review = std::exchange(query.policy.onPlan, {})) review(prepared);
   query.name = prepared.name;
   query.resultNames = prepared.resultNames;
   state.add(prepared, std::make_shared<const Query>(std::move(query)));
@@ -158,6 +159,7 @@ void Engine::replace(Query query) {
   const std::shared_ptr<const QueryRegistry> now = state.registry();
   if (query.resultNames.empty()) query.resultNames = now->require(query.name).plan->resultNames;
   const std::vector<const QueryRegistry::Entry*> readers = now->readersOf(query.name);
+  const auto review = std::exchange(query.policy.onPlan, {});
   std::vector<std::shared_ptr<const Query>> texts{std::make_shared<const Query>(std::move(query))};
   for (const QueryRegistry::Entry* reader : readers) {
     if (reader->text) texts.push_back(reader->text);
@@ -168,6 +170,7 @@ void Engine::replace(Query query) {
     state.deliver(prepared, *text);
     edited.push_back(std::move(prepared));
   }
+  if (review) review(edited[0]);
   const std::vector<std::string> fresh = state.replace(edited, texts);
   state.report(edited[0]);
   if (!fresh.empty() && state.options.onMessage)
@@ -195,6 +198,7 @@ void Engine::resume(const std::string& query) {
 PreparedQuery Engine::prepare(const Query& query, const std::vector<PreparedQuery>& edited) const {
   PreparedQuery prepared = state_->prepare(query, edited);
   if (query.onRows) deliverResults(prepared, query, state_.get());
+  if (query.policy.onPlan) query.policy.onPlan(prepared);
   return prepared;
 }
 

@@ -5,8 +5,9 @@
 #include <algorithm>
 
 #include "connectors/endpoints.h"
-#include "plans/engine/arrow_columns.h"
 #include "plans/engine/resume_review.h"
+#include "plans/engine/source_demands.h"
+#include "plans/physical/checked_columns.h"
 
 namespace nostos {
 namespace {
@@ -26,8 +27,10 @@ PlannedNodes PlanChange::plan(const std::vector<QueryPlan>& queries, std::uint64
                               const Recovery* recovery) {
   PlanningSettings planning = planning_;
   Roots roots;
+  std::vector<std::size_t> queryOfRoot;
   for (const QueryPlan& query : queries) {
     roots.insert(roots.end(), query.roots.begin(), query.roots.end());
+    queryOfRoot.resize(roots.size(), &query - queries.data());
     planning.optimizer.rewrite = planning.optimizer.rewrite && query.optimizer.rewrite;
     planning.optimizer.share = planning.optimizer.share && query.optimizer.share;
     next_.queries.try_emplace(query.name, generation);
@@ -38,7 +41,7 @@ PlannedNodes PlanChange::plan(const std::vector<QueryPlan>& queries, std::uint64
     }
   }
   next_.nextGeneration = std::max(next_.nextGeneration, generation + 1);
-  PlannedNodes planned(roots, planning, recovery != nullptr ? &recovery->checkpoint() : nullptr);
+  PlannedNodes planned(roots, planning, recovery != nullptr ? &recovery->checkpoint() : nullptr, queryOfRoot);
   for (PlannedNode& each : planned.nodes) {
     if (each.node->source)
       each.identity.folder = digest(fmt::format("{} {} {}", each.identity.key, each.identity.title, generation));
@@ -127,15 +130,19 @@ NodeId PlanChange::start(PlannedNode& planned, std::vector<NodeId> inputs, const
   const ClockHeartbeat clock = node.source ? next_.clockOf(planned.fingerprint) : ClockHeartbeat();
   NodeSpec& spec = change_.added.emplace_back(open_(planned, clock));
   spec.description.id = id;
-  for (std::size_t port = 0; port < inputs.size(); ++port)
-    spec.description.inputs.push_back({inputs[port], node.inputs[port].port, node.inputs[port].info.ends.open});
+  for (std::size_t port = 0; port < inputs.size(); ++port) {
+    NodeInput input{inputs[port], node.inputs[port].port, node.inputs[port].info.ends.open, {}, !isOnlooker(node)};
+    for (std::size_t column = 0; column < planned.checked[port].size(); ++column) {
+      if (planned.checked[port][column]) input.checked.push_back(column);
+    }
+    spec.description.inputs.push_back(std::move(input));
+  }
 
   const bool joinable =
-      node.source ? node.kind != kArrowTableKind
+      node.source ? !node.source->isReadAnewByEachQuery()
                   : node.stateless && node.makeOperator && inputs.size() == 1 && next_.nodes.at(inputs[0]).joinable;
-  RunningPlan::Entry entry{planned.node,     std::move(inputs), planned.use, planned.fingerprint,
-                           planned.identity, joinable,          clock,       spec.source.get(),
-                           spec.sink.get()};
+  RunningPlan::Entry entry{planned.node,    std::move(inputs), planned.use, planned.fingerprint, planned.identity,
+                           planned.checked, joinable,          clock,       spec.source.get(),   spec.sink.get()};
   if (planned.predecessor) {
     entry.sink = next_.nodes.at(*planned.predecessor).sink;
     entry.lastState = next_.nodes.at(*planned.predecessor).lastState;
@@ -234,7 +241,9 @@ RunningPlan PlanChange::apply(Graph& graph) {
     const std::scoped_lock lock(mutex);
     failed.retired.push_back(std::move(saved));
   };
+  if (!planning_.isRecorded) tellSourcesOfReaders(next_, unused);
   graph.change(std::move(change_));
+  if (!planning_.isRecorded) tellSourcesOfReaders(next_);
   return std::move(next_);
 }
 

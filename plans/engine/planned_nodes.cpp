@@ -66,8 +66,9 @@ NodeIdentity identityOfSink(const PlanNode& sink) {
           sink.form};
 }
 
-PlannedNodes::PlannedNodes(const Roots& logical, const PlanningSettings& settings, const Checkpoint* resumed) {
-  PhysicalPlan plan = makePhysicalPlan(logical, settings);
+PlannedNodes::PlannedNodes(const Roots& logical, const PlanningSettings& settings, const Checkpoint* resumed,
+                           const std::vector<std::size_t>& queryOfRoot) {
+  PhysicalPlan plan = makePhysicalPlan(logical, settings, queryOfRoot);
   std::ranges::stable_partition(plan.nodes, [](const PlanNodePtr& node) { return !node->sink; });
   const ByNode<std::string> keys = stateKeys(plan.roots, rowsKey);
   if (resumed != nullptr) keepSavedColumns(plan, settings, keys, *resumed);
@@ -86,7 +87,9 @@ PlannedNodes::PlannedNodes(const Roots& logical, const PlanningSettings& setting
     inputs.reserve(node->inputs.size());
     for (const Stream& input : node->inputs) inputs.push_back(positions.at(input.node.get()));
     positions[node.get()] = nodes.size();
-    nodes.push_back({node, std::move(inputs), plan.use.at(node.get()), fingerprint, std::move(identity)});
+    nodes.push_back(
+        {node, std::move(inputs), plan.use.at(node.get()), fingerprint, std::move(identity), plan.checked[node.get()]});
+    nodes.back().checked.resize(node->inputs.size());
     for (const PlanNodePtr& before : node->sink ? nodesInOrder({node}) : Roots()) {
       if (before->makeOperator && (!before->stateless || before->inputs.size() > 1))
         nodes.back().upstream.emplace(before->label, keys.at(before.get()));
@@ -115,7 +118,7 @@ void PlannedNodes::readTablesAgain() {
   const std::function<std::size_t(std::size_t)> copyOf = [&](std::size_t original) {
     if (copies.contains(original)) return copies.at(original);
     const PlannedNode& from = nodes[original];
-    PlannedNode copy{from.node, from.inputs, from.use, from.fingerprint, from.identity};
+    PlannedNode copy{from.node, from.inputs, from.use, from.fingerprint, from.identity, from.checked};
     copy.identity.form = from.node->form;
     std::ranges::transform(copy.inputs, copy.inputs.begin(), copyOf);
     ordered.push_back(std::move(copy));

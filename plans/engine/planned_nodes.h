@@ -13,6 +13,8 @@ struct PlannedNode {
   ColumnUse use;
   std::string fingerprint;
   NodeIdentity identity;
+  /// For each input, the columns in which a bad value costs it the row.
+  std::vector<ColumnSet> checked;
 
   /// At most one of these is set: the running node that serves as it, the state that it resumes, or the running sink
   /// whose output it carries on.
@@ -27,7 +29,8 @@ struct PlannedNode {
 
 struct PlannedNodes {
   /// A node keeps the columns that it has in the checkpoint, if those are all that it needs.
-  PlannedNodes(const Roots& logical, const PlanningSettings& settings, const Checkpoint* resumed);
+  PlannedNodes(const Roots& logical, const PlanningSettings& settings, const Checkpoint* resumed,
+               const std::vector<std::size_t>& queryOfRoot);
 
   bool inputsContinue(const PlannedNode& node) const;
   /// A table passes only once, so an operator that starts afresh behind one which has passed gets a copy of its own.

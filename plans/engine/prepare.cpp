@@ -34,7 +34,8 @@ ScriptOptions scriptOptionsOf(const Query& query, const Surroundings& surroundin
           .queryName = query.namesResults ? query.name : "",
           .resultNames = query.resultNames,
           .final = query.final,
-          .parameters = query.parameters};
+          .parameters = query.parameters,
+          .keepsReleasedForms = surroundings.keepsReleasedForms};
 }
 
 std::vector<Stream> chosenResults(const PreparedQuery& query, const std::vector<std::string>& names) {

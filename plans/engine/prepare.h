@@ -14,6 +14,7 @@ struct Surroundings {
   /// See Call::recall.
   std::function<std::optional<std::string>(const std::string& key)> recall{};
   std::uint32_t resumedFormat = 0;
+  bool keepsReleasedForms = false;
 };
 
 /// Without sinks for `onRows`.

@@ -66,8 +66,8 @@ void PreparedQuery::tap(Tap tap) {
   node.stateless = true;
   node.lineage.emplace();
   node.readsColumns(0, tap.columns);
-  makeSink(node, false,
-           [tap = std::move(tap)](const SinkSettings& /*settings*/) { return std::make_unique<TapSink>(tap); });
+  makeSink(node, false, [tap](const SinkSettings& /*settings*/) { return std::make_unique<TapSink>(tap); });
+  node.sink->isFollowed = std::move(tap.isFollowed);
   sinks.push_back(std::make_shared<const PlanNode>(std::move(node)));
 }
 

@@ -71,7 +71,7 @@ void RunningPlan::join(PlannedNodes& plan, bool sharesOperators) const {
       // A file that is declared anew is read from its beginning.
       const bool readsTheSame = source ? source->isLive() || source == entry.node->source || source == entry.redeclared
                                        : plan.nodes[each.inputs[0]].running == entry.inputs[0];
-      if (!readsTheSame || !covers(entry.use, each.use)) continue;
+      if (!readsTheSame || entry.checked != each.checked || !covers(entry.use, each.use)) continue;
       each.running = candidate->second;
       each.continues = true;
     }

@@ -15,6 +15,7 @@ struct RunningPlan {
     ColumnUse use;
     std::string fingerprint;
     NodeIdentity identity;
+    std::vector<ColumnSet> checked;
     /// Whether a later query may read it: a source, or a stateless operator behind one.
     bool joinable = false;
     ClockHeartbeat clock{};

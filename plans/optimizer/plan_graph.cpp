@@ -57,6 +57,8 @@ Roots rebuild(const Roots& roots, const std::function<Stream(const PlanNodePtr&,
   return rebuilt;
 }
 
+bool isColumn(const ExpressionPtr& expression) { return expression->kind == Expression::Kind::Column; }
+
 bool onlyRenames(const PlanNode& node) {
   if (!node.projection) return node.kind == "UNION" && node.inputs.size() == 1;
   const std::vector<ExpressionPtr>& columns = *node.projection;

@@ -23,6 +23,7 @@ Roots rebuild(const Roots& roots, const std::function<Stream(const PlanNodePtr&,
 /// FNV-1a in 128 bits. Checkpoints store it, so it cannot be a library's unspecified hash.
 std::string digest(std::string_view text);
 
+bool isColumn(const ExpressionPtr& expression);
 /// Whether it is a projection that keeps each column in its place, or a union of one input.
 bool onlyRenames(const PlanNode& node);
 

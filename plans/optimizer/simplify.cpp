@@ -12,8 +12,6 @@ Stream unchanged(const PlanNodePtr& node) { return {node}; }
 
 PlanNode blankCopy(const PlanNode& node, const Stream& input) { return partOf(node, node.kind, input); }
 
-bool isColumn(const ExpressionPtr& expression) { return expression->kind == Expression::Kind::Column; }
-
 bool doesNothing(const PlanNode& node) {
   if (!node.selection) return onlyRenames(node);
   return node.selection->kind == Expression::Kind::Constant && node.selection->constant == Value(true);

@@ -11,15 +11,13 @@
 #include "operators/catalogue/bound_arguments.h"
 #include "operators/expressions/expression.h"
 #include "operators/rows/building_blocks.h"
-#include "operators/state/split_by_key.h"
+#include "operators/state/exchange.h"
 #include "plans/physical/traced_values.h"
 
 namespace nostos {
 namespace {
 
 using Columns = std::vector<std::size_t>;
-
-bool isColumn(const ExpressionPtr& value) { return value->kind == Expression::Kind::Column; }
 
 bool haveSameMembers(const Columns& a, const Columns& b) {
   return std::set(a.begin(), a.end()) == std::set(b.begin(), b.end());
@@ -92,7 +90,7 @@ std::optional<PlanNode> overLastRows(const PlanNode& aggregate, const AggregateP
   node.identity += fmt::format(" rows {}", rows);
   node.form = "queue";
   node.growthHint = window.growthHint;
-  node.makeOperator = [plan, rows](const ColumnUse& use) { return makeQueueAggregate(plan, rows, use.outputs[0]); };
+  node.makeOperator = [plan, rows](const ColumnUse& use) { return makeQueueAggregate(plan, rows, use); };
   return node;
 }
 
@@ -109,7 +107,7 @@ std::optional<PlanNode> overSlidingTime(const PlanNode& aggregate, const Aggrega
   }
   PlanNode node = aggregate;
   node.form = "queue";
-  node.makeOperator = [plan](const ColumnUse& use) { return makeQueueAggregate(plan, 0, use.outputs[0]); };
+  node.makeOperator = [plan](const ColumnUse& use) { return makeQueueAggregate(plan, 0, use); };
   return node;
 }
 

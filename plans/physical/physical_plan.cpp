@@ -10,6 +10,7 @@
 #include "operators/catalogue/bound_arguments.h"
 #include "operators/rows/building_blocks.h"
 #include "plans/optimizer/rules.h"
+#include "plans/physical/checked_columns.h"
 #include "plans/physical/fused_forms.h"
 #include "plans/physical/history_gate.h"
 
@@ -105,15 +106,25 @@ bool prunesAnything(const PhysicalPlan& plan) {
 
 }  // namespace
 
-PhysicalPlan makePhysicalPlan(const Roots& logical, PlanningSettings settings) {
+PhysicalPlan makePhysicalPlan(const Roots& logical, PlanningSettings settings,
+                              const std::vector<std::size_t>& queryOfRoot) {
   if (settings.stableState) settings.optimizer = {.rewrite = false, .share = true};
   const Roots written = withHistoryGates(shareEqualSources(logical));
   const ByNode<ColumnUse> writtenUse = columnUse(nodesInOrder(written), settings);
 
-  PhysicalPlan plan;
-  plan.roots = optimize(withFusedForms(written, settings.forms, plan.firedRules), settings.optimizer, plan.firedRules);
+  PhysicalPlan plan{written};
+  CheckedColumns checks;
+  if (settings.checksByQuery) {
+    plan.roots = checks.withStandIns(written, queryOfRoot,
+                                     [alone = PlanningSettings{.forms = settings.forms}](const Roots& query) {
+                                       return columnUse(nodesInOrder(query), alone);
+                                     });
+  }
+  plan.roots =
+      optimize(withFusedForms(plan.roots, settings.forms, plan.firedRules), settings.optimizer, plan.firedRules);
   plan.roots = withWaitsForEnds(plan.roots, columnUse(nodesInOrder(plan.roots), settings));
   if (settings.optimizer.share) plan.roots = shareEqualSubplans(plan.roots);
+  if (settings.checksByQuery) plan.roots = checks.withSourcesBack(plan.roots, plan.checked);
   plan.nodes = nodesInOrder(plan.roots);
   plan.use = columnUse(plan.nodes, settings);
   plan.fingerprint = fingerprints(plan.roots);

@@ -13,6 +13,10 @@ struct PlanningSettings {
   OptimizerSettings optimizer;
   /// Sources give every column, because a query that comes later may read any.
   bool wholeSources = false;
+  /// What the sources give is kept for other plans, so they leave nothing out.
+  bool isRecorded = false;
+  /// A bad value costs only the queries that read its column, where a source can tell.
+  bool checksByQuery = false;
   /// No filter moves, so that an operator's saved state still fits after an edit downstream.
   bool stableState = false;
   /// Those that may be used. A run that resumes has only those that its checkpoint had.
@@ -25,11 +29,15 @@ struct PhysicalPlan {
   /// Each after its inputs.
   std::vector<PlanNodePtr> nodes;
   ByNode<ColumnUse> use;
+  /// See CheckedColumns.
+  ByNode<std::vector<ColumnSet>> checked;
   ByNode<std::string> fingerprint;
   std::vector<std::string> firedRules;
 };
 
-PhysicalPlan makePhysicalPlan(const Roots& logical, PlanningSettings settings);
+/// With `checksByQuery`, `queryOfRoot` numbers the query of each root.
+PhysicalPlan makePhysicalPlan(const Roots& logical, PlanningSettings settings,
+                              const std::vector<std::size_t>& queryOfRoot = {});
 
 /// Works out `use` again. `widen` may add to the output columns of each node, which its inputs must then supply.
 void widenUse(PhysicalPlan& plan, const PlanningSettings& settings,

@@ -38,6 +38,8 @@ struct ScriptOptions {
   /// Drops the rows that later input revises, as if each query ended in EMIT FINAL.
   bool final = false;
   std::map<std::string, Value> parameters{};
+  /// The state goes back to release 0.1, so the operators must be laid out as they were then.
+  bool keepsReleasedForms = false;
 };
 
 /// Reads the files as one script. Throws PlanError, or what a source throws when it looks at a header.

@@ -43,6 +43,7 @@ ScriptBuilder::ScriptBuilder(const ScriptOptions& options, const Catalogue& cata
     : catalogue_(catalogue),
       parameters_(options.parameters),
       final_(options.final),
+      keepsReleasedForms_(options.keepsReleasedForms),
       earlierResultNames_(options.resultNames) {
   for (const Stream& stream : options.known) streams_[lowerCase(stream.name)] = {stream};
 }

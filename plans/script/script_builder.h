@@ -22,6 +22,7 @@ class ScriptBuilder {
 
   bool wantsFinal() const { return final_; }
   /// For the sources of the statement at hand, which may ask for final results by itself.
+  bool keepsReleasedForms() const { return keepsReleasedForms_; }
   void setStatementFinal(bool isFinal) { statementIsFinal_ = isFinal; }
   const Catalogue& catalogue() const { return catalogue_; }
 
@@ -65,6 +66,7 @@ class ScriptBuilder {
   const Catalogue& catalogue_;
   std::map<std::string, Value> parameters_;
   bool final_;
+  bool keepsReleasedForms_;
   bool statementIsFinal_ = false;
   std::vector<std::string> earlierResultNames_;
   Script script_;

@@ -36,8 +36,12 @@ class GroupTranslator {
       if (select.groupsByAll && anyPart(value, isName) && !anyPart(value, isAggregate) && !anyPart(value, isOver))
         addKey(value);
     }
-    if (select.having) having = grouped(resolveHaving(*select.having), "");
+    // With the outputs' aggregates first, an edit of HAVING leaves the operator and its state as they are.
+    const bool havingComesFirst = steps_.builder().keepsReleasedForms();
+    if (select.having) having = resolveHaving(*select.having);
+    if (having && havingComesFirst) having = grouped(*having, "");
     for (Computed& output : outputs_) output.expression = grouped(output.expression, output.name);
+    if (having && !havingComesFirst) having = grouped(*having, "");
     for (Syntax* value : later) *value = grouped(*value, "");
     if (keys_.empty() && aggregates_.empty()) {
       grouped(applied(Syntax::Kind::Aggregate, "COUNT", select.place, {}), "");

@@ -25,6 +25,13 @@ class Changes(ServerTest):
     def alarms(self, expected):
         until(lambda: (self.folder / "data/alarms.csv").read_text().split() == ["total", *map(str, expected)])
 
+    def test_adding_having_keeps_the_aggregate(self):
+        plan = "SELECT avg(v), max(v) FROM feed [RANGE 1 MINUTE]"
+        server = self.serve(self.live_plan())
+        server.must("POST", "/api/queries", {"name": "rule", "language": "sql", "plan": plan})
+        edited = server.must("PUT", "/api/queries/rule", {"language": "sql", "plan": plan + " HAVING max(v) > 3"})
+        self.assertEqual(edited["warnings"], [])
+
     def test_a_replacement_keeps_the_window_the_file_the_readers_and_the_followers(self):
         plan = self.live_plan()
         server = self.serve(plan, *FLAGS)

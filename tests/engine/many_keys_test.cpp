@@ -1,4 +1,4 @@
-// Large batches with many keys take the paths that small tests never reach: the split by key and the adaptive filter.
+// Large batches with many keys take the paths that small tests never reach: the exchange and the adaptive filter.
 #include <filesystem>
 #include <random>
 
@@ -22,22 +22,25 @@ std::vector<ColumnPtr> randomReadings(std::size_t begin, std::size_t end) {
   return {share(std::move(times)), share(std::move(hosts)), share(std::move(values))};
 }
 
-/// The second half of the input goes to a second engine, which resumes from the first.
-std::vector<std::string> run(const std::string& plan, std::size_t threads, std::size_t threadsAfter,
-                             std::size_t batchRows) {
+/// With `threadsAfter`, the second half of the input goes to a second engine, which resumes from the first.
+std::vector<std::string> run(const std::string& plan, std::size_t batchRows, std::size_t threads,
+                             std::optional<std::size_t> threadsAfter = {}) {
   const std::string directory = testing::TempDir() + "nostos-keys-" + std::to_string(getpid());
   std::vector<std::string> lines;
   const auto collect = [&](const Rows& rows) {
     for (std::size_t row = 0; row < rows.size(); ++row)
       lines.push_back(fmt::format("{} until {}", Collector::text(rows, row), rows.end(row)));
   };
-  for (const bool second : {false, true}) {
-    Engine engine({.threads = second ? threadsAfter : threads, .batchRows = batchRows, .stateDirectory = directory});
+  const std::size_t rowsOfEngine = threadsAfter ? kRows / 2 : kRows;
+  for (std::size_t first = 0; first < kRows; first += rowsOfEngine) {
+    Engine engine({.threads = first > 0 ? threadsAfter.value_or(1) : threads,
+                   .batchRows = batchRows,
+                   .stateDirectory = threadsAfter ? directory : ""});
     engine.add({.plan = kReadings + plan, .onRows = collect, .intervals = true});
-    for (std::size_t begin = second ? kRows / 2 : 0; begin < (second ? kRows : kRows / 2); begin += kRows / 4) {
+    for (std::size_t begin = first; begin < first + rowsOfEngine; begin += kRows / 4)
       engine.input("readings").pushColumns(randomReadings(begin, begin + kRows / 4));
-    }
-    second ? engine.drain() : engine.stop();
+    if (first + rowsOfEngine == kRows) engine.drain();
+    engine.stop();
   }
   std::filesystem::remove_all(directory);
   return lines;
@@ -46,11 +49,13 @@ std::vector<std::string> run(const std::string& plan, std::size_t threads, std::
 class ManyKeys : public testing::TestWithParam<const char*> {};
 
 TEST_P(ManyKeys, GiveTheSameRowsOnAnyThreadsAndAcrossARestart) {
-  const std::vector<std::string> expected = run(GetParam(), 1, 1, 100);
+  const std::vector<std::string> expected = run(GetParam(), 100, 1);
   EXPECT_GT(expected.size(), 100U);
   const std::shared_ptr<void> allowed = Engine::allowThreads(4);
-  EXPECT_TRUE(run(GetParam(), 4, 2, 8192) == expected);
-  EXPECT_TRUE(run(GetParam(), 2, 1, 8192) == expected);
+  EXPECT_TRUE(run(GetParam(), 8192, 2) == expected);
+  EXPECT_TRUE(run(GetParam(), 700, 3) == expected);
+  EXPECT_TRUE(run(GetParam(), 8192, 4, 2) == expected);
+  EXPECT_TRUE(run(GetParam(), 8192, 1, 4) == expected);
 }
 
 INSTANTIATE_TEST_SUITE_P(
@@ -71,6 +76,11 @@ INSTANTIATE_TEST_SUITE_P(
         " x = JOIN({predicate='a.v = b.v + 1'}, a, b)",
         "x = OVER({functions=[['LAG', 'v', 'before'], ['AVG', 'v / 7', 'a', ['range', -3000, 0]]], partition=['host'],"
         " order_by=['ts']}, readings)",
+        "x = OVER({functions=[['STDDEV', 'v', 'd', ['rows', -2, 0]]], partition=['host'], order_by=['ts']}, readings)",
+        "x = AGGREGATE({aggregations=[['SUM', 'v', 's']], group_by=['host']}, ELEMENTWINDOW({size=2, "
+        "partition=['host']}, SELECT({predicate='v % 8 = 0'}, readings)))",
+        "a = SELECT({predicate='v < 700'}, readings) b = RENAME({aliases=['t', 'h', 'w']}, a)"
+        " x = PROJECT({attributes=['h']}, JOIN({predicate='v % 30 = w % 30 AND v < w'}, a, b))",
         "r = RENAME({type='r'}, ELEMENTWINDOW({size=50}, readings))"
         " x = SASE({query='PATTERN SEQ(r+ a[], r b) WHERE [host] AND a[i].v > a[i-1].v AND b.v < a[1].v WITHIN 4000"
         " RETURN a[1].v AS low, count(a[].v) AS n'}, r)"));

@@ -2,11 +2,13 @@
 
 #include <gmock/gmock.h>
 
+#include <array>
 #include <future>
 #include <random>
 #include <thread>
 
 #include "nostos/error.h"
+#include "runtime/staged_operator.h"
 #include "tests/runtime/test_batches.h"
 
 namespace nostos {
@@ -46,6 +48,39 @@ struct Failing final : Operator {
   void process(const Input& input, Output& /*output*/) override {
     if (!input.batch().empty()) throw DataError("broken");
   }
+};
+
+/// Passes its rows on in rounds. Each of its partitions counts the rows, and pauses in every third round.
+struct Staged final : StagedOperator {
+  struct Passing final : Round {
+    Passing(Staged& owner, const Input& input) : whole(owner), rows(input.batch()), heartbeat(input.heartbeat) {}
+    void divide() override { count = static_cast<Time>(rows.size()); }
+    bool run(std::size_t partition) override {
+      if (whole.seen[partition] >= whole.failsAt) throw DataError("broken");
+      if (count > 0 && rows.start(0) != whole.seen[partition]) throw Error("a round came out of turn");
+      whole.seen[partition] += count;
+      return partition != 0 || whole.seen[partition] / kChunkRows % 3 != 0;
+    }
+    Time emit(Output& output) override {
+      output.emit(rows);
+      return heartbeat;
+    }
+    Staged& whole;
+    Batch rows;
+    Time heartbeat;
+    Time count = 0;
+  };
+
+  void process(const Input& /*input*/, Output& /*output*/) override {}
+  void expect(std::size_t /*threads*/, bool /*isCheckpointed*/) override {}
+  bool isWorthRound(const Input& /*input*/, const Output& /*output*/) override { return true; }
+  std::unique_ptr<Round> begin(const Input& input, Output& /*output*/) override {
+    return std::make_unique<Passing>(*this, input);
+  }
+  std::size_t partitions() const override { return seen.size(); }
+
+  std::array<Time, 5> seen{};
+  Time failsAt = kInfinity;
 };
 
 struct RecordingSink final : Sink {
@@ -171,6 +206,29 @@ TEST_F(GraphTest, AnErrorWakesABlockedSourceAndIsThrownAtTheEnd) {
   while (submit(source, Feed::Wait::ForTurn) == Feed::Result::Accepted) {
   }
   EXPECT_THROW(graph_->finish(), DataError);
+}
+
+TEST_F(GraphTest, RoundsKeepTheirOrderAndABarrierWaitsForThem) {
+  const std::shared_ptr<void> allowed = allowThreads(4);
+  const NodeId source = addSource();
+  const RecordingSink& sink = start({{addOperator(std::make_unique<Staged>(), source)}}, {.threads = 4});
+  for (int chunks = 20; chunks <= 200; chunks += 20) {
+    for (int i = 0; i < 20; ++i) submit(source, Feed::Wait::ForTurn);
+    graph_->sync();
+    ASSERT_EQ(std::ssize(sink.starts), chunks * kChunkRows);
+  }
+  EXPECT_TRUE(std::ranges::is_sorted(sink.starts));
+}
+
+TEST_F(GraphTest, TheRoundsBeforeAnErrorAreDelivered) {
+  auto staged = std::make_unique<Staged>();
+  staged->failsAt = 7 * kChunkRows;
+  const NodeId source = addSource();
+  const RecordingSink& sink = start({{addOperator(std::move(staged), source)}});
+  while (submit(source, Feed::Wait::ForTurn) == Feed::Result::Accepted) {
+  }
+  EXPECT_THROW(graph_->finish(), DataError);
+  EXPECT_EQ(std::ssize(sink.starts), 7 * kChunkRows);
 }
 
 TEST(LatencyHistogram, QuantilesAreWithinABucket) {

@@ -31,6 +31,14 @@ struct DecodeSettings {
   bool describesMalformed = true;
   /// The schema unites the columns of many files, so that one of them may lack some.
   bool mayLackColumns = false;
+  /// The columns that `Decoded::spoil` takes, or nothing for none.
+  ColumnSet mayBeBad{};
+  /// If set, the plan drops the rows for which it is not true. Texts that it does not read may there be left empty, but
+  /// must still be checked. See Evaluator.
+  ExpressionPtr filter{};
+  std::vector<std::size_t> filterColumns{};
+
+  bool allowsBad(std::size_t column) const { return column < mayBeBad.size() && mayBeBad[column]; }
 };
 
 struct MalformedRecord {
@@ -40,6 +48,9 @@ struct MalformedRecord {
   std::uint64_t position = 0;
   std::string text{};
   std::string reason{};
+  /// Set if the record still gave a row, with a bad value in this column. Then it may be listed for several.
+  std::optional<std::size_t> column{};
+  bool isListedBefore = false;
 };
 
 /// The rows and malformed records in a stretch of input.
@@ -50,11 +61,16 @@ struct Decoded {
   void reject(std::string_view text, std::string reason);
   /// Rejects a record of which some values were already appended.
   void rejectPartRow(std::string_view text, std::string reason);
+  /// Marks that column's value in the row that is next as bad, if that costs only the queries which read it. Otherwise
+  /// it calls `rejectPartRow`, and returns false.
+  bool spoil(std::size_t column, std::string_view text, std::string reason);
   /// Rejects a record after which there is no telling where the next one begins.
   void abandon(std::string_view text, std::string reason);
   /// Ends a row: each used column without a value gets null. It rejects the record if the time is one of them.
   bool finishRow(std::string_view text);
-  bool stopped() const { return lostTrack || (settings->stopsAtMalformed && !malformed.empty()); }
+  bool stopped() const {
+    return lostTrack || (settings->stopsAtMalformed && !malformed.empty() && !malformed.back().column);
+  }
   void clear();
 
   const DecodeSettings* settings;
@@ -157,6 +173,8 @@ class Encoder {
     }
   }
   virtual void persist(Archive& /*archive*/) {}
+  /// Whether a row's bytes follow from that row alone, so that several encoders may share a batch.
+  virtual bool isStateless() const { return false; }
 };
 
 using EncoderFactory = std::function<std::unique_ptr<Encoder>(const TextStyle&)>;
@@ -182,6 +200,8 @@ struct FormatSpec {
   std::function<Schema(Options&)> columns{};
   std::function<void(Options&, const Sample&, Survey&)> survey{};
   std::function<std::shared_ptr<const InputFormat>(Options&, const Schema&, const ValueReader&)> bindInput{};
+  /// Whether its decoders call `Decoded::spoil`. Otherwise a source that queries share decodes every column.
+  bool spoilsValues = false;
   /// With `intervals`, each row's start and end follow its columns.
   std::function<EncoderFactory(Options&, const StreamInfo&, bool intervals)> bindOutput{};
 };

@@ -29,6 +29,9 @@ struct AggregateStep {
     Expire,
     /// Appends the result of `slot`, which covers all valid rows of the group.
     Emit,
+    /// Only for queues. Each of the rows [first, second) joins its own group of `rowSlots`, pushes the oldest out if
+    /// that had `slot` rows, and has the group's result appended.
+    Slide,
   };
   Kind kind;
   std::uint32_t group;
@@ -90,8 +93,26 @@ std::size_t finishInto(State& state, Column& results) {
 template <class State>
 class QueueAccumulator final : public Accumulator {
  public:
-  [[gnu::flatten]] std::size_t run(const AggregateProgram& program, std::span<const Column* const> arguments,
-                                   Column& results) override {
+  std::size_t run(const AggregateProgram& program, std::span<const Column* const> arguments, Column& results) override {
+    // Inlining everything pays for small states, and for the others only slows the build.
+    if constexpr (std::is_trivially_copyable_v<State> && sizeof(State) <= 32) {
+      return runInlined(program, arguments, results);
+    } else {
+      return runSteps(program, arguments, results);
+    }
+  }
+
+  void persist(Archive& archive) override { archive(queues_); }
+
+ private:
+  static constexpr std::ptrdiff_t kAhead = 24;
+
+  [[gnu::flatten]] std::size_t runInlined(const AggregateProgram& program, std::span<const Column* const> arguments,
+                                          Column& results) {
+    return runSteps(program, arguments, results);
+  }
+
+  std::size_t runSteps(const AggregateProgram& program, std::span<const Column* const> arguments, Column& results) {
     if (queues_.size() < program.groups) growTo(queues_, program.groups);
     const Column* x = arguments.front();
     const Column* y = arguments.back();
@@ -104,24 +125,49 @@ class QueueAccumulator final : public Accumulator {
       }
       Queue& queue = queues_[step.group];
       if (step.kind == AggregateStep::Kind::Add) {
-        State state{};
-        if (!x->isNull(step.first) && !y->isNull(step.first)) addRow(state, *x, *y, step.first, program.firstPosition);
-        queue.push(std::move(state));
+        queue.push(stateOf(*x, *y, step.first, program.firstPosition));
       } else if (step.kind == AggregateStep::Kind::Expire) {
         queue.pop();
+      } else if (step.kind == AggregateStep::Kind::Emit) {
+        failures += queue.finish(results);
       } else {
-        State total = queue.inFront > 0 ? queue.at(0) : State();
-        total.merge(queue.back);
-        failures += finishInto(total, results);
+        failures += slide(step, program, *x, *y, results);
       }
     }
     return failures;
   }
 
-  void persist(Archive& archive) override { archive(queues_); }
+  static State stateOf(const Column& x, const Column& y, std::size_t row, std::uint64_t position) {
+    State state{};
+    if (!x.isNull(row) && !y.isNull(row)) addRow(state, x, y, row, position);
+    return state;
+  }
 
- private:
-  static constexpr std::ptrdiff_t kAhead = 24;
+  std::size_t slide(const AggregateStep& step, const AggregateProgram& program, const Column& x, const Column& y,
+                    Column& results) {
+    constexpr std::size_t kRowsAhead = 8;
+    constexpr std::size_t kCachedQueues = 1024;
+    Queue* queues = queues_.data();
+    const std::uint32_t* groups = program.rowSlots;
+    const std::uint32_t most = step.slot;
+    const std::size_t lastAhead = queues_.size() > kCachedQueues ? step.second : 0;
+    std::size_t failures = 0;
+    for (std::size_t row = step.first, end = step.second; row < end; ++row) {
+      if (row + 2 * kRowsAhead < lastAhead) {
+        __builtin_prefetch(queues + groups[row + 2 * kRowsAhead]);
+        queues[groups[row + kRowsAhead]].prefetchFor(AggregateStep::Kind::Add);
+        queues[groups[row + kRowsAhead]].prefetchFor(AggregateStep::Kind::Emit);
+      }
+      Queue& queue = queues[groups[row]];
+      if (queue.size == most) queue.pop();
+      queue.push(stateOf(x, y, row, program.firstPosition));
+      failures += queue.finish(results);
+      // What the group's next rows will touch.
+      __builtin_prefetch(&queue.at(2));
+      __builtin_prefetch(&queue.at(queue.size + 1));
+    }
+    return failures;
+  }
 
   struct Queue {
     [[gnu::always_inline]] void prefetchFor(AggregateStep::Kind kind) const {
@@ -134,14 +180,20 @@ class QueueAccumulator final : public Accumulator {
       at(size++) = std::move(state);
     }
     void pop() {
-      if (inFront == 0) {
-        for (std::size_t index = size; index > 1; --index) at(index - 2).merge(at(index - 1));
-        inFront = size;
-        back = State();
-      }
+      if (inFront == 0) turn();
       ++oldest;
       --size;
       --inFront;
+    }
+    std::size_t finish(Column& results) {
+      State total = inFront > 0 ? at(0) : State();
+      total.merge(back);
+      return finishInto(total, results);
+    }
+    void turn() {
+      for (std::size_t index = size; index > 1; --index) at(index - 2).merge(at(index - 1));
+      inFront = size;
+      back = State();
     }
     [[gnu::noinline]] void widen() {
       std::vector<State> wider(std::max<std::size_t>(2 * ring.size(), 2));

@@ -25,7 +25,7 @@ struct EngineOptions {
   std::size_t memoryLimit = 0;
   /// Replays files at this many times real time. Zero is flat out.
   double speed = 0;
-  /// Whether queries can be added after the start. If so, sources decode and check every column.
+  /// Whether queries can be added after the start. If so, a bad value costs only the queries that read its column.
   bool acceptsLaterQueries = true;
 
   /// Where checkpoints are kept and recovered from. Empty for none.

@@ -16,12 +16,16 @@ namespace nostos {
 struct Estimate;
 struct EstimateSettings;
 
+struct PreparedQuery;
+
 /// What a script from someone else may do. Each hook refuses by throwing a PlanError.
 struct Policy {
   /// Sees each call of an operator before it is bound, in either language, and may change its arguments.
   std::function<void(const OperatorSpec&, Call&)> onCall{};
   /// Gives the path to read for an #INCLUDE.
   std::function<std::string(const std::string& path, const Place& place)> locateInclude{};
+  /// Sees the finished plan before anything runs. It is not asked again when an edit of another query plans this anew.
+  std::function<void(const PreparedQuery&)> onPlan{};
 };
 
 struct Query {
@@ -95,6 +99,9 @@ struct Tap {
   /// In statistics. By default the stream's name.
   std::string name{};
   std::string kind{kKind};
+  /// For a tap on a source, called on any thread. While it says no, a busy source may leave out the columns that no
+  /// query reads, which are then null pointers. Such a tap never fails over a bad value, and only misses the row.
+  std::function<bool()> isFollowed{};
 };
 
 struct ResultOutput {

@@ -37,6 +37,8 @@ class Rows {
 
   /// Those that start in [from, until).
   Rows startingIn(Time from, Time until) const;
+  /// Other rows of the same stream.
+  Rows holding(Batch batch) const { return {origin_, std::move(batch)}; }
 
  private:
   std::shared_ptr<const Origin> origin_;

@@ -1,0 +1,281 @@
+#include "operators/state/exchange.h"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <numeric>
+
+#include "operators/expressions/expression.h"
+#include "operators/rows/building_blocks.h"
+#include "operators/state/key_division.h"
+#include "operators/state/rejoin.h"
+#include "runtime/parallel.h"
+#include "runtime/staged_operator.h"
+#include "runtime/state_gauge.h"
+
+namespace nostos {
+namespace {
+
+struct alignas(kPartAlignment) Part {
+  std::unique_ptr<Operator> op;
+  const PausingPart* pausing = nullptr;
+  StateGauge gauge;
+  std::size_t bytes = 0;
+};
+
+/// What the rounds of one exchange share.
+struct Parts {
+  KeySplit split;
+  std::vector<Part> each{};
+  std::atomic<std::size_t> bytes = 0;
+  /// A sample, by the partitions that the rows would have among the most.
+  std::array<std::uint64_t, kMostPartitions> rowsSeen{};
+};
+
+class KeyedRound final : public Round {
+ public:
+  KeyedRound(Parts& parts, Output& node)
+      : parts_(parts), node_(node), division_(parts.split.keys), results_(parts.each.size()), tasks_(results_.size()) {
+    for (std::size_t index = 0; index < results_.size(); ++index)
+      results_[index].given.onMemory = [this, index](std::size_t bytes) { noteBytes(parts_.each[index], bytes); };
+  }
+
+  void start(const Input& input, std::int64_t position) {
+    batches_.clear();
+    for (const Batch& batch : input.batches) batches_.push_back(withOnly(batch, parts_.split.used[batches_.size()]));
+    runs_.assign(input.runs.begin(), input.runs.end());
+    closes_.assign(input.closes.begin(), input.closes.end());
+    input_ = {batches_, runs_, closes_, input.heartbeat, input.sourceTime, input.arrival};
+    position_ = position;
+  }
+
+  void divide() override {
+    division_.divide(input_, tasks_.size(), isByCause() ? std::optional(position_) : std::nullopt);
+  }
+
+  bool run(std::size_t partition) override {
+    KeyDivision::Share& share = division_.share(partition);
+    std::vector<Batch>& batches = tasks_[partition].batches;
+    batches.resize(batches_.size());
+    for (std::size_t port = 0; port < batches.size(); ++port) {
+      if (share.rows[port].empty()) continue;
+      batches[port] = batches_[port].filter(share.rows[port]);
+      if (isByCause()) batches[port].columns.push_back(nostos::share(std::exchange(share.positions[port], Column())));
+      parts_.each[partition].gauge.count(share.rows[port].size());
+    }
+    return resume(partition);
+  }
+
+  void rejoin() override {
+    const auto isRowForRow = [&](std::size_t partition) {
+      const Batch& taken = tasks_[partition].batches[0];
+      const Batch& given = results_[partition].given.rows;
+      return taken.empty() ? given.empty() : !given.empty() && given.columns.back() == taken.columns.back();
+    };
+    bool keepsRows = isByCause() && runs_.size() == 1 && batches_.size() == 1;
+    for (std::size_t partition = 0; keepsRows && partition < tasks_.size(); ++partition)
+      keepsRows = results_[partition].isComplete && results_[partition].sent == 0 && isRowForRow(partition);
+    if (!keepsRows) {
+      joined_ = rejoinInOrder(results_, parts_.split.orderColumns, node_.batchRows());
+      return;
+    }
+    const std::span<const std::uint8_t> order = division_.partitionOfRow(0);
+    joined_ = rejoinRowForRow(results_, order, batches_[0], tasks_[order[0]].batches[0]);
+  }
+
+  Time emit(Output& output) override {
+    const auto isPaused = [&] { return !std::ranges::all_of(results_, &PartRows::isComplete); };
+    if (isPaused()) rejoin();
+    for (send(output); isPaused(); send(output)) {
+      inParallel(results_.size(), [&](std::size_t partition) {
+        if (!results_[partition].isComplete && results_[partition].given.rows.empty()) resume(partition);
+      });
+      rejoin();
+    }
+    division_.tally(parts_.rowsSeen);
+    batches_.clear();
+    Time heartbeat = kInfinity;
+    for (PartRows& result : results_) output.countFailures(std::exchange(result.given.failures, 0));
+    for (Task& task : tasks_) {
+      heartbeat = std::min(heartbeat, task.heartbeat);
+      task.batches.clear();
+    }
+    return heartbeat;
+  }
+
+ private:
+  struct Task {
+    std::vector<Batch> batches;
+    Time heartbeat = kBeginning;
+  };
+
+  bool isByCause() const { return !parts_.split.orderColumns; }
+
+  bool resume(std::size_t partition) {
+    Part& part = parts_.each[partition];
+    GatheredOutput& given = results_[partition].given;
+    Input own = input_;
+    own.batches = tasks_[partition].batches;
+    own.runs = division_.share(partition).runs;
+    part.op->process(own, given);
+    tasks_[partition].heartbeat = part.op->heartbeat(own.heartbeat);
+    if (parts_.split.makesTokens) renumberTokens(given, partition);
+    part.gauge.count(given.rows.size() + 1);
+    if (part.gauge.isDue(parts_.bytes.load(std::memory_order_relaxed), node_.memoryLimit()))
+      noteBytes(part, part.gauge.measure(*part.op));
+    return results_[partition].isComplete = part.pausing == nullptr || !part.pausing->isPaused();
+  }
+
+  /// So that those of different parts differ.
+  void renumberTokens(GatheredOutput& given, std::size_t partition) const {
+    const auto renumbered = [step = std::ssize(tasks_), first = kFirstToken + static_cast<Time>(partition)](Time end) {
+      return isOpen(end) ? first + (end - kFirstToken) * step : end;
+    };
+    for (Close& close : given.closes) close.token = renumbered(close.token);
+    if (!given.rows.ends || std::ranges::none_of(given.rows.ends->words, isOpen)) return;
+    Column ends(Type::Timestamp);
+    ends.words.resize(given.rows.size());
+    std::ranges::transform(given.rows.ends->words, ends.words.begin(), renumbered);
+    given.rows.ends = share(std::move(ends));
+  }
+
+  void noteBytes(Part& part, std::size_t bytes) {
+    node_.checkMemory(parts_.bytes += bytes - std::exchange(part.bytes, bytes));
+  }
+
+  void send(Output& output) {
+    Rejoined joined = std::exchange(joined_, {});
+    for (const Close& close : joined.closes) output.close(close.token, close.end);
+    for (Batch& batch : joined.batches) output.emit(std::move(batch));
+  }
+
+  Parts& parts_;
+  Output& node_;
+  std::vector<Batch> batches_;
+  std::vector<RowRun> runs_;
+  std::vector<Close> closes_;
+  Input input_;
+  std::int64_t position_ = 0;
+  KeyDivision division_;
+  std::vector<PartRows> results_;
+  std::vector<Task> tasks_;
+  Rejoined joined_;
+};
+
+class Exchange final : public StagedOperator {
+ public:
+  explicit Exchange(KeySplit split) : parts_{std::move(split)}, whole_(parts_.split.make(false)) {}
+
+  void expect(std::size_t threads, bool isCheckpointed) override {
+    threads_ = threads;
+    isCheckpointed_ = isCheckpointed;
+  }
+
+  bool isWorthRound(const Input& input, const Output& output) override {
+    constexpr std::size_t kWorthThreads = 512;
+    decide(input);
+    return !whole_ &&
+           (input.finished() || rowsOf(input) + input.closes.size() >= std::min(kWorthThreads, output.batchRows()));
+  }
+
+  std::unique_ptr<Round> begin(const Input& input, Output& output) override {
+    auto round = std::make_unique<KeyedRound>(parts_, output);
+    start(*round, input);
+    return round;
+  }
+
+  void process(const Input& input, Output& output) override {
+    decide(input);
+    if (whole_) return whole_->process(input, output);
+    // An operator that wraps this one may bring another output each time.
+    if (std::exchange(outputOfRound_, &output) != &output) round_.emplace(parts_, output);
+    start(*round_, input);
+    round_->divide();
+    bool isComplete = true;
+    for (std::size_t partition = 0; partition < count_; ++partition) isComplete = round_->run(partition) && isComplete;
+    if (isComplete) round_->rejoin();
+    heartbeat_ = round_->emit(output);
+  }
+
+  Time heartbeat(Time inputHeartbeat) const override { return whole_ ? whole_->heartbeat(inputHeartbeat) : heartbeat_; }
+
+  std::size_t partitions() const override { return count_; }
+  double busiestShare() const override {
+    const std::uint64_t all = std::reduce(parts_.rowsSeen.begin(), parts_.rowsSeen.end());
+    return static_cast<double>(std::ranges::max(parts_.rowsSeen)) / static_cast<double>(all + 1);
+  }
+
+  void persist(Archive& archive) override {
+    if (!whole_ && archive.measuring()) return archive.addUnsaved(parts_.bytes);
+    std::size_t count = count_;
+    archive(count, position_);
+    if (archive.loading()) makeParts(std::min(count, kMostPartitions));
+    if (whole_) whole_->persist(archive);
+    for (Part& part : parts_.each) part.op->persist(archive);
+  }
+
+ private:
+  static std::size_t rowsOf(const Input& input) {
+    std::size_t rows = 0;
+    for (const Batch& batch : input.batches) rows += batch.size();
+    return rows;
+  }
+
+  void start(KeyedRound& round, const Input& input) {
+    round.start(input, position_);
+    position_ += static_cast<std::int64_t>(rowsOf(input));
+  }
+
+  void decide(const Input& input) {
+    if (count_ == 0 && !input.runs.empty()) makeParts(partitionsFor(input));
+  }
+
+  std::size_t partitionsFor(const Input& first) const {
+    constexpr std::size_t kManyKeys = 2048;
+    const KeySplit& split = parts_.split;
+    if (split.fewestThreads == KeySplit::kNever) return 1;
+    if (isCheckpointed_) return kMostPartitions;
+    if (threads_ == 1 || (threads_ < split.fewestThreads && KeyDivision(split.keys).countKeys(first) < kManyKeys))
+      return 1;
+    return std::min(threads_, kMostPartitions);
+  }
+
+  void makeParts(std::size_t count) {
+    count_ = count;
+    if (count < 2) return;
+    whole_.reset();
+    parts_.each = std::vector<Part>(count);
+    for (Part& part : parts_.each) {
+      part.op = parts_.split.make(true);
+      part.pausing = dynamic_cast<const PausingPart*>(part.op.get());
+    }
+  }
+
+  Parts parts_;
+  std::size_t threads_ = 1;
+  bool isCheckpointed_ = false;
+  /// Zero until the first rows have decided it.
+  std::size_t count_ = 0;
+  std::unique_ptr<Operator> whole_;
+  std::int64_t position_ = 0;
+  /// For `process`, which uses it again and again.
+  std::optional<KeyedRound> round_;
+  const Output* outputOfRound_ = nullptr;
+  Time heartbeat_ = kBeginning;
+};
+
+}  // namespace
+
+std::unique_ptr<Operator> exchangeByKey(KeySplit split) {
+  if (split.keys.empty() || split.keys[0].empty()) return split.make(false);
+  return std::make_unique<Exchange>(std::move(split));
+}
+
+std::vector<ExpressionPtr> columnKeys(const Schema& schema, const std::vector<std::size_t>& columns) {
+  std::vector<ExpressionPtr> keys;
+  keys.reserve(columns.size());
+  for (const std::size_t column : columns) keys.push_back(columnExpression(column, schema[column].type));
+  return keys;
+}
+
+}  // namespace nostos

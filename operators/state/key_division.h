@@ -1,0 +1,44 @@
+// Sorts a stretch of input into the partitions of its keys.
+#pragma once
+
+#include "nostos/evaluator.h"
+
+namespace nostos {
+
+inline constexpr std::size_t kMostPartitions = 16;
+
+class KeyDivision {
+ public:
+  /// A partition's rows of the input.
+  struct Share {
+    /// By port.
+    std::vector<Selection> rows;
+    /// Of those rows, if `divide` was given a position: their places in merged order.
+    std::vector<Column> positions;
+    /// In merged order, counting only these rows.
+    std::vector<RowRun> runs;
+  };
+
+  /// The keys of each port.
+  explicit KeyDivision(const std::vector<std::vector<ExpressionPtr>>& keys);
+
+  std::size_t countKeys(const Input& input);
+  void divide(const Input& input, std::size_t partitions, std::optional<std::int64_t> firstPosition);
+
+  Share& share(std::size_t partition) { return shares_[partition]; }
+  std::span<const std::uint8_t> partitionOfRow(std::size_t port) const { return partitionOfRow_[port]; }
+  /// Adds a sample of the last port's rows to the partitions that they would have among the most.
+  void tally(std::span<std::uint64_t, kMostPartitions> rows) const;
+
+ private:
+  void hash(std::size_t port, const Batch& batch);
+  void select(std::size_t port, const Batch& batch);
+  void placeInOrder(const Input& input, std::int64_t position);
+
+  std::vector<std::vector<Evaluator>> evaluators_;
+  Buffer<std::uint64_t> hashes_;
+  std::vector<Buffer<std::uint8_t>> partitionOfRow_;
+  std::vector<Share> shares_;
+};
+
+}  // namespace nostos

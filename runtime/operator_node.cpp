@@ -1,0 +1,80 @@
+#include "runtime/operator_node.h"
+
+#include "runtime/inspectable.h"
+
+namespace nostos {
+
+OperatorNode::OperatorNode(NodeSpec spec, std::vector<Node*> upstream, RunState& run, Scheduler::FlowNode& flowNode)
+    : ReaderNode(std::move(spec.description), std::move(upstream), run, flowNode),
+      operator_(std::move(spec.op)),
+      staged_(dynamic_cast<StagedOperator*>(operator_.get())),
+      pipeline_([this] { Scheduler::spawn(this->flowNode(), {shared_from_this(), &worker_}); }) {
+  if (staged_ != nullptr) staged_->expect(run.settings.threads, run.settings.isCheckpointed);
+  if (run.settings.threads == 1) staged_ = nullptr;
+}
+
+bool OperatorNode::drain() {
+  emitRounds(SIZE_MAX);
+  while (const std::shared_ptr<const Barrier> barrier = pull()) {
+    emitRounds(0);
+    pass(barrier);
+  }
+  if (isInspected_) answerInspection();
+  return true;
+}
+
+void OperatorNode::consume(const Input& input) {
+  const std::span<const Close> relayed = description().relaysCloses ? input.closes : std::span<const Close>();
+  if (staged_ != nullptr && (pipeline_.size() > 0 || staged_->isWorthRound(input, *this))) {
+    pipeline_.add({staged_->begin(input, *this), origin_, {relayed.begin(), relayed.end()}}, staged_->partitions());
+    return emitRounds(2 * run_.settings.threads + 2);
+  }
+  for (const Close& close : relayed) outlets().close(close);
+  operator_->process(input, *this);
+  send(operator_->heartbeat(input.heartbeat));
+}
+
+void OperatorNode::emitRounds(std::size_t most) {
+  while (pipeline_.size() > 0) {
+    const std::int64_t began = steadyNow();
+    Pipeline::Entry* entry = pipeline_.ready(pipeline_.size() > most);
+    if (entry == nullptr) return;
+    const auto unspread = static_cast<Duration>(static_cast<double>(entry->running) * staged_->busiestShare());
+    noteSpread(steadyNow() - began - unspread, entry->running - unspread + entry->besides);
+    std::swap(origin_, entry->origin);
+    guarded([&] { emitRound(*entry); });
+    std::swap(origin_, entry->origin);
+    pipeline_.pop();
+  }
+}
+
+void OperatorNode::emitRound(Pipeline::Entry& entry) {
+  if (entry.error) std::rethrow_exception(entry.error);
+  for (const Close& close : entry.closes) outlets().close(close);
+  send(entry.round->emit(*this));
+}
+
+std::shared_future<Batch> OperatorNode::inspect() {
+  std::unique_lock lock(inspectionMutex_);
+  if (!isInspected_) inspected_ = (inspection_ = {}).get_future();
+  isInspected_ = true;
+  std::shared_future<Batch> answer = inspected_;
+  lock.unlock();
+  wake(false);
+  return answer;
+}
+
+void OperatorNode::answerInspection() {
+  Batch rows;
+  if (const auto* shown = dynamic_cast<const Inspectable*>(operator_.get())) guarded([&] { rows = shown->inspect(); });
+  const std::scoped_lock lock(inspectionMutex_);
+  inspection_.set_value(std::move(rows));
+  isInspected_ = false;
+}
+
+void OperatorNode::persist(Archive& archive) {
+  ReaderNode::persist(archive);
+  operator_->persist(archive);
+}
+
+}  // namespace nostos
