@@ -30,7 +30,7 @@ std::string figuresText(const TimeReduction::Figures& figures) {
 }  // namespace
 
 Summaries::Summaries(const ShownStream& stream, TimeReduction::Detail detail)
-    : headers_(columnHeaders(stream.info.schema)) {
+    : headers_(columnHeaders(stream.info.schema)), undecoded_(headers_.size()) {
   std::vector<std::size_t> values;
   std::set<std::vector<std::size_t>> splits(stream.splits.begin(), stream.splits.end());
   splits.emplace();
@@ -44,6 +44,9 @@ Summaries::Summaries(const ShownStream& stream, TimeReduction::Detail detail)
 }
 
 void Summaries::append(const Batch& batch) {
+  for (std::size_t column = 0; column < batch.columns.size(); ++column) {
+    if (!batch.columns[column]) undecoded_[column] += batch.size();
+  }
   for (TimeReduction& reduction : reductions_) reduction.append(batch);
   std::erase_if(reductions_, [](const TimeReduction& reduction) { return !reduction.isKept(); });
 }
@@ -75,6 +78,9 @@ std::string Summaries::text(const SummaryRequest& request) const {
   for (std::size_t index = 0; index < columns.size(); ++index) {
     if (isWanted(request.columns, columns[index])) positions.push_back(index);
   }
+  std::uint64_t undecoded = 0;
+  for (const std::size_t column : part.split()) undecoded = std::max(undecoded, undecoded_[column]);
+  for (const std::size_t index : positions) undecoded = std::max(undecoded, undecoded_[part.values()[index]]);
   std::erase_if(columns, [&](const std::string& name) { return !isWanted(request.columns, name); });
 
   std::vector<bool> given(part.groups().size());
@@ -92,8 +98,8 @@ std::string Summaries::text(const SummaryRequest& request) const {
   std::vector<std::string> groups;
   for (const auto& [name, group] : part.groups())
     groups.push_back(fmt::format(R"({{"name":{},"buckets":[{}]}})", jsonString(name), buckets[group]));
-  return fmt::format(R"({{"by":{},"columns":{},"groups":[{}]}})", quotedList(request.by), quotedList(columns),
-                     fmt::join(groups, ","));
+  return fmt::format(R"({{"by":{},"columns":{},{}"groups":[{}]}})", quotedList(request.by), quotedList(columns),
+                     undecoded > 0 ? fmt::format(R"("undecoded":{},)", undecoded) : "", fmt::join(groups, ","));
 }
 
 }  // namespace nostos

@@ -33,6 +33,8 @@ class Summaries {
 
   std::vector<std::string> headers_;
   std::vector<TimeReduction> reductions_;
+  /// For each column, the rows that came without it.
+  std::vector<std::uint64_t> undecoded_;
 };
 
 }  // namespace nostos

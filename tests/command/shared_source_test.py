@@ -81,13 +81,22 @@ class SharedSource(ServerTest):
             if rows and rows[-1]["note"] == "last":
                 break
 
-    def test_the_last_rows_of_a_large_file_have_all_columns(self):
+    def test_the_last_rows_of_a_large_file_have_all_columns_and_summaries_count_what_they_lack(self):
         count = 400_000
         self.write("large.csv", "".join(f"{ts},{ts},{-ts},{'x' * 80}\n" for ts in range(count)))
         server = self.serve(self.write("file.pql", f"feed = CSVFILESOURCE({{filename='large.csv', {WIDE}}})\n" +
                                        reading("a")))
         server.await_rows("feed", count)
         self.assertEqual([row["b"] + row["a"] for row in server.rows("feed", 10_000)[:10_000]], [0] * 10_000)
+        summary = server.get("/api/streams/feed/summary?column=b")
+        counted = sum(bucket[3][0] for bucket in summary["groups"][0]["buckets"] if bucket[3])
+        self.assertEqual(counted + summary.get("undecoded", 0), count)
+        self.assertNotIn("undecoded", server.get("/api/streams/feed/summary?column=a"))
+        self.stop(server)
+
+        server = self.serve(self.write("shown.pql", f"feed = CSVFILESOURCE({{filename='large.csv', {WIDE}}})"))
+        server.await_rows("feed", count)
+        self.assertNotIn("undecoded", server.get("/api/streams/feed/summary"))
 
     def test_a_filter_in_the_decoder_keeps_texts_and_still_checks_the_others(self):
         lines = [f'{ts},{ts % 50},0,"a ""{ts}"""'.encode() if ts % 100 else f"{ts},0,0,".encode() for ts in range(5000)]

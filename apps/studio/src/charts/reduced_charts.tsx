@@ -9,7 +9,7 @@ import { PlotView } from './chart';
 import type { Panel } from './layout';
 import { categoryPlot, drawnGroups, mostSeries, timePlot, type AxisPlot, type CategoryPlot } from './plots';
 import { allTime, groupName, type Bucket } from './reduction';
-import { useReduction } from './use_reduction';
+import { useReduction, type Reduced } from './use_reduction';
 import { ZoomablePlot } from './zoom';
 
 export const nothingToDraw = <Empty>Nothing to draw. Choose columns under Settings.</Empty>;
@@ -35,12 +35,18 @@ export function RowCount({ own, shown, isExact }: { own: StreamRows; shown: numb
 }
 
 /** The oldest bucket may begin before the range, so the footer says where the figures do. */
-function Coverage(props: { own: StreamRows; range: Range; buckets: Bucket[]; isExact: boolean }): JSX.Element {
-  const { own, range, buckets, isExact } = props;
+function Coverage(props: { own: StreamRows; range: Range; buckets: Bucket[]; reduced: Reduced }): JSX.Element {
+  const { own, range, buckets } = props;
+  const { isExact, undecoded = 0 } = props.reduced;
   const first = buckets.reduce((least, bucket) => Math.min(least, bucket.first), Infinity);
   return (
     <>
       <RowCount own={own} shown={buckets.reduce((sum, { rows }) => sum + rows, 0)} isExact={isExact} />
+      {undecoded > 0 && (
+        <span class="warn">
+          {counted(undecoded, 'row')} came in a flood while nothing read these columns, and do not count here.{' '}
+        </span>
+      )}
       {range.from > -Infinity && first < Infinity && `From ${timeText(first)}.`}
     </>
   );
@@ -98,7 +104,7 @@ export function TimeChart({
   const buckets = drawnGroups(reduced.groups.keys(), asked).flatMap((name) => reduced.groups.get(name) ?? []);
   return (
     <ZoomablePlot plot={plot} onZoom={setZoom}>
-      <Coverage {...{ own, range, buckets }} isExact={reduced.isExact} />
+      <Coverage {...{ own, range, buckets, reduced }} />
     </ZoomablePlot>
   );
 }
@@ -120,7 +126,7 @@ export function CategoryChart(props: {
     <>
       <PlotView plot={plot} />
       <footer>
-        <Coverage {...{ own, range }} buckets={[...reduced.groups.values()].flat()} isExact={reduced.isExact} />{' '}
+        <Coverage {...{ own, range, reduced }} buckets={[...reduced.groups.values()].flat()} />{' '}
         {plot.note}
       </footer>
     </>

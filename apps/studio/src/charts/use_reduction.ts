@@ -10,6 +10,7 @@ export interface Reduced {
   groups: Reduction;
   /** False if rows are missing, because nothing has summed them up by these columns. */
   isExact: boolean;
+  undecoded?: number;
 }
 
 /** Nothing until the first answer. `view` changes whenever the user has asked for another range. */
@@ -43,7 +44,10 @@ export function useReduction(
           .summaryOf(stream.name, { ...request, range: { ...request.range, to } })
           .catch(() => null);
         if (summary) answeredTotal = now.total;
-        if (summary && current) setAnswer({ shape, groups: reductionIn(summary, request.columns), isExact: true });
+        if (summary && current) {
+          const { undecoded = 0 } = summary;
+          setAnswer({ shape, groups: reductionIn(summary, request.columns), isExact: true, undecoded });
+        }
       }
       if (current) timer = setTimeout(ask, pauseMs);
     };

@@ -61,6 +61,8 @@ type SummaryFigures = [count: number, sum: number | null, least: number, greates
 export interface Summary {
   by: string[];
   columns: string[];
+  /** The rows of the whole stream that came without one of these columns. */
+  undecoded?: number;
   groups: { name: string; buckets: [first: number | null, last: number | null, rows: number, ...SummaryFigures[]][] }[];
 }
 
