@@ -9,7 +9,7 @@ OperatorNode::OperatorNode(NodeSpec spec, std::vector<Node*> upstream, RunState&
       operator_(std::move(spec.op)),
       staged_(dynamic_cast<StagedOperator*>(operator_.get())),
       pipeline_([this] { Scheduler::spawn(this->flowNode(), {shared_from_this(), &worker_}); }) {
-  if (staged_ != nullptr) staged_->expect(run.settings.threads, run.settings.isCheckpointed);
+  if (staged_ != nullptr) staged_->expect({run.settings.threads, run.settings.isCheckpointed, &run.stateBytes});
   if (run.settings.threads == 1) staged_ = nullptr;
 }
 

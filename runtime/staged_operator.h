@@ -1,6 +1,7 @@
 // An operator that can work on several stretches of input at once, on several threads.
 #pragma once
 
+#include <atomic>
 #include <memory>
 
 #include "nostos/operator.h"
@@ -22,11 +23,18 @@ class Round {
   virtual Time emit(Output& output) = 0;
 };
 
+struct Surroundings {
+  std::size_t threads = 1;
+  bool isCheckpointed = false;
+  /// The state of the whole run, as last measured.
+  const std::atomic<std::size_t>* bytesOfRun = nullptr;
+};
+
 /// `process` is called only while no round is under way. So is `persist`, except to measure.
 class StagedOperator : public Operator {
  public:
   /// Comes before any state is loaded. Without it the operator has one thread.
-  virtual void expect(std::size_t threads, bool isCheckpointed) = 0;
+  virtual void expect(const Surroundings& /*surroundings*/) {}
   virtual bool isWorthRound(const Input& input, const Output& output) = 0;
   /// The round may call `checkMemory` and the constant members of `output` on any thread.
   virtual std::unique_ptr<Round> begin(const Input& input, Output& output) = 0;

@@ -11,10 +11,13 @@ class StateGauge {
  public:
   void count(std::size_t rows) { rows_ += rows; }
 
-  /// It looks more often once the state of the run, `bytes`, comes near the limit.
+  /// The nearer the state of the run, `bytes`, comes to the limit, the less it may grow unseen.
   bool isDue(std::size_t bytes, std::size_t limit) const {
     constexpr std::size_t kFewestRows = 32;
-    return rows_ >= std::max(kFewestRows, limit != 0 && bytes > limit / 8 ? cost_ / 16 : 8 * cost_);
+    constexpr std::size_t kMostSixteenths = 128;
+    const std::size_t sixteenths =
+        limit == 0 ? kMostSixteenths : std::clamp<std::size_t>(limit / (bytes + 1), 1, kMostSixteenths);
+    return rows_ >= std::max(kFewestRows, cost_ * sixteenths / 16);
   }
 
   std::size_t measure(auto& state) {

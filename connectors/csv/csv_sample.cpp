@@ -19,7 +19,6 @@
 
 #include "connectors/csv/csv_record.h"
 #include "connectors/kit/input_limits.h"
-#include "connectors/kit/spellings.h"
 #include "connectors/kit/value_types.h"
 #include "nostos/text.h"
 
@@ -380,7 +379,7 @@ bool CsvSample::isPlainLog() const {
                           std::ranges::count_if(first, [](char c) { return c >= 'a' && c <= 'z'; }) > 2;
   const std::string last = valueOf(rows_.back().fields[0]);
   const bool isMoreThanTime =
-      width_ == 1 && looksLikeDate(last) && last.find(' ') != std::string::npos && spellingsOf(last).empty();
+      width_ == 1 && looksLikeDate(last) && last.find(' ') != std::string::npos && !TimeReader::hasCommonSpelling(last);
   if (isMoreThanTime && (extension == "log" || first.find(' ') != std::string::npos)) return true;
   if (isRegular && anyHoldsValues(dataRow()) && !isSentence) return false;
   if (extension == "log" || !csv_.header || !isRegular) return true;

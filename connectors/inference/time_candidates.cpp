@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "connectors/kit/spellings.h"
+#include "connectors/inference/spellings.h"
 #include "connectors/kit/value_types.h"
 #include "connectors/values/date_format.h"
 #include "nostos/text.h"

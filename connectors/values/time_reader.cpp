@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-
 #include <map>
+
+#include "connectors/inference/spellings.h"
 #include "connectors/kit/number_text.h"
 #include "connectors/kit/text_input.h"
 #include "connectors/values/date_format.h"
@@ -87,6 +88,8 @@ TimeReader::TimeReader(Options& options) : unit_(options.unit()) {
 bool TimeReader::fitsDateFormat(std::string_view text) const {
   return hasDateFormat_ && calendar_->format->parse(text);
 }
+
+bool TimeReader::hasCommonSpelling(std::string_view text) { return !spellingsOf(text).empty(); }
 
 std::optional<Time> TimeReader::midnightOf(std::string_view text) const {
   constexpr std::int64_t kSecondsInDay = kDay / kSecond;

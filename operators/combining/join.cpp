@@ -51,6 +51,7 @@ class alignas(kPartAlignment) Join final : public Operator, public PausingPart {
       const RowRun& run = input.runs[position];
       const Batch& batch = input.batch(run.port);
       std::uint32_t row = position == from.run ? std::max(from.row, run.begin) : run.begin;
+      if (row == 0 && run.end == batch.size() && passesRowForRow(run.port, output)) continue;
       while (passing_[run.port] != nullptr && !asPart_ && lifetimes_.nextEnd() == kInfinity && row < run.end) {
         index_.addPairsOfBatch(run.port, row, run.end, std::max(output.batchRows(), kPairsAtOnce));
         emitPairs(output);
@@ -96,6 +97,23 @@ class alignas(kPartAlignment) Join final : public Operator, public PausingPart {
     for (std::size_t row = 0; row < batch.size(); ++row) {
       if (deadlines_.of(side, row) > batch.start(row) + 1) return false;
     }
+    return true;
+  }
+
+  /// Where a table has just one partner for each row, the rows' own columns pass without a copy.
+  bool passesRowForRow(std::size_t side, Output& output) {
+    constexpr std::size_t kBatchesBetweenTries = 16;
+    if (passing_[side] == nullptr || !isEndlessTable_[1 - side] || asPart_ || index_.hasRest()) return false;
+    if (lifetimes_.nextEnd() != kInfinity) return false;
+    if (batchesUntilTry_ > 0 && --batchesUntilTry_ > 0) return false;
+    std::optional<Batch> joined = index_.withOnlyPartners(side, results_.kept());
+    if (!joined) {
+      batchesUntilTry_ = kBatchesBetweenTries;
+      return false;
+    }
+    emitPairs(output);
+    flush(output);
+    output.emit(std::move(*joined));
     return true;
   }
 
@@ -180,6 +198,7 @@ class alignas(kPartAlignment) Join final : public Operator, public PausingPart {
   }
 
   bool asPart_;
+  std::size_t batchesUntilTry_ = 0;
   Column causes_;
   std::optional<RunPosition> pausedAt_;
   std::array<bool, 2> isTable_;

@@ -1,8 +1,8 @@
 #include "operators/combining/join_index.h"
 
 #include <algorithm>
-
 #include <cmath>
+
 #include "operators/expressions/expression.h"
 #include "operators/expressions/kernel.h"
 #include "operators/expressions/syntax.h"
@@ -137,6 +137,9 @@ JoinIndex::JoinIndex(const JoinCondition& condition, std::array<ColumnSet, 2> ke
     : leftWidth_(condition.schemas[0].size()),
       sides_{Side(condition, 0, std::move(kept[0])), Side(condition, 1, std::move(kept[1]))},
       table_(typesOf(condition.keys[0])) {
+  for (const Schema& schema : condition.schemas) {
+    for (const Field& field : schema) types_.push_back(field.type);
+  }
   if (condition.rest) {
     rest_.emplace(condition.rest);
     restColumns_ = columnsOf(*condition.rest);
@@ -194,6 +197,33 @@ void JoinIndex::addPairsOfBatch(std::size_t side, std::uint32_t& row, std::uint3
   row = at;
   pairs[side] = std::move(own);
   pairs[1 - side] = std::move(others);
+}
+
+std::optional<Batch> JoinIndex::withOnlyPartners(std::size_t side, std::span<const std::size_t> kept) {
+  const Batch& batch = *sides_[side].batch;
+  found_.resize(batch.size());
+  if (!table_.findAll(sides_[side].keys, 0, batch.size(), found_.data())) return std::nullopt;
+  const std::array<Chain, 2>* chains = chains_.data();
+  Slot several = 0;
+  for (KeyId& keyThenSlot : found_) {
+    const Chain chain = chains[keyThenSlot][1 - side];
+    several |= (chain.first ^ chain.last) | static_cast<Slot>(chain.empty());
+    keyThenSlot = chain.first;
+  }
+  if (several != 0) return std::nullopt;
+  Batch joined{std::vector<ColumnPtr>(types_.size()), batch.starts, batch.ends};
+  for (const std::size_t column : kept) {
+    const std::size_t from = column < leftWidth_ ? 0 : 1;
+    const std::size_t own = column - from * leftWidth_;
+    if (from == side) {
+      joined.columns[column] = batch.columns[own];
+      continue;
+    }
+    Column values(types_[column]);
+    sides_[from].rows.appendValues(found_, own, values);
+    joined.columns[column] = share(std::move(values));
+  }
+  return joined;
 }
 
 Slot JoinIndex::insert(std::size_t side, std::size_t row) {

@@ -65,6 +65,8 @@ class JoinIndex {
 
   /// Pairs each of these rows of a side that is read from its batch.
   void addPairsOfBatch(std::size_t side, std::uint32_t& row, std::uint32_t end, std::size_t mostPairs);
+  /// If each row of a side that is read from its batch has one partner, gives the batch with their `kept` columns.
+  std::optional<Batch> withOnlyPartners(std::size_t side, std::span<const std::size_t> kept);
   /// Pairs a row with each stored row of the other side that has this key.
   void addPairs(std::size_t side, Slot row, KeyId key) {
     for (Slot other = first(1 - side, key); other != kNoSlot; other = next(1 - side, other)) {
@@ -101,6 +103,7 @@ class JoinIndex {
   void appendColumn(std::size_t column, Column& to) const;
 
   std::size_t leftWidth_;
+  std::vector<Type> types_;
   Buffer<KeyId> found_;
   std::optional<Evaluator> rest_;
   std::vector<std::size_t> restColumns_;

@@ -26,6 +26,7 @@ struct alignas(kPartAlignment) Part {
 /// What the rounds of one exchange share.
 struct Parts {
   KeySplit split;
+  Surroundings surroundings{};
   std::vector<Part> each{};
   std::atomic<std::size_t> bytes = 0;
   /// A sample, by the partitions that the rows would have among the most.
@@ -121,7 +122,9 @@ class KeyedRound final : public Round {
     tasks_[partition].heartbeat = part.op->heartbeat(own.heartbeat);
     if (parts_.split.makesTokens) renumberTokens(given, partition);
     part.gauge.count(given.rows.size() + 1);
-    if (part.gauge.isDue(parts_.bytes.load(std::memory_order_relaxed), node_.memoryLimit()))
+    const std::atomic<std::size_t>* ofRun = parts_.surroundings.bytesOfRun;
+    if (part.gauge.isDue((ofRun != nullptr ? *ofRun : parts_.bytes).load(std::memory_order_relaxed),
+                         node_.memoryLimit()))
       noteBytes(part, part.gauge.measure(*part.op));
     return results_[partition].isComplete = part.pausing == nullptr || !part.pausing->isPaused();
   }
@@ -166,10 +169,7 @@ class Exchange final : public StagedOperator {
  public:
   explicit Exchange(KeySplit split) : parts_{std::move(split)}, whole_(parts_.split.make(false)) {}
 
-  void expect(std::size_t threads, bool isCheckpointed) override {
-    threads_ = threads;
-    isCheckpointed_ = isCheckpointed;
-  }
+  void expect(const Surroundings& surroundings) override { parts_.surroundings = surroundings; }
 
   bool isWorthRound(const Input& input, const Output& output) override {
     constexpr std::size_t kWorthThreads = 512;
@@ -234,10 +234,11 @@ class Exchange final : public StagedOperator {
     constexpr std::size_t kManyKeys = 2048;
     const KeySplit& split = parts_.split;
     if (split.fewestThreads == KeySplit::kNever) return 1;
-    if (isCheckpointed_) return kMostPartitions;
-    if (threads_ == 1 || (threads_ < split.fewestThreads && KeyDivision(split.keys).countKeys(first) < kManyKeys))
+    if (parts_.surroundings.isCheckpointed) return kMostPartitions;
+    const std::size_t threads = parts_.surroundings.threads;
+    if (threads == 1 || (threads < split.fewestThreads && KeyDivision(split.keys).countKeys(first) < kManyKeys))
       return 1;
-    return std::min(threads_, kMostPartitions);
+    return std::min(threads, kMostPartitions);
   }
 
   void makeParts(std::size_t count) {
@@ -252,8 +253,6 @@ class Exchange final : public StagedOperator {
   }
 
   Parts parts_;
-  std::size_t threads_ = 1;
-  bool isCheckpointed_ = false;
   /// Zero until the first rows have decided it.
   std::size_t count_ = 0;
   std::unique_ptr<Operator> whole_;

@@ -12,8 +12,6 @@ class SpreadByBatch final : public StagedOperator {
     idle_.push_back(make_());
   }
 
-  void expect(std::size_t /*threads*/, bool /*isCheckpointed*/) override {}
-
   void process(const Input& input, Output& output) override {
     const std::size_t rows = input.batch().size();
     if (rows < kFewestTimedRows) return idle_.back()->process(input, output);

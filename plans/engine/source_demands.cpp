@@ -42,7 +42,8 @@ void tellSourcesOfReaders(const RunningPlan& plan, const std::map<NodeId, Runnin
   for (auto& [id, readers] : bySource) {
     Demand& demand = readers.demand;
     // A source that is only shown has no query to spare the time for.
-    if (readers.count > 0 && readers.count == demand.followers.size()) demand.columns.assign(demand.columns.size(), true);
+    if (readers.count > 0 && readers.count == demand.followers.size())
+      demand.columns.assign(demand.columns.size(), true);
     dynamic_cast<HeedsDemand&>(*plan.nodes.at(id).source).require(std::move(demand));
   }
 }

@@ -72,7 +72,6 @@ struct Staged final : StagedOperator {
   };
 
   void process(const Input& /*input*/, Output& /*output*/) override {}
-  void expect(std::size_t /*threads*/, bool /*isCheckpointed*/) override {}
   bool isWorthRound(const Input& /*input*/, const Output& /*output*/) override { return true; }
   std::unique_ptr<Round> begin(const Input& input, Output& /*output*/) override {
     return std::make_unique<Passing>(*this, input);

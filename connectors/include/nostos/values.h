@@ -33,6 +33,8 @@ class TimeReader {
   std::optional<Time> midnightOf(std::string_view text) const;
   /// Whether the text is spelt as `dateFormat` says, whatever becomes of it in the time zone.
   bool fitsDateFormat(std::string_view text) const;
+  /// Whether the text is a time in one of the spellings that need no `dateFormat` to be inferred.
+  static bool hasCommonSpelling(std::string_view text);
 
   Duration unit() const { return unit_; }
   bool hasDateFormat() const { return hasDateFormat_; }

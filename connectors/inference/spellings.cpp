@@ -1,4 +1,4 @@
-#include "connectors/kit/spellings.h"
+#include "connectors/inference/spellings.h"
 
 #include <array>
 
