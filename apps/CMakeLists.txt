@@ -27,6 +27,10 @@ set_target_properties(nostos_command PROPERTIES SOURCES "${cold_sources}" OUTPUT
 target_compile_definitions(nostos_command PRIVATE NOSTOS_VERSION="${nostos_VERSION}")
 target_compile_options(nostos_command PRIVATE -O0)
 target_link_libraries(nostos_command PRIVATE nostos_command_rows)
+# Of each inline function the linker keeps the first copy that it meets, which must not be an unoptimised one.
+set(layers $<TARGET_FILE:nostos_runtime> $<TARGET_FILE:nostos_operators> $<TARGET_FILE:nostos_connectors>
+           $<TARGET_FILE:nostos_plans>)
+target_link_options(nostos_command PRIVATE LINKER:--whole-archive ${layers} LINKER:--no-whole-archive)
 
 include(studio/studio.cmake)
 
