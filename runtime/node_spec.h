@@ -3,11 +3,11 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
-#include <optional>
 #include "nostos/sink.h"
 #include "runtime/recorder.h"
 #include "runtime/source.h"

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <random>
 
-#include <array>
 #include "nostos/text.h"
 
 namespace nostos {

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+
 #include "nostos/files.h"
 
 namespace nostos {

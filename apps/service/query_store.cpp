@@ -1,10 +1,10 @@
 #include "apps/service/query_store.h"
 
 #include <fmt/format.h>
-
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+
 #include "apps/service/files.h"
 #include "apps/service/json.h"
 

@@ -2,11 +2,11 @@
 
 #include <absl/strings/match.h>
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
-
-#include <re2/re2.h>
 #include <mutex>
+
 #include "nostos/options.h"
 #include "nostos/text.h"
 

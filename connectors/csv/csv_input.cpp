@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <map>
-
 #include <set>
+
 #include "connectors/csv/csv_record.h"
 #include "connectors/kit/input_limits.h"
 #include "connectors/kit/value_types.h"

@@ -4,6 +4,7 @@
 #include <poll.h>
 
 #include <array>
+
 #include "connectors/http/http_transports.h"
 #include "connectors/http/post_server.h"
 #include "connectors/kit/descriptor.h"

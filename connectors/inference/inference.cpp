@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <map>
+
 #include "connectors/connectors.h"
 #include "connectors/csv/csv_sample.h"
 #include "connectors/inference/time_rules.h"

@@ -1,6 +1,7 @@
 #include "connectors/inference/kept_reading.h"
 
 #include <set>
+
 #include "connectors/connectors.h"
 
 namespace nostos {

@@ -10,8 +10,8 @@
 #include <simdjson.h>
 
 #include <algorithm>
-
 #include <array>
+
 #include "connectors/json/json_cells.h"
 #include "connectors/json/json_format.h"
 #include "connectors/kit/input_limits.h"

@@ -1,12 +1,12 @@
 // Reads every partition of a topic and merges them: by start, then partition, then offset. A partition's heartbeat is
 // its greatest start, and its next message is fetched only when that holds the others back.
+#include <absl/strings/escaping.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <deque>
 
-#include <absl/strings/escaping.h>
-#include <array>
 #include "connectors/kafka/kafka_client.h"
 #include "connectors/kafka/kafka_transport.h"
 #include "connectors/kit/descriptor.h"

@@ -1,9 +1,9 @@
 // Writes to descriptors, and the clock of their waits.
 #pragma once
 
+#include <chrono>
 #include <string_view>
 
-#include <chrono>
 #include "nostos/clock.h"
 #include "nostos/time.h"
 #include "nostos/waiting.h"

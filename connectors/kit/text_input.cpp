@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+
 #include "connectors/kit/input_limits.h"
 #include "nostos/text.h"
 

@@ -5,9 +5,9 @@
 #include <libpq-fe.h>
 #include <poll.h>
 
+#include <cmath>
 #include <map>
 
-#include <cmath>
 #include "connectors/builtin_connectors.h"
 #include "connectors/kit/table_sink.h"
 #include "nostos/options.h"

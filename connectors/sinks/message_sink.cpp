@@ -1,6 +1,7 @@
 #include "nostos/message_sink.h"
 
 #include <fmt/format.h>
+
 #include "nostos/clock.h"
 #include "nostos/options.h"
 

@@ -1,6 +1,7 @@
 #include "connectors/sinks/sink_operators.h"
 
 #include <fmt/format.h>
+
 #include "connectors/builtin_connectors.h"
 #include "connectors/connectors.h"
 #include "connectors/sinks/dry_run.h"

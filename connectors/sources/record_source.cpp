@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+
 #include "connectors/kit/descriptor.h"
 
 namespace nostos {

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
 #include <algorithm>
+#include <set>
 #include <utility>
+
 #include "connectors/kit/input_limits.h"
 #include "nostos/options.h"
 #include "nostos/text.h"

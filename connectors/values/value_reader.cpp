@@ -1,9 +1,9 @@
-#include "nostos/values.h"
-
 #include <algorithm>
+
 #include "connectors/kit/number_text.h"
 #include "connectors/kit/text_input.h"
 #include "nostos/text.h"
+#include "nostos/values.h"
 
 namespace nostos {
 namespace {

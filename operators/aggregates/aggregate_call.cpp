@@ -3,7 +3,9 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 #include <fmt/format.h>
+
 #include <algorithm>
+
 #include "nostos/catalogue.h"
 #include "nostos/text.h"
 #include "operators/expressions/expression.h"

@@ -1,7 +1,9 @@
 // Functions that keep a count for each distinct value of a group. Like percentiles they do not merge.
 #include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
 #include <cmath>
+
 #include "nostos/catalogue.h"
 #include "operators/aggregates/aggregates.h"
 #include "operators/state/chains.h"

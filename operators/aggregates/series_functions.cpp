@@ -1,5 +1,6 @@
 // Functions of a series, whose partial results merge only with those of the rows that follow.
 #include <algorithm>
+
 #include "nostos/catalogue.h"
 #include "operators/aggregates/aggregates.h"
 

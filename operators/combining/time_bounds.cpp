@@ -1,6 +1,7 @@
 #include "operators/combining/time_bounds.h"
 
 #include <algorithm>
+
 #include "operators/expressions/kernel.h"
 
 namespace nostos {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <array>
+
 #include "operators/state/column_times.h"
 
 namespace nostos {

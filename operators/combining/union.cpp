@@ -1,4 +1,5 @@
 #include <algorithm>
+
 #include "operators/combining/combining.h"
 #include "operators/expressions/expression.h"
 #include "operators/state/column_times.h"

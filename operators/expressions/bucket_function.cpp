@@ -1,5 +1,6 @@
 // timeBucket, which cuts time into buckets as time_bucket does in DuckDB and TimescaleDB.
 #include <absl/time/time.h>
+
 #include "operators/expressions/units.h"
 #include "operators/text/interval_text.h"
 #include "operators/text/time_text.h"

@@ -1,11 +1,11 @@
 // Functions that match text against a pattern. RE2 takes linear time on any input.
+#include <absl/strings/str_split.h>
 #include <re2/re2.h>
 
-#include <array>
-
-#include <absl/strings/str_split.h>
 #include <algorithm>
+#include <array>
 #include <cstring>
+
 #include "operators/expressions/kernel.h"
 
 namespace nostos {

@@ -3,8 +3,10 @@
 #include <absl/strings/str_replace.h>
 #include <absl/time/time.h>
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
+
 #include "nostos/text.h"
 #include "operators/expressions/units.h"
 #include "operators/text/time_text.h"

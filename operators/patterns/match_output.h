@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+
 #include "nostos/evaluator.h"
 #include "operators/patterns/recognizer.h"
 

@@ -1,6 +1,8 @@
 // The logical MATCHRECOGNIZE: gives the names in its conditions and measures their meaning.
 #include <fmt/format.h>
+
 #include <algorithm>
+
 #include "nostos/text.h"
 #include "nostos/timing.h"
 #include "operators/expressions/kernel.h"

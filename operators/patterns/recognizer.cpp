@@ -12,8 +12,10 @@
 
 #include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <deque>
+
 #include "operators/expressions/expression.h"
 #include "operators/patterns/match_output.h"
 #include "operators/state/chains.h"

@@ -1,6 +1,7 @@
 #include "operators/patterns/row_references.h"
 
 #include <algorithm>
+
 #include "operators/relational/sort_order.h"
 
 namespace nostos {

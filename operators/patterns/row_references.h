@@ -6,7 +6,9 @@
 #pragma once
 
 #include <absl/container/inlined_vector.h>
+
 #include <optional>
+
 #include "nostos/plan_node.h"
 #include "operators/relational/row_history.h"
 

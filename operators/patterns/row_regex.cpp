@@ -2,7 +2,9 @@
 
 #include <absl/strings/numbers.h>
 #include <fmt/format.h>
+
 #include <algorithm>
+
 #include "nostos/text.h"
 #include "operators/expressions/tokens.h"
 

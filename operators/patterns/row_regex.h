@@ -5,6 +5,7 @@
 
 #include <string>
 #include <vector>
+
 #include "nostos/plan_error.h"
 
 namespace nostos {

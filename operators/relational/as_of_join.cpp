@@ -1,4 +1,5 @@
 #include <algorithm>
+
 #include "operators/combining/combining.h"
 #include "operators/combining/join_index.h"
 #include "operators/expressions/expression.h"

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
+
 #include <algorithm>
+
 #include "operators/relational/relational.h"
 #include "operators/windows/window_grid.h"
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+
 #include "operators/relational/relational.h"
 #include "operators/state/chains.h"
 #include "operators/state/key_table.h"

@@ -1,6 +1,8 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
+
 #include <algorithm>
+
 #include "operators/relational/relational.h"
 #include "operators/state/chains.h"
 #include "operators/state/result_rows.h"

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <deque>
+
 #include "operators/aggregates/panes.h"
 #include "operators/relational/over_plan.h"
 #include "operators/relational/row_history.h"

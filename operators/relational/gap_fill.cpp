@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+
 #include "operators/expressions/expression.h"
 #include "operators/relational/relational.h"
 #include "operators/state/chains.h"

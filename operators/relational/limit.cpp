@@ -1,4 +1,5 @@
 #include <algorithm>
+
 #include "operators/relational/relational.h"
 
 namespace nostos {

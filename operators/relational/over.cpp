@@ -1,6 +1,8 @@
 // The logical OVER: reads its functions, and finds how soon their results are decided.
 #include <fmt/format.h>
+
 #include <algorithm>
+
 #include "nostos/text.h"
 #include "operators/aggregates/aggregate_call.h"
 #include "operators/expressions/kernel.h"

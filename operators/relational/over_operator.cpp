@@ -2,6 +2,7 @@
 // they need are there: `lag(v, 2)` keeps two rows, and `lead(v)` holds a row back until its partition's next one.
 #include <algorithm>
 #include <deque>
+
 #include "operators/relational/frame_aggregates.h"
 #include "operators/state/column_times.h"
 #include "operators/state/exchange.h"

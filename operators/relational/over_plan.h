@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits>
+
 #include "operators/aggregates/aggregates.h"
 #include "operators/relational/sort_order.h"
 

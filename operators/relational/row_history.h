@@ -2,6 +2,7 @@
 #pragma once
 
 #include <absl/container/inlined_vector.h>
+
 #include "nostos/archive.h"
 #include "operators/state/row_store.h"
 

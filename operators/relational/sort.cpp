@@ -1,5 +1,7 @@
 #include <fmt/format.h>
+
 #include <algorithm>
+
 #include "operators/expressions/kernel.h"
 #include "operators/relational/relational.h"
 #include "operators/relational/sorted_runs.h"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <compare>
+
 #include "nostos/call.h"
 #include "operators/state/row_store.h"
 #include "operators/state/sortable_word.h"

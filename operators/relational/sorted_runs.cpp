@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 #include <unistd.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <system_error>
+
 #include "nostos/error.h"
 
 namespace nostos {

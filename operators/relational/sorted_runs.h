@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <functional>
 #include <memory>
+
 #include "operators/relational/sort_order.h"
 
 namespace nostos {

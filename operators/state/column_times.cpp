@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+
 #include "operators/expressions/kernel.h"
 
 namespace nostos {

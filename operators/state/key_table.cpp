@@ -1,13 +1,14 @@
 #include "operators/state/key_table.h"
 
+#include <absl/hash/hash.h>
+#include <absl/strings/string_view.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstring>
 #include <numeric>
 
-#include <absl/hash/hash.h>
-#include <absl/strings/string_view.h>
 #include "operators/state/sortable_word.h"
 
 namespace nostos {

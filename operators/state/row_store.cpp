@@ -1,4 +1,5 @@
 #include "operators/state/row_store.h"
+
 #include "nostos/large_state.h"
 
 namespace nostos {
@@ -29,7 +30,8 @@ Slot RowStore::add(const Batch& batch, std::size_t row) {
     const Column& column = batch.column(index);
     const bool null = column.isNull(row);
     anyNull_ = anyNull_ || null;
-    words_[at] = column.words[row];
+    // Another core has most often just written the batch, so each line that is not read saves a miss.
+    words_[at] = column.type == Type::String ? 0 : column.words[row];
     nulls_[at++] = null ? 1 : 0;
   }
   if (textColumns_.empty()) return slot;

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <span>
 #include <string>
 #include <vector>
 
-#include <deque>
 #include "nostos/archive.h"
 #include "nostos/batch.h"
 

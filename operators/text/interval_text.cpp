@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+
 #include "nostos/text.h"
 
 namespace nostos {

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string_view>
+
 #include "nostos/time.h"
 
 namespace nostos {

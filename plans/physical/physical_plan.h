@@ -2,6 +2,7 @@
 #pragma once
 
 #include <set>
+
 #include "plans/optimizer/optimizer.h"
 
 namespace nostos {

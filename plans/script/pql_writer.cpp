@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+
 #include "nostos/text.h"
 #include "operators/expressions/syntax_text.h"
 #include "operators/expressions/tokens.h"

@@ -3,10 +3,10 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <map>
 #include <optional>
 #include <string>
 
-#include <map>
 #include "connectors/inference/doubtful_columns.h"
 #include "plans/script/script.h"
 

@@ -1,6 +1,8 @@
 // The operators for a list of keys and aggregates.
 #include <fmt/format.h>
+
 #include <algorithm>
+
 #include "plans/sql/shorthands.h"
 #include "plans/sql/sql_tokens.h"
 #include "plans/sql/translation.h"

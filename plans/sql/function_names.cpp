@@ -3,8 +3,10 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
+
 #include "nostos/aggregate.h"
 #include "nostos/function.h"
 #include "nostos/text.h"

@@ -1,5 +1,6 @@
 // time_bucket_gapfill, with locf and interpolate.
 #include <algorithm>
+
 #include "operators/text/interval_text.h"
 #include "plans/sql/expression_literal.h"
 #include "plans/sql/function_names.h"

@@ -1,7 +1,9 @@
 // Calls of functions, with DISTINCT, ORDER BY, FILTER and OVER.
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
+
 #include <algorithm>
+
 #include "nostos/text.h"
 #include "plans/sql/function_names.h"
 #include "plans/sql/parser.h"

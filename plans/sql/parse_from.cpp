@@ -1,5 +1,6 @@
 // The items of FROM, and how they are joined.
 #include <fmt/format.h>
+
 #include "nostos/text.h"
 #include "plans/sql/parser.h"
 #include "plans/sql/shorthands.h"

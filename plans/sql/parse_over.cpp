@@ -1,6 +1,8 @@
 // Orders, and the windows of OVER and WINDOW.
 #include <fmt/format.h>
+
 #include <algorithm>
+
 #include "nostos/text.h"
 #include "operators/catalogue/durations.h"
 #include "plans/sql/parser.h"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+
 #include "plans/script/script_builder.h"
 #include "plans/sql/sql_tokens.h"
 

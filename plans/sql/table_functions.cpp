@@ -1,6 +1,8 @@
 // What turns the rows of an item of FROM into others: Flink's TUMBLE, HOP and SESSION, and MATCH_RECOGNIZE.
 #include <fmt/format.h>
+
 #include <algorithm>
+
 #include "nostos/text.h"
 #include "operators/catalogue/durations.h"
 #include "plans/sql/expression_literal.h"

@@ -1,5 +1,6 @@
 // Inner, outer and as-of joins of two streams whose fields all have different names.
 #include <algorithm>
+
 #include "plans/sql/expression_literal.h"
 #include "plans/sql/shorthands.h"
 #include "plans/sql/sql_tokens.h"

@@ -1,5 +1,6 @@
 // Functions with OVER. Those that share a partition and an order become one operator.
 #include <algorithm>
+
 #include "nostos/text.h"
 #include "plans/sql/shorthands.h"
 #include "plans/sql/sql_tokens.h"

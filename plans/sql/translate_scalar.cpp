@@ -1,5 +1,6 @@
 // Subqueries that stand for a value, which become joins with an aggregate.
 #include <algorithm>
+
 #include "plans/sql/function_names.h"
 #include "plans/sql/sql_tokens.h"
 #include "plans/sql/translation.h"

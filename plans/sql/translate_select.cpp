@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+
 #include "nostos/text.h"
 #include "plans/sql/shorthands.h"
 #include "plans/sql/skewed_times.h"

@@ -1,10 +1,10 @@
 // What a host needs besides adding and removing: preparing, tapping, replacing, and confining failures.
 #include <filesystem>
 #include <fstream>
-#include <sstream>
-
 #include <mutex>
+#include <sstream>
 #include <thread>
+
 #include "tests/engine/collector.h"
 
 namespace nostos {

@@ -1,12 +1,11 @@
-#include "plans/optimizer/state_keys.h"
-
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
 #include <gtest/gtest.h>
 
 #include <set>
 
-#include <absl/strings/str_replace.h>
-#include <absl/strings/str_split.h>
 #include "plans/optimizer/partitioning.h"
+#include "plans/optimizer/state_keys.h"
 #include "plans/script/script.h"
 
 namespace nostos {

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include <cerrno>
-
 #include <chrono>
 #include <thread>
+
 #include "apps/nostos/debs2012/machine.h"
 #include "nostos/tcp.h"
 

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+
 #include "nostos/format.h"
 #include "nostos/sink.h"
 

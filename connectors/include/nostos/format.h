@@ -4,10 +4,10 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
-#include <span>
 #include "nostos/options.h"
 #include "nostos/text_style.h"
 #include "nostos/values.h"

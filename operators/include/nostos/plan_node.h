@@ -2,12 +2,12 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <map>
 #include "nostos/operator.h"
 #include "nostos/plan_error.h"
 

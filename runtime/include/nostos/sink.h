@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 
-#include <map>
 #include "nostos/operator.h"
 
 namespace nostos {
