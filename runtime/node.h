@@ -44,7 +44,7 @@ class Node : public Task, public std::enable_shared_from_this<Node>, protected O
   /// The source at the end of the chain of lagging inputs.
   Node& awaitedSource() const;
   /// See Source::problemIn.
-  virtual std::string problemIn(std::size_t /*column*/) const { return {}; }
+  virtual std::string problemIn(std::size_t /*column*/, Time /*start*/) const { return {}; }
   virtual void setAhead(bool /*ahead*/) {}
   /// Any thread: a merge downstream of this source has seen that time.
   virtual void noteMergedTime(Time /*time*/) {}

@@ -48,7 +48,7 @@ void ReaderNode::takeSoundRows(std::size_t port, const Message& message) {
   const NodeInput& input = description().inputs[port];
   const std::optional<BadValue> bad = firstBadValue(message.batch, input.checked);
   if (!bad) return take(port, message);
-  const std::string problem = input.mayFail ? upstream(port).problemIn(bad->column) : "";
+  const std::string problem = input.mayFail ? upstream(port).problemIn(bad->column, message.batch.start(bad->row)) : "";
   if (problem.empty())
     return take(port, {withoutBadValues(message.batch, input.checked), {}, message.heartbeat, message.origin});
   if (bad->row > 0)

@@ -61,8 +61,8 @@ class Source {
   /// Any thread.
   virtual SourceCounts counts() const = 0;
   virtual SourceDetails details() const { return {}; }
-  /// Any thread: the error for a reader that meets a bad value in this column. Empty if it only drops the row.
-  virtual std::string problemIn(std::size_t /*column*/) const { return {}; }
+  /// Any thread: the error for a reader that meets this bad value. Empty if it only drops the row.
+  virtual std::string problemIn(std::size_t /*column*/, Time /*start*/) const { return {}; }
   /// Whether it has no time and no end of its own, as a table that is reloaded.
   virtual bool accompaniesOthers() const { return false; }
   /// Any thread: what `persist` last saved is on disk. The checkpoint before that one is kept too, and may be resumed.

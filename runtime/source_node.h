@@ -30,7 +30,7 @@ class SourceNode final : public Node, public Feed {
   bool stopped() const override { return stopped_; }
   Time mergedTime() const override;
 
-  std::string problemIn(std::size_t column) const override { return source_->problemIn(column); }
+  std::string problemIn(std::size_t column, Time start) const override { return source_->problemIn(column, start); }
   void setAhead(bool ahead) override;
   void noteMergedTime(Time time) override;
   void noteMergedWith(const std::vector<Node*>& sources) override;

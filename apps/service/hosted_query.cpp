@@ -20,12 +20,20 @@ std::string freeName(const HostedQueries& queries, const std::string& wanted) {
   return name;
 }
 
+/// As SQL declares with `realTimeDelay`: a HEARTBEAT on a source that has no name of its own.
+bool isSourceWithClock(const PlanNode& node, const PreparedQuery& script) {
+  return node.clock && std::ranges::none_of(script.declarations, [&](const Declaration& each) {
+           return each.stream.node == node.inputs[0].node;
+         });
+}
+
 /// The declarations that run: all but views which nothing uses. A live source runs anyway, for the queries to come.
 std::set<const Declaration*> runningIn(const PreparedQuery& script, bool paced) {
   std::vector<PlanNodePtr> roots;
   for (const Declaration& declaration : script.declarations) {
     const PlanNodePtr& node = declaration.stream.node;
-    if (!declaration.isView || (node->source && paced) || isLiveSource(*node)) roots.push_back(node);
+    const PlanNode& origin = isSourceWithClock(*node, script) ? *node->inputs[0].node : *node;
+    if (!declaration.isView || (origin.source && paced) || isLiveSource(origin)) roots.push_back(node);
   }
   const std::vector<PlanNodePtr> used = nodesInOrder(roots);
   const std::set<PlanNodePtr> lookup(used.begin(), used.end());

@@ -46,9 +46,6 @@ Time OrderPolicy::lateBefore() const {
 
 void OrderPolicy::accept(std::vector<ColumnPtr> columns, std::size_t rows, Output& output,
                          std::span<const MalformedRecord> malformed) {
-  // Such a row counts as malformed, and so not as accepted.
-  const auto spoiled = static_cast<std::uint64_t>(
-      std::ranges::count_if(malformed, [](const MalformedRecord& record) { return record.column.has_value(); }));
   Batch batch = rows == 0 ? Batch{} : withIntervals(std::move(columns), rows);
   if (withoutRepeats_ && rows > 0) {
     checkTimes(batch);
@@ -66,11 +63,15 @@ void OrderPolicy::accept(std::vector<ColumnPtr> columns, std::size_t rows, Outpu
     }
   } else {
     checkTimes(batch);
+    // A row with a bad value counts as malformed, and so not as accepted.
+    std::uint64_t spoiled = 0;
     for (std::uint32_t row = 0; row <= rows; ++row) {
+      bool isSpoiled = false;
       for (; !malformed.empty() && malformed[0].rowsBefore == row; malformed = malformed.subspan(1)) {
         addMalformed(malformed[0]);
+        isSpoiled = isSpoiled || malformed[0].column.has_value();
       }
-      if (row < rows) judge(batch, row, output);
+      if (row < rows && judge(batch, row, output) && isSpoiled) ++spoiled;
     }
     pass(batch, accepted_, output);
     accepted_.clear();
@@ -123,11 +124,12 @@ bool OrderPolicy::isJump(Time start) const {
   return source_.maxJump > 0 && latest() != kBeginning && start > shifted(latest(), source_.maxJump);
 }
 
-void OrderPolicy::judge(const Batch& batch, std::uint32_t row, Output& output) {
+/// False if the row is dropped.
+bool OrderPolicy::judge(const Batch& batch, std::uint32_t row, Output& output) {
   const Time start = batch.start(row);
   if (batch.end(row) <= start) {
     ++empty_;
-    return;
+    return false;
   }
   if (!suspect_.empty() && isJump(start)) {
     pass(batch, accepted_, output);
@@ -136,13 +138,17 @@ void OrderPolicy::judge(const Batch& batch, std::uint32_t row, Output& output) {
   } else if (!suspect_.empty()) {
     addLate(std::exchange(suspect_, {}), 0, true);
   }
-  if (start < lateBefore()) return addLate(batch, row, false);
+  if (start < lateBefore()) {
+    addLate(batch, row, false);
+    return false;
+  }
   if (isJump(start)) {
     suspect_ = batch.slice(row, row + 1);
-    return;
+    return true;
   }
   greatest_ = std::max(greatest_, start);
   accepted_.push_back(row);
+  return true;
 }
 
 void OrderPolicy::believeSuspect(Output& output) {

@@ -58,7 +58,7 @@ class OrderPolicy {
   /// Where a row on port 1 or 2 starts.
   Time sideStart() const { return std::max({greatest_, lateBefore(), historyUntil_}); }
 
-  void judge(const Batch& batch, std::uint32_t row, Output& output);
+  bool judge(const Batch& batch, std::uint32_t row, Output& output);
   void believeSuspect(Output& output);
   void addLate(const Batch& batch, std::size_t row, bool jumped);
   void addMalformed(const MalformedRecord& record);

@@ -69,19 +69,29 @@ void RecordSource::persist(Archive& archive) {
   choice_.require({ColumnSet(decodeSettings_.schema.size(), true)});
 }
 
-std::string RecordSource::problemIn(std::size_t column) const {
+std::string RecordSource::problemIn(std::size_t column, Time start) const {
   if (plan_.skipsMalformed) return {};
   const std::scoped_lock lock(problemsMutex_);
-  if (problems_.contains(column)) return problems_.at(column);
+  if (const auto known = problems_.find(column); known != problems_.end()) {
+    const auto own = std::ranges::find(known->second, start, &std::pair<Time, std::string>::first);
+    return (own != known->second.end() ? *own : known->second.back()).second;
+  }
   return fmt::format("{}: column '{}' had a bad value before the restart", plan_.input.source.name,
                      decodeSettings_.schema[column].name);
 }
 
 void RecordSource::noteBadValues(Decoded& decoded, const std::string& origin) {
+  constexpr std::size_t kChunksRemembered = 64;
+  const std::optional<std::size_t> startColumn = plan_.input.source.startColumn;
+  ColumnSet isNoted(decoded.columns.size());
   const std::scoped_lock lock(problemsMutex_);
   for (const MalformedRecord& record : decoded.malformed) {
-    if (record.column && !problems_.contains(*record.column))
-      problems_[*record.column] = malformedError(origin, record).what();
+    if (!record.column || plan_.skipsMalformed || isNoted[*record.column]) continue;
+    isNoted[*record.column] = true;
+    auto& problems = problems_[*record.column];
+    problems.emplace_back(startColumn ? decoded.columns[*startColumn].integer(record.rowsBefore) : kBeginning,
+                          malformedError(origin, record).what());
+    if (problems.size() > kChunksRemembered) problems.pop_front();
   }
   std::erase_if(decoded.malformed, [](const MalformedRecord& record) { return record.isListedBefore; });
 }
@@ -155,12 +165,12 @@ void RecordSource::deliverSettled(Decoded& decoded, const std::string& origin, O
   const SourceDescription& source = plan_.input.source;
   const Time clock =
       source.arrivalColumn || source.ownTimeColumn ? addArrivals(decoded, std::move(envelopes)) : kBeginning;
+  if (!decoded.malformed.empty()) noteBadValues(decoded, origin);
   std::vector<ColumnPtr> columns(decoded.rows > 0 ? decoded.columns.size() : 0);
   for (std::size_t i = 0; i < columns.size(); ++i) {
     const bool wasDecoded = i >= decoded.settings->used.size() || decoded.settings->used[i];
     if (policy_.needed()[i] && wasDecoded) columns[i] = share(std::move(decoded.columns[i]));
   }
-  if (!decoded.malformed.empty()) noteBadValues(decoded, origin);
   policy_.accept(std::move(columns), decoded.rows, output, decoded.malformed);
   if (source.followsClock()) policy_.advance(clock - source.maxSkew, output);
   if (decoded.rows > 0) ++chunksWithRows_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <deque>
 #include <functional>
 #include <map>
 
@@ -69,7 +70,7 @@ class RecordSource : public Source, public HeedsDemand {
   Time heartbeat() const override { return policy_.heartbeat(); }
   Time latest() const override { return policy_.latest(); }
   void persist(Archive& archive) override;
-  std::string problemIn(std::size_t column) const override;
+  std::string problemIn(std::size_t column, Time start) const override;
   void require(Demand demand) override;
 
   const SourcePlan& plan() const { return plan_; }
@@ -129,8 +130,8 @@ class RecordSource : public Source, public HeedsDemand {
   /// A row that is held back may leave for readers which came after it was decoded.
   std::atomic<bool> holdsRows_;
   mutable std::mutex problemsMutex_;
-  /// By column, its first bad value.
-  std::map<std::size_t, std::string> problems_;
+  /// By column, the start and the error of the first bad value in each of the last chunks that had one.
+  std::map<std::size_t, std::deque<std::pair<Time, std::string>>> problems_;
   std::atomic<std::uint64_t> bytesRead_ = 0;
   std::atomic<std::uint64_t> bytesTotal_ = 0;
   std::atomic<std::uint64_t> nullMarkers_ = 0;

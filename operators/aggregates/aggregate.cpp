@@ -150,20 +150,27 @@ PlanNode bindRegression(const Call& call) {
 
 }  // namespace
 
+KeySplit splitByGroups(const AggregatePlan& plan, const ColumnUse& use,
+                       std::function<std::unique_ptr<Operator>(const ColumnSet&)> make) {
+  return {.keys = {columnKeys(plan.input, plan.groupBy)},
+          .used = use.inputs,
+          .orderColumns = plan.groupBy.size(),
+          .make = [make = std::move(make), groups = plan.groupBy.size(), used = use.outputs[0]](bool asPart) {
+            ColumnSet given = used;
+            if (asPart) std::fill_n(given.begin(), groups, true);
+            return make(given);
+          }};
+}
+
 std::unique_ptr<Operator> AggregateMaker::operator()(const ColumnUse& use) const {
   const bool tumbling = plan.ends.order == EndShape::Order::Tumbling;
-  const auto make = [plan = plan, tumbling, outputs = use.outputs[0]](bool asPart) {
-    ColumnSet used = outputs;
-    if (asPart) std::fill_n(used.begin(), plan.groupBy.size(), true);
-    return tumbling ? makeTumblingAggregate(plan, used) : makeSlidingAggregate(plan, used);
-  };
-  if (plan.lingers == kInfinity) return make(false);
+  KeySplit split =
+      splitByGroups(plan, use, std::bind_front(tumbling ? makeTumblingAggregate : makeSlidingAggregate, plan));
+  if (plan.lingers == kInfinity) return split.make(false);
+  if (tumbling) split.fewestThreads = kThreadsForCheapRows;
   // A part gives all its rows at once, and one gap in the input can make any number of empty windows.
-  return exchangeByKey({.keys = {columnKeys(plan.input, plan.groupBy)},
-                        .used = use.inputs,
-                        .orderColumns = plan.groupBy.size(),
-                        .fewestThreads = plan.lingers == 0 ? (tumbling ? kThreadsForCheapRows : 2) : KeySplit::kNever,
-                        .make = make});
+  if (plan.lingers != 0) split.fewestThreads = KeySplit::kNever;
+  return exchangeByKey(std::move(split));
 }
 
 void addAggregates(Catalogue& catalogue) {

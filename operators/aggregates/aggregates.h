@@ -5,6 +5,7 @@
 
 #include "nostos/aggregate.h"
 #include "nostos/catalogue.h"
+#include "operators/state/exchange.h"
 
 namespace nostos {
 
@@ -31,6 +32,10 @@ struct AggregatePlan {
   /// For a table without groups: it gives a row even if it has none.
   bool evenIfEmpty = false;
 };
+
+/// Splits by its groups whichever form `make` builds for the columns that it is to give.
+KeySplit splitByGroups(const AggregatePlan& plan, const ColumnUse& use,
+                       std::function<std::unique_ptr<Operator>(const ColumnSet&)> make);
 
 /// The `makeOperator` of an AGGREGATE, from which a faster form can be derived.
 struct AggregateMaker {

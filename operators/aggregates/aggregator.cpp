@@ -44,8 +44,12 @@ void Aggregator::beginWithoutKeys(const Batch& batch, Output& output) {
 }
 
 void Aggregator::end() {
-  runSteps();
+  endWithoutFlush();
   results.flush(*output_);
+}
+
+void Aggregator::endWithoutFlush() {
+  runSteps();
   position_ += batchSize_;
   for (Function& function : functions_) {
     function.values.clear();

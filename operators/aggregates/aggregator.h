@@ -19,6 +19,7 @@ class Aggregator {
   /// The same for a caller that finds the groups itself.
   void beginWithoutKeys(const Batch& batch, Output& output);
   void end();
+  void endWithoutFlush();
 
   KeyId groupOf(std::size_t row) {
     return groupBy_.empty() && groups.size() == 1 ? 0 : groups.insert(keys_, groupBy_.empty() ? 0 : row);

@@ -8,6 +8,7 @@
 #include "operators/aggregates/aggregator.h"
 #include "operators/aggregates/fused_aggregates.h"
 #include "operators/state/chains.h"
+#include "operators/state/exchange.h"
 
 namespace nostos {
 namespace {
@@ -45,7 +46,7 @@ class ValuesOfGroups {
   absl::flat_hash_set<std::uint64_t> others_;
 };
 
-class DistinctAggregate final : public Operator {
+class alignas(kPartAlignment) DistinctAggregate final : public Operator {
  public:
   DistinctAggregate(const AggregatePlan& plan, const std::vector<DistinctColumns>& sets, bool seesAllRows,
                     const ColumnSet& used)
@@ -65,6 +66,7 @@ class DistinctAggregate final : public Operator {
       add(batch.slice(row, last), output);
     }
     reportBefore(input.heartbeat, output);
+    aggregator_.results.flush(output);
   }
 
   Time heartbeat(Time inputHeartbeat) const override { return members_.empty() ? inputHeartbeat : start_; }
@@ -134,7 +136,7 @@ class DistinctAggregate final : public Operator {
     } else {
       aggregator_.addToSlots(rowGroups_, aggregator_.groups.idLimit());
     }
-    aggregator_.end();
+    aggregator_.endWithoutFlush();
   }
 
   void reportBefore(Time limit, Output& output) {
@@ -143,7 +145,7 @@ class DistinctAggregate final : public Operator {
     aggregator_.beginWithoutKeys({}, output);
     if (windowIsOver) reportWindow();
     if (shownUntil_ < limit) endResults();
-    aggregator_.end();
+    aggregator_.endWithoutFlush();
   }
 
   /// Ends the results that the current window does not go on with.

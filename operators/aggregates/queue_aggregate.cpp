@@ -126,15 +126,8 @@ class alignas(kPartAlignment) QueueAggregate final : public Operator {
 
 std::unique_ptr<Operator> makeQueueAggregate(AggregatePlan plan, std::size_t rows, const ColumnUse& use) {
   for (Aggregation& each : plan.aggregations) each.make = [make = each.make] { return make()->queued(); };
-  const auto make = [plan, rows, used = use.outputs[0]](bool asPart) -> std::unique_ptr<Operator> {
-    ColumnSet given = used;
-    if (asPart) std::fill_n(given.begin(), plan.groupBy.size(), true);
-    return std::make_unique<QueueAggregate>(plan, rows, given);
-  };
-  return exchangeByKey({.keys = {columnKeys(plan.input, plan.groupBy)},
-                        .used = use.inputs,
-                        .orderColumns = plan.groupBy.size(),
-                        .make = make});
+  return exchangeByKey(splitByGroups(
+      plan, use, [plan, rows](const ColumnSet& used) { return std::make_unique<QueueAggregate>(plan, rows, used); }));
 }
 
 }  // namespace nostos

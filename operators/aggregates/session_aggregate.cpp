@@ -4,11 +4,12 @@
 
 #include "operators/aggregates/fused_aggregates.h"
 #include "operators/aggregates/panes.h"
+#include "operators/state/exchange.h"
 
 namespace nostos {
 namespace {
 
-class SessionAggregate final : public Operator {
+class alignas(kPartAlignment) SessionAggregate final : public Operator {
  public:
   SessionAggregate(const AggregatePlan& plan, SessionRule rule, const ColumnSet& used)
       : rule_(std::move(rule)), used_(used), aggregator_(plan, used) {}

@@ -7,6 +7,7 @@
 
 #include "operators/expressions/expression.h"
 #include "operators/rows/building_blocks.h"
+#include "operators/state/held_rows.h"
 #include "operators/state/key_division.h"
 #include "operators/state/rejoin.h"
 #include "runtime/parallel.h"
@@ -29,6 +30,7 @@ struct Parts {
   Surroundings surroundings{};
   std::vector<Part> each{};
   std::atomic<std::size_t> bytes = 0;
+  HeldRows held{};
   /// A sample, by the partitions that the rows would have among the most.
   std::array<std::uint64_t, kMostPartitions> rowsSeen{};
 };
@@ -68,6 +70,7 @@ class KeyedRound final : public Round {
   }
 
   void rejoin() override {
+    if (parts_.split.lagsByKey) return;
     const auto isRowForRow = [&](std::size_t partition) {
       const Batch& taken = tasks_[partition].batches[0];
       const Batch& given = results_[partition].given.rows;
@@ -87,6 +90,10 @@ class KeyedRound final : public Round {
   Time emit(Output& output) override {
     const auto isPaused = [&] { return !std::ranges::all_of(results_, &PartRows::isComplete); };
     if (isPaused()) rejoin();
+    if (parts_.split.lagsByKey) {
+      parts_.held.release(results_, heartbeat());
+      joined_ = rejoinInOrder(results_, parts_.split.orderColumns, node_.batchRows());
+    }
     for (send(output); isPaused(); send(output)) {
       inParallel(results_.size(), [&](std::size_t partition) {
         if (!results_[partition].isComplete && results_[partition].given.rows.empty()) resume(partition);
@@ -95,13 +102,9 @@ class KeyedRound final : public Round {
     }
     division_.tally(parts_.rowsSeen);
     batches_.clear();
-    Time heartbeat = kInfinity;
     for (PartRows& result : results_) output.countFailures(std::exchange(result.given.failures, 0));
-    for (Task& task : tasks_) {
-      heartbeat = std::min(heartbeat, task.heartbeat);
-      task.batches.clear();
-    }
-    return heartbeat;
+    for (Task& task : tasks_) task.batches.clear();
+    return heartbeat();
   }
 
  private:
@@ -111,6 +114,7 @@ class KeyedRound final : public Round {
   };
 
   bool isByCause() const { return !parts_.split.orderColumns; }
+  Time heartbeat() const { return std::ranges::min_element(tasks_, {}, &Task::heartbeat)->heartbeat; }
 
   bool resume(std::size_t partition) {
     Part& part = parts_.each[partition];
@@ -143,7 +147,7 @@ class KeyedRound final : public Round {
   }
 
   void noteBytes(Part& part, std::size_t bytes) {
-    node_.checkMemory(parts_.bytes += bytes - std::exchange(part.bytes, bytes));
+    node_.checkMemory((parts_.bytes += bytes - std::exchange(part.bytes, bytes)) + parts_.held.bytes());
   }
 
   void send(Output& output) {
@@ -206,12 +210,13 @@ class Exchange final : public StagedOperator {
   }
 
   void persist(Archive& archive) override {
-    if (!whole_ && archive.measuring()) return archive.addUnsaved(parts_.bytes);
+    if (!whole_ && archive.measuring()) return archive.addUnsaved(parts_.bytes + parts_.held.bytes());
     std::size_t count = count_;
     archive(count, position_);
     if (archive.loading()) makeParts(std::min(count, kMostPartitions));
     if (whole_) whole_->persist(archive);
     for (Part& part : parts_.each) part.op->persist(archive);
+    if (parts_.split.lagsByKey) archive(parts_.held);
   }
 
  private:

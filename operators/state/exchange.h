@@ -38,6 +38,8 @@ struct KeySplit {
   std::optional<std::size_t> orderColumns;
   /// Whether its open rows carry tokens of its own, and not its input's.
   bool makesTokens = true;
+  /// Whether its heartbeat depends on its keys, so that one part may give rows that another's will come before.
+  bool lagsByKey = false;
   /// Below this many threads it splits only if its first rows have many keys. With kNever it only resumes state that
   /// was split.
   std::size_t fewestThreads = 2;

@@ -144,15 +144,6 @@ ColumnPtr interleaved(std::span<const Cursor> cursors, std::span<const std::uint
   return share(std::move(to));
 }
 
-/// Builds a batch from `build(pick)` for each column.
-Batch builtBy(std::size_t width, const auto& build) {
-  Batch batch{{}, build(std::mem_fn(&Batch::starts)), build(std::mem_fn(&Batch::ends))};
-  batch.columns.reserve(width);
-  for (std::size_t i = 0; i < width; ++i)
-    batch.columns.push_back(build([i](const Batch& rows) -> const ColumnPtr& { return rows.columns[i]; }));
-  return batch;
-}
-
 std::vector<Close> takeCloses(std::span<PartRows> parts) {
   if (parts.size() == 1) {
     std::vector<Close> own = std::exchange(parts[0].given.closes, {});

@@ -10,6 +10,7 @@
 // a thread of its own. If part 1 had only paused after 3/b, its next row might come before 4/a, which therefore waits.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "operators/state/exchange.h"
@@ -31,6 +32,15 @@ struct Rejoined {
   std::vector<Close> closes;
   std::vector<Batch> batches{};
 };
+
+/// Builds a batch from `build(pick)` for each column.
+Batch builtBy(std::size_t width, const auto& build) {
+  Batch batch{{}, build(std::mem_fn(&Batch::starts)), build(std::mem_fn(&Batch::ends))};
+  batch.columns.reserve(width);
+  for (std::size_t i = 0; i < width; ++i)
+    batch.columns.push_back(build([i](const Batch& rows) -> const ColumnPtr& { return rows.columns[i]; }));
+  return batch;
+}
 
 /// Takes the closes, and the rows as far as no incomplete part can still give earlier ones. Ties go by that many
 /// leading columns, or else by the last column, which is dropped.

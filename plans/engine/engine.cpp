@@ -29,7 +29,7 @@ DeploymentSettings settingsOf(const EngineOptions& options) {
                     .batchRows = options.batchRows,
                     .memoryLimit = options.memoryLimit,
                     .confinesFailures = options.onFailure != nullptr},
-          .planning = {{options.optimize, options.optimize}, options.acceptsLaterQueries},
+          .planning = {{options.optimize, options.optimize, options.acceptsLaterQueries}, options.acceptsLaterQueries},
           .speed = options.speed,
           .style = options.style,
           .stateDirectory = options.stateDirectory,

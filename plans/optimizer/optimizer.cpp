@@ -12,6 +12,8 @@ struct Rule {
   const char* name;
   Roots (*apply)(const Roots&);
   bool OptimizerSettings::* enabled;
+  /// Takes the place of `apply` where live state is spared.
+  Roots (*applySparingly)(const Roots&) = apply;
 };
 
 // Sharing comes before selections move, or queries that differ only in a last threshold would stop being equal.
@@ -20,7 +22,7 @@ constexpr std::array<Rule, 6> kRules{{
     {"fuse-projections", fuseProjections, &OptimizerSettings::rewrite},
     {"remove-idle-operators", removeIdleOperators, &OptimizerSettings::rewrite},
     {"share-equal-subplans", shareEqualSubplans, &OptimizerSettings::share},
-    {"push-selections", pushSelections, &OptimizerSettings::rewrite},
+    {"push-selections", pushSelections, &OptimizerSettings::rewrite, pushSelectionsUpToLiveState},
     {"share-equal-subplans", shareEqualSubplans, &OptimizerSettings::share},
 }};
 
@@ -29,7 +31,7 @@ constexpr std::array<Rule, 6> kRules{{
 Roots optimize(Roots roots, const OptimizerSettings& settings, std::vector<std::string>& fired) {
   for (const Rule& rule : kRules) {
     if (!(settings.*rule.enabled)) continue;
-    Roots rewritten = rule.apply(roots);
+    Roots rewritten = (settings.sparesLiveState ? rule.applySparingly : rule.apply)(roots);
     if (rewritten != roots && std::ranges::count(fired, rule.name) == 0) fired.emplace_back(rule.name);
     roots = std::move(rewritten);
   }

@@ -7,6 +7,8 @@ namespace nostos {
 struct OptimizerSettings {
   bool rewrite = true;
   bool share = true;
+  /// No filter moves ahead of state that a live source feeds, so that an edit of the filter keeps that state.
+  bool sparesLiveState = false;
 };
 
 /// Applies the rules in their order, and appends the names of those that changed something to `fired`.

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <unordered_map>
 #include <unordered_set>
 
+#include "nostos/query.h"
 #include "operators/expressions/expression.h"
 #include "operators/rows/building_blocks.h"
 #include "plans/optimizer/rules.h"
@@ -38,7 +40,7 @@ bool moveToInputs(const PlanNode& node, const ExpressionPtr& term, std::vector<T
 
 class SelectionPusher {
  public:
-  explicit SelectionPusher(const Roots& roots) {
+  SelectionPusher(const Roots& roots, bool sparesLiveState) : sparesLiveState_(sparesLiveState) {
     for (const PlanNodePtr& node : nodesInOrder(roots)) {
       for (const Stream& input : node->inputs) ++readers_[input.node.get()];
     }
@@ -46,12 +48,14 @@ class SelectionPusher {
 
   Stream operator()(const PlanNodePtr& node, const PlanNode& original) {
     Stream result{node};
-    if (node->selection && !shared_.contains(node->inputs[0].node)) {
+    if (node->selection && isPassable(node->inputs[0].node)) {
       Terms terms = conjunctsOf(node->selection);
       std::vector<Terms> byInput(node->inputs[0].node->inputs.size());
       const auto moves = [&](const ExpressionPtr& term) { return moveToInputs(*node->inputs[0].node, term, byInput); };
       if (std::ranges::any_of(terms, moves)) result = filtered(*node, node->inputs[0], std::move(terms), 0);
     }
+    // Inputs come first, which keeps the recursion shallow.
+    if (sparesLiveState_) isFedLive(result.node);
     if (readers_[&original] > 1) shared_.insert(result.node);
     return result;
   }
@@ -60,10 +64,21 @@ class SelectionPusher {
   /// Far enough for any written plan, and it keeps the cost of a very long chain linear.
   static constexpr int kFurthest = 32;
 
+  bool isPassable(const PlanNodePtr& node) {
+    return !shared_.contains(node) && (!sparesLiveState_ || node->stateless || !isFedLive(node));
+  }
+
+  bool isFedLive(const PlanNodePtr& node) {
+    if (const auto known = fedLive_.find(node); known != fedLive_.end()) return known->second;
+    const bool isLive = isLiveSource(*node) ||
+                        std::ranges::any_of(node->inputs, [&](const Stream& input) { return isFedLive(input.node); });
+    return fedLive_[node] = isLive;
+  }
+
   Stream filtered(const PlanNode& selection, Stream stream, Terms terms, int distance) {
     if (terms.empty()) return stream;
     const PlanNodePtr node = stream.node;
-    if (!shared_.contains(node) && distance < kFurthest) {
+    if (isPassable(node) && distance < kFurthest) {
       std::vector<Terms> byInput(node->inputs.size());
       if (node->selection) {
         const Terms earlier = conjunctsOf(node->selection);
@@ -83,6 +98,8 @@ class SelectionPusher {
     return terms.empty() ? stream : Stream::of(asSelection(partOf(selection, "SELECT", stream), conjunctionOf(terms)));
   }
 
+  bool sparesLiveState_;
+  std::unordered_map<PlanNodePtr, bool> fedLive_;
   ByNode<std::size_t> readers_;
   /// Nodes of the new plan that have several readers.
   std::unordered_set<PlanNodePtr> shared_;
@@ -90,6 +107,8 @@ class SelectionPusher {
 
 }  // namespace
 
-Roots pushSelections(const Roots& roots) { return rebuild(roots, SelectionPusher(roots)); }
+Roots pushSelections(const Roots& roots) { return rebuild(roots, SelectionPusher(roots, false)); }
+
+Roots pushSelectionsUpToLiveState(const Roots& roots) { return rebuild(roots, SelectionPusher(roots, true)); }
 
 }  // namespace nostos

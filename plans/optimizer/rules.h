@@ -12,6 +12,7 @@ Roots removeIdleOperators(const Roots& roots);
 Roots fuseProjections(const Roots& roots);
 /// Moves each term of a predicate as far upstream as it commutes, but never into a part that has other readers.
 Roots pushSelections(const Roots& roots);
+Roots pushSelectionsUpToLiveState(const Roots& roots);
 Roots shareEqualSubplans(const Roots& roots);
 /// A port or a pipe can be read only once, so this is done even without the optimizer.
 Roots shareEqualSources(const Roots& roots);

@@ -77,6 +77,13 @@ PlanNode onOtherInput(PlanNode node, const AggregatePlan& plan, const Stream& in
   return node;
 }
 
+/// A checkpoint that names the form without its prefix holds the state of one operator, outside any exchange.
+void setSplitForm(PlanNode& node, const std::string& form, const std::function<KeySplit(const ColumnUse&)>& split) {
+  node.form = "split-" + form;
+  node.makeOperator = [split](const ColumnUse& use) { return exchangeByKey(split(use)); };
+  node.earlierForms[form] = [split](const ColumnUse& use) { return split(use).make(false); };
+}
+
 std::optional<PlanNode> overLastRows(const PlanNode& aggregate, const AggregatePlan& written) {
   const auto traced = tracedPlan(written, aggregate.inputs[0], false);
   if (!traced || traced->second.node->kind != "ELEMENTWINDOW" || !canQueue(written)) return std::nullopt;
@@ -136,11 +143,15 @@ std::optional<PlanNode> overSessions(const PlanNode& aggregate, const AggregateP
   PlanNode node =
       onOtherInput(aggregate, plan, traced->second.node->inputs[0], "over sessions of " + traced->second.node->detail);
   node.identity += fmt::format(" sessions {} {}", rule.threshold, rule.maxDuration);
-  node.form = "sessions";
   node.outputs[0].ends = {EndShape::Order::Any, true};
   node.timing = share(Timing{.waits = Timing::Waits::ForInstant, .lag = rule.threshold - 1});
   node.growthHint = traced->second.node->growthHint;
-  node.makeOperator = [plan, rule](const ColumnUse& use) { return makeSessionAggregate(plan, rule, use.outputs[0]); };
+  setSplitForm(node, "sessions", [plan, rule](const ColumnUse& use) {
+    KeySplit split = splitByGroups(plan, use, std::bind_front(makeSessionAggregate, plan, rule));
+    split.lagsByKey = true;
+    split.fewestThreads = kThreadsForCheapRows;
+    return split;
+  });
 
   std::vector<ExpressionPtr> columns;
   for (std::size_t i = 0, next = 0; i < written.output.size(); ++i) {
@@ -227,15 +238,14 @@ std::optional<PlanNode> overDistinctValues(const PlanNode& aggregate, const Aggr
   const Stream values =
       Stream::of(asProjection(partOf(aggregate, "MAP", branches->base), branches->columns, plan.input));
   PlanNode node = onOtherInput(aggregate, plan, values, "over sets of values");
-  node.form = "value-sets";
   for (const DistinctColumns& set : branches->sets) {
     node.readsColumns(0, set);
     node.identity += fmt::format(" distinct {}", fmt::join(set, ","));
   }
   node.identity += branches->seesAllRows ? " and all rows" : "";
-  node.makeOperator = [plan, sets = branches->sets, all = branches->seesAllRows](const ColumnUse& use) {
-    return makeDistinctAggregate(plan, sets, all, use.outputs[0]);
-  };
+  setSplitForm(node, "value-sets", [plan, sets = branches->sets, all = branches->seesAllRows](const ColumnUse& use) {
+    return splitByGroups(plan, use, std::bind_front(makeDistinctAggregate, plan, sets, all));
+  });
   return node;
 }
 

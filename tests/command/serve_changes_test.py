@@ -32,6 +32,15 @@ class Changes(ServerTest):
         edited = server.must("PUT", "/api/queries/rule", {"language": "sql", "plan": plan + " HAVING max(v) > 3"})
         self.assertEqual(edited["warnings"], [])
 
+    def test_an_edited_filter_keeps_the_join_or_aggregate_that_it_could_have_moved_ahead_of(self):
+        server = self.serve(self.live_plan())
+        join = "SELECT a.v FROM feed [RANGE 1 MINUTE] AS a JOIN feed [RANGE 1 HOUR] AS b USING (host) WHERE a.v > "
+        groups = "SELECT count(*) FROM feed [RANGE 1 MINUTE] GROUP BY v HAVING v > "
+        for name, plan in {"pairs": join, "counts": groups}.items():
+            server.must("POST", "/api/queries", {"name": name, "language": "sql", "plan": plan + "1"})
+            edited = server.must("PUT", f"/api/queries/{name}", {"language": "sql", "plan": plan + "2"})
+            self.assertEqual(edited["warnings"], [])
+
     def test_a_replacement_keeps_the_window_the_file_the_readers_and_the_followers(self):
         plan = self.live_plan()
         server = self.serve(plan, *FLAGS)

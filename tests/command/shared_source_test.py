@@ -59,6 +59,30 @@ class SharedSource(ServerTest):
         self.assertRegex(until(lambda: server.query("bs").get("error")), r":2: column 'b': .*'bad'")
         self.assertEqual(server.query("as")["state"], "running")
 
+    def test_a_later_query_fails_over_the_bad_value_that_it_met_itself(self):
+        server = self.serve_feed("protocol='CSV', onError='fail'", reading("a"))
+        self.connect_feed()
+        self.send("1,10,old,n")
+        server.await_rows("as", 1)
+        server.add("bs", reading("b"))
+        self.send("2,20,200,n", "3,30,new,n")
+        self.assertRegex(until(lambda: server.query("bs").get("error")), r":3: column 'b': .*'new'")
+
+    def test_a_late_row_with_a_bad_value_is_not_taken_off_the_accepted_ones(self):
+        server = self.serve_feed("protocol='CSV'", reading("a"))
+        self.connect_feed()
+        self.send("5,1,1,n", "1,2,bad,n", "6,3,3,n")
+        server.await_rows("as", 2)
+        self.assertEqual(until(lambda: (s := server.get("/api/sources")[0])["rows"] == 2 and s)["late"], 1)
+
+    def test_a_live_source_with_a_clock_runs_before_anything_reads_it(self):
+        self.feed_port = free_port()
+        server = self.serve(self.write("feed.sql", f"""CREATE STREAM feed (ts STARTTIMESTAMP, a LONG)
+            WITH (transport='TCPServer', port={self.feed_port}, header=false, realTimeDelay=1 HOUR)"""))
+        self.connect_feed()
+        self.send("1,10")
+        self.assertEqual(server.rows("feed", 1)[0]["a"], 10)
+
     def test_a_busy_source_decodes_more_for_a_later_query_and_for_a_follower(self):
         server = self.serve_feed("protocol='CSV'", reading("a"))
         self.connect_feed()

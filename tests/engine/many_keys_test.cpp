@@ -70,6 +70,12 @@ INSTANTIATE_TEST_SUITE_P(
         "MAP({expressions=[['concat(toString(v), host)', 'k']]}, readings)))",
         "x = PROJECT({attributes=['n']}, AGGREGATE({aggregations=[['P90', 'v', 'n']], group_by=['host']}, "
         "ELEMENTWINDOW({size=7000}, readings)))",
+        "x = AGGREGATE({aggregations=[['AVG', 'v / 7', 'a'], ['LAST', 'v', 'l']], group_by=['host']},"
+        "              SESSIONWINDOW({threshold=900, partition=['host']}, readings))",
+        "#PARSER SQL\nSELECT count(*), min(v) FROM readings [PARTITION BY host SESSION 2 SECONDS] GROUP BY host",
+        "#PARSER SQL\nSELECT host, count(DISTINCT v / 3000) FROM readings [RANGE 2 SECONDS SLIDE 2 SECONDS]"
+        " GROUP BY host",
+        "#PARSER SQL\nSELECT count(DISTINCT host), count(*) FROM readings [RANGE 1 SECOND SLIDE 1 SECOND] GROUP BY v",
         "a = TIMEWINDOW({size=2000}, readings) b = TIMEWINDOW({size=900}, readings)"
         " x = JOIN({predicate='a.host = b.host AND a.v < b.v'}, a, b)",
         "a = ELEMENTWINDOW({size=2, partition=['v']}, readings) b = TIMEWINDOW({size=900}, readings)"
