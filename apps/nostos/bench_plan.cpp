@@ -4,10 +4,13 @@
 #include <algorithm>
 #include <ctime>
 
+#include "apps/common/source_files.h"
 #include "apps/nostos/plans.h"
 
 namespace nostos {
 namespace {
+
+constexpr std::size_t kManyThreads = 16;
 
 std::string latencyText(double nanoseconds) {
   if (nanoseconds < kMillisecond) return fmt::format("{:.1f} us", nanoseconds / kMicrosecond);
@@ -33,12 +36,16 @@ void printLatencies(const RunFigures& figures) {
 /// The part of a node's time that only one thread at a time can spend.
 Duration serialTime(const NodeStatistics& node) { return node.busy - node.decoding; }
 
+double percentOf(Duration time, const RunFigures& figures) {
+  Duration total = 1;
+  for (const NodeStatistics& node : figures) total += node.busy;
+  return 100 * static_cast<double>(time) / static_cast<double>(total);
+}
+
 void printOperators(RunFigures figures) {
   constexpr std::string_view kLine = "{:<24} {:<18} {:>12} {:>12} {:>10} {:>6} {:>7} {:>8}\n";
   std::ranges::stable_sort(figures, std::greater(), &NodeStatistics::busy);
-  double total = 1;
-  for (const NodeStatistics& node : figures) total += static_cast<double>(node.busy);
-  const auto shareOf = [&](Duration time) { return 100 * static_cast<double>(time) / total; };
+  const auto shareOf = [&](Duration time) { return percentOf(time, figures); };
   fmt::print("\nTime for each operator\n");
   fmt::print(kLine, "name", "operator", "rows in", "rows out", "time", "share", "serial", "ns/row");
   for (const NodeStatistics& node : figures) {
@@ -48,27 +55,46 @@ void printOperators(RunFigures figures) {
                fmt::format("{:.0f}%", shareOf(node.busy)), fmt::format("{:.0f}%", shareOf(serialTime(node))),
                rows == 0 ? "-" : fmt::format("{:.1f}", busy / static_cast<double>(rows)));
   }
+}
+
+void printCeiling(const RunFigures& figures) {
   if (figures.empty()) return;
   const NodeStatistics& largest = *std::ranges::max_element(figures, {}, serialTime);
-  const double share = shareOf(std::max<Duration>(serialTime(largest), 1));
+  const double share = percentOf(std::max<Duration>(serialTime(largest), 1), figures);
   fmt::print(
-      "\nThe largest serial stage is {} '{}', with {:.1f}% of that time.\n"
+      "The largest serial stage is {} '{}', with {:.1f}% of the operators' time.\n"
       "So the ceiling on any number of cores is {:.1f} times the speed of one.\n",
       largest.kind, largest.name, share, 100 / share);
+}
+
+/// On few threads a cheap operator stays whole. This run divides the work as a large machine would, on the same
+/// threads.
+RunResult runDivided(const PlanOptions& options, const PreparedQuery& plan) {
+  const std::shared_ptr<void> realThreads = Engine::allowThreads(options.threads);
+  return execute({.threads = kManyThreads, .batchRows = options.batchRows, .memoryLimit = options.memoryLimit},
+                 [&](const Engine& /*engine*/) { return plan; });
 }
 
 }  // namespace
 
 void benchPlan(const PlanOptions& options) {
   const std::clock_t began = std::clock();
+  PreparedQuery plan;
   const RunResult run = execute(options, [&](const Engine& engine) {
-    PreparedQuery plan = loadPlan(engine, options);
+    plan = loadPlan(engine, options);
     plan.discardOutput();
     return plan;
   });
   fmt::print("{}CPU time: {:.2f} s\n", summaryText(run), static_cast<double>(std::clock() - began) / CLOCKS_PER_SEC);
   printLatencies(run.figures);
   printOperators(run.figures);
+  fmt::print("\n");
+  const bool canRepeat = !anyLive(plan.sinks) && options.speed == 0 && options.stateDirectory.empty() &&
+                         options.replayDirectory.empty() && !run.stopped;
+  if (!canRepeat || options.threads >= kManyThreads) return printCeiling(run.figures);
+  const RunResult divided = runDivided(options, plan);
+  fmt::print("A second run divided the work as on {} threads.\n", kManyThreads);
+  printCeiling(divided.figures);
 }
 
 }  // namespace nostos

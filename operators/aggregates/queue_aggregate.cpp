@@ -126,8 +126,10 @@ class alignas(kPartAlignment) QueueAggregate final : public Operator {
 
 std::unique_ptr<Operator> makeQueueAggregate(AggregatePlan plan, std::size_t rows, const ColumnUse& use) {
   for (Aggregation& each : plan.aggregations) each.make = [make = each.make] { return make()->queued(); };
-  return exchangeByKey(splitByGroups(
-      plan, use, [plan, rows](const ColumnSet& used) { return std::make_unique<QueueAggregate>(plan, rows, used); }));
+  KeySplit split = splitByGroups(
+      plan, use, [plan, rows](const ColumnSet& used) { return std::make_unique<QueueAggregate>(plan, rows, used); });
+  split.fewestThreads = threadsToSplit(plan.aggregations.size());
+  return exchangeByKey(std::move(split));
 }
 
 }  // namespace nostos

@@ -41,8 +41,11 @@ class OverBinder {
     node.makeOperator = [plan = plan_](const ColumnUse& use) {
       const auto make = [plan, use](bool asPart) { return makeOver(plan, use, asPart); };
       if (plan.mode == Mode::Ahead || plan.mode == Mode::WholePartitions) return make(false);
-      return exchangeByKey(
-          {.keys = {columnKeys(plan.input, plan.partition)}, .used = use.inputs, .makesTokens = false, .make = make});
+      return exchangeByKey({.keys = {columnKeys(plan.input, plan.partition)},
+                            .used = use.inputs,
+                            .makesTokens = false,
+                            .fewestThreads = threadsToSplit(plan.functions.size()),
+                            .make = make});
     };
     return node;
   }

@@ -25,6 +25,7 @@ class PausingPart {
 
 /// Where a row costs an operator less than decoding it, the first few threads have better things to do.
 inline constexpr std::size_t kThreadsForCheapRows = 3;
+inline std::size_t threadsToSplit(std::size_t functions) { return functions < 2 ? kThreadsForCheapRows : 2; }
 
 struct KeySplit {
   static constexpr std::size_t kNever = ~std::size_t{0};
