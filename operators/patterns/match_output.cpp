@@ -22,10 +22,12 @@ void ReferenceColumns::clear() {
   for (Column& column : columns) column.truncate(0);
 }
 
-MatchOutput::MatchOutput(const RecognizerPlan& plan)
-    : plan_(plan), measures_(plan.measures), copied_(plan.input, copiedColumns(plan)) {}
+MatchOutput::MatchOutput(const RecognizerPlan& plan, bool asPart)
+    : plan_(plan), measures_(plan.measures), copied_(plan.input, copiedColumns(plan)) {
+  if (asPart) places_.emplace();
+}
 
-void MatchOutput::add(std::int64_t first, const Labels& labels, std::int64_t matchNumber, Time instant,
+void MatchOutput::add(std::int64_t first, const Labels& labels, std::int64_t matchNumber, const Decision& decision,
                       const RowsInView& rows, Output& output) {
   const auto replay = [&](Summary& summary, const auto& afterEach) {
     std::int64_t number = first;
@@ -52,7 +54,10 @@ void MatchOutput::add(std::int64_t first, const Labels& labels, std::int64_t mat
       }
     }
     rows.store.appendRow(static_cast<Slot>(rows.history[number].slot), copied_);
-    copied_.appendInterval(instant, kInfinity);
+    copied_.appendInterval(decision.instant, kInfinity);
+    if (places_)
+      places_->appendInteger(
+          static_cast<std::int64_t>(static_cast<std::uint64_t>(decision.cause) << 60U | decision.position));
     if (copied_.size() >= output.batchRows()) flush(output);
   };
   if (labels.empty()) return appendRow(whole, first, std::nullopt);
@@ -74,6 +79,7 @@ void MatchOutput::flush(Output& output) {
     output.countFailures(measure.takeFailures());
   }
   for (const std::size_t column : plan_.trailing) result.columns.push_back(copied.columns[column]);
+  if (places_) result.columns.push_back(share(std::exchange(*places_, Column())));
   measures_.clear();
   output.emit(std::move(result));
 }

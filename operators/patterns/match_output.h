@@ -26,19 +26,31 @@ struct ReferenceColumns {
   std::vector<Evaluator> evaluators;
 };
 
+/// When a match became certain, and why. Matches leave in the order of these three.
+struct Decision {
+  enum class Cause : std::uint8_t { Row, Deadline, EndOfInput };
+
+  Time instant;
+  Cause cause;
+  /// Of that row, or else of the first row of the attempt that was given up.
+  std::uint64_t position;
+};
+
 class MatchOutput {
  public:
-  explicit MatchOutput(const RecognizerPlan& plan);
+  /// A part of an exchange gives each row's place among those of its instant as a last column.
+  MatchOutput(const RecognizerPlan& plan, bool asPart);
 
   /// The match begins at row `first` of its partition. An empty one still gives a row.
-  void add(std::int64_t first, const Labels& labels, std::int64_t matchNumber, Time instant, const RowsInView& rows,
-           Output& output);
+  void add(std::int64_t first, const Labels& labels, std::int64_t matchNumber, const Decision& decision,
+           const RowsInView& rows, Output& output);
   void flush(Output& output);
 
  private:
   const RecognizerPlan& plan_;
   ReferenceColumns measures_;
   BatchBuilder copied_;
+  std::optional<Column> places_;
 };
 
 }  // namespace nostos

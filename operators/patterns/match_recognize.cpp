@@ -41,7 +41,7 @@ class RecognizerBinder {
     node.growsWithoutBound = !plan_.within && repeatsWithoutLimit() && !call_.input().isTable;
     node.growthHint = plan_.within ? "shorten WITHIN or narrow the conditions"
                                    : "it keeps the rows of a match for as long as that can go on; add WITHIN";
-    node.makeOperator = [plan = plan_](const ColumnUse& /*use*/) { return makeRecognizer(plan); };
+    setSplitForm(node, "", std::bind_front(splitRecognizer, plan_));
     return node;
   }
 

@@ -25,13 +25,14 @@
 namespace nostos {
 namespace {
 
-class Recognizer final : public Operator {
+class alignas(kPartAlignment) Recognizer final : public Operator {
  public:
-  explicit Recognizer(RecognizerPlan plan)
+  Recognizer(RecognizerPlan plan, bool asPart)
       : plan_(std::move(plan)),
+        asPart_(asPart),
         values_(plan_.values.begin(), plan_.values.end()),
         conditions_(plan_.conditions),
-        results_(plan_),
+        results_(plan_, asPart),
         table_(plan_.input, plan_.partition),
         store_(plan_.stored, storedColumns(plan_)) {
     for (const ExpressionPtr& condition : plan_.conditions.expressions) {
@@ -55,7 +56,7 @@ class Recognizer final : public Operator {
       const KeyId key = stored_[row].first;
       Partition& partition = partitions_[key];
       const MatchedRow arrived = partition.rows[partition.arrived++];
-      advance(key, arrived.start, output);
+      advance(key, {arrived.start, Cause::Row, arrived.position}, output);
       if (plan_.within && !partition.attempts.empty()) {
         timers_.push_back({std::min(shifted(arrived.start, *plan_.within), kLastInstant), arrived.position, key});
       }
@@ -69,6 +70,8 @@ class Recognizer final : public Operator {
   void persist(Archive& archive) override { archive(table_, store_, partitions_, timers_, position_); }
 
  private:
+  using Cause = Decision::Cause;
+
 // GCC 12 wrongly warns where an InlinedVector is moved.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
@@ -115,6 +118,8 @@ class Recognizer final : public Operator {
 
   /// Also tests, a column at a time, the conditions that read only the row and those just before it.
   void store(Batch batch, Output& output) {
+    const ColumnPtr positions = asPart_ ? batch.columns.back() : nullptr;
+    batch.columns.resize(plan_.input.size());
     keys_.assign(batch, plan_.partition);
     for (Evaluator& value : values_) {
       batch.columns.push_back(value.evaluate(batch));
@@ -126,7 +131,8 @@ class Recognizer final : public Operator {
       const KeyId key = table_.insert(keys_, row);
       RowHistory<MatchedRow>& rows = entryFor(partitions_, key).rows;
       stored_.emplace_back(key, rows.end());
-      rows.append({store_.add(batch, row), batch.start(row), position_++, 0});
+      const std::uint64_t position = positions ? positions->integer(row) : position_++;
+      rows.append({store_.add(batch, row), batch.start(row), position, 0});
       for (std::size_t i = 0; i < conditions_.columns.size(); ++i) {
         const RowReference& reference = plan_.conditions.references[i];
         if (reference.isCurrent) appendReference(reference, {}, rows.end() - 1, {rows, store_}, conditions_.columns[i]);
@@ -141,10 +147,10 @@ class Recognizer final : public Operator {
   }
 
   /// Tests the rows that have come, and gives each match that nothing can beat any more.
-  void advance(KeyId key, Time instant, Output& output) {
+  void advance(KeyId key, const Decision& decision, Output& output) {
     Partition& partition = partitions_[key];
     while (true) {
-      if (partition.attempts.empty() && partition.best) report(partition, instant, output);
+      if (partition.attempts.empty() && partition.best) report(partition, decision, output);
       if (partition.next == partition.arrived) break;
       takeRow(partition, output);
     }
@@ -210,9 +216,9 @@ class Recognizer final : public Operator {
     return !conditions_.evaluators[variable].select(conditions_.pointers, 1).empty();
   }
 
-  void report(Partition& partition, Time instant, Output& output) {
+  void report(Partition& partition, const Decision& decision, Output& output) {
     const Attempt match = *std::exchange(partition.best, std::nullopt);
-    results_.add(match.first, match.labels, ++partition.matches, instant, {partition.rows, store_}, output);
+    results_.add(match.first, match.labels, ++partition.matches, decision, {partition.rows, store_}, output);
     partition.next = rowAfter(match);
   }
 
@@ -242,7 +248,7 @@ class Recognizer final : public Operator {
       };
       if (partition.attempts.empty() || !hasExpired(partition.attempts[0])) continue;
       std::erase_if(partition.attempts, hasExpired);
-      advance(static_cast<KeyId>(timer.key), timer.deadline, output);
+      advance(static_cast<KeyId>(timer.key), {timer.deadline, Cause::Deadline, timer.position}, output);
     }
   }
 
@@ -257,12 +263,13 @@ class Recognizer final : public Operator {
     for (const auto& [position, key] : undecided) {
       while (!partitions_[key].attempts.empty()) {
         partitions_[key].attempts.clear();
-        advance(key, kLastInstant, output);
+        advance(key, {kLastInstant, Cause::EndOfInput, position}, output);
       }
     }
   }
 
   RecognizerPlan plan_;
+  bool asPart_;
   std::vector<Evaluator> values_;
   ReferenceColumns conditions_;
   MatchOutput results_;
@@ -286,6 +293,13 @@ class Recognizer final : public Operator {
 
 }  // namespace
 
-std::unique_ptr<Operator> makeRecognizer(const RecognizerPlan& plan) { return std::make_unique<Recognizer>(plan); }
+KeySplit splitRecognizer(const RecognizerPlan& plan, const ColumnUse& use) {
+  // A part gives all its rows at once, and matches that overlap can give any number for one row.
+  const bool isBounded = !plan.givesAllRows || plan.skip == RecognizerPlan::Skip::PastLastRow;
+  return {.keys = {isBounded ? columnKeys(plan.input, plan.partition) : std::vector<ExpressionPtr>()},
+          .used = use.inputs,
+          .makesTokens = false,
+          .make = [plan](bool asPart) { return std::make_unique<Recognizer>(plan, asPart); }};
+}
 
 }  // namespace nostos

@@ -3,6 +3,7 @@
 
 #include "operators/patterns/row_references.h"
 #include "operators/patterns/row_regex.h"
+#include "operators/state/exchange.h"
 
 namespace nostos {
 
@@ -32,6 +33,6 @@ struct RecognizerPlan {
 };
 
 /// Its input is in order within each partition.
-std::unique_ptr<Operator> makeRecognizer(const RecognizerPlan& plan);
+KeySplit splitRecognizer(const RecognizerPlan& plan, const ColumnUse& use);
 
 }  // namespace nostos

@@ -239,11 +239,10 @@ class Exchange final : public StagedOperator {
     constexpr std::size_t kManyKeys = 2048;
     const KeySplit& split = parts_.split;
     if (split.fewestThreads == KeySplit::kNever) return 1;
-    if (parts_.surroundings.isCheckpointed) return kMostPartitions;
     const std::size_t threads = parts_.surroundings.threads;
-    if (threads == 1 || (threads < split.fewestThreads && KeyDivision(split.keys).countKeys(first) < kManyKeys))
-      return 1;
-    return std::min(threads, kMostPartitions);
+    const bool isCheap = split.fewestThreads == kThreadsForCheapRows && threads < kThreadsForCheapRows;
+    if (isCheap && KeyDivision(split.keys).countKeys(first) < kManyKeys) return 1;
+    return parts_.surroundings.isCheckpointed ? kMostPartitions : std::min(threads, kMostPartitions);
   }
 
   void makeParts(std::size_t count) {
@@ -273,6 +272,13 @@ class Exchange final : public StagedOperator {
 std::unique_ptr<Operator> exchangeByKey(KeySplit split) {
   if (split.keys.empty() || split.keys[0].empty()) return split.make(false);
   return std::make_unique<Exchange>(std::move(split));
+}
+
+void setSplitForm(PlanNode& node, const std::string& wholeForm,
+                  const std::function<KeySplit(const ColumnUse&)>& split) {
+  node.form = "split " + wholeForm;
+  node.makeOperator = [split](const ColumnUse& use) { return exchangeByKey(split(use)); };
+  node.earlierForms[wholeForm] = [split](const ColumnUse& use) { return split(use).make(false); };
 }
 
 std::vector<ExpressionPtr> columnKeys(const Schema& schema, const std::vector<std::size_t>& columns) {

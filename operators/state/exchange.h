@@ -48,8 +48,11 @@ struct KeySplit {
 };
 
 /// State cannot be divided afterwards. So a run with checkpoints, which may resume on any number of threads, has the
-/// most partitions from the start, and any other run one for each thread.
+/// most partitions from the start, and any other run one for each thread. See also `fewestThreads`.
 std::unique_ptr<Operator> exchangeByKey(KeySplit split);
+
+/// Gives the node that exchange. A checkpoint that names `wholeForm` holds the state of one operator, outside any.
+void setSplitForm(PlanNode& node, const std::string& wholeForm, const std::function<KeySplit(const ColumnUse&)>& split);
 
 std::vector<ExpressionPtr> columnKeys(const Schema& schema, const std::vector<std::size_t>& columns);
 

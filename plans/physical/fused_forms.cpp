@@ -77,13 +77,6 @@ PlanNode onOtherInput(PlanNode node, const AggregatePlan& plan, const Stream& in
   return node;
 }
 
-/// A checkpoint that names the form without its prefix holds the state of one operator, outside any exchange.
-void setSplitForm(PlanNode& node, const std::string& form, const std::function<KeySplit(const ColumnUse&)>& split) {
-  node.form = "split-" + form;
-  node.makeOperator = [split](const ColumnUse& use) { return exchangeByKey(split(use)); };
-  node.earlierForms[form] = [split](const ColumnUse& use) { return split(use).make(false); };
-}
-
 std::optional<PlanNode> overLastRows(const PlanNode& aggregate, const AggregatePlan& written) {
   const auto traced = tracedPlan(written, aggregate.inputs[0], false);
   if (!traced || traced->second.node->kind != "ELEMENTWINDOW" || !canQueue(written)) return std::nullopt;

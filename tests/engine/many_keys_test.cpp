@@ -76,6 +76,10 @@ INSTANTIATE_TEST_SUITE_P(
         "#PARSER SQL\nSELECT host, count(DISTINCT v / 3000) FROM readings [RANGE 2 SECONDS SLIDE 2 SECONDS]"
         " GROUP BY host",
         "#PARSER SQL\nSELECT count(DISTINCT host), count(*) FROM readings [RANGE 1 SECOND SLIDE 1 SECOND] GROUP BY v",
+        "#PARSER SQL\nSELECT * FROM readings MATCH_RECOGNIZE (PARTITION BY host ORDER BY ts MEASURES count(*) AS n, "
+        "match_number() AS m PATTERN (a b+) WITHIN INTERVAL 2 SECONDS DEFINE b AS v > prev(v))",
+        "#PARSER SQL\nSELECT * FROM readings MATCH_RECOGNIZE (PARTITION BY host ORDER BY ts MEASURES classifier() AS c "
+        "ALL ROWS PER MATCH PATTERN (a b* c?) DEFINE b AS v > a.v, c AS v < 900)",
         "a = TIMEWINDOW({size=2000}, readings) b = TIMEWINDOW({size=900}, readings)"
         " x = JOIN({predicate='a.host = b.host AND a.v < b.v'}, a, b)",
         "a = ELEMENTWINDOW({size=2, partition=['v']}, readings) b = TIMEWINDOW({size=900}, readings)"
