@@ -71,7 +71,7 @@ void printCeiling(const RunFigures& figures) {
 /// threads.
 RunResult runDivided(const PlanOptions& options, const PreparedQuery& plan) {
   const std::shared_ptr<void> realThreads = Engine::allowThreads(options.threads);
-  return execute({.threads = kManyThreads, .batchRows = options.batchRows, .memoryLimit = options.memoryLimit},
+  return execute({.threads = kManyThreads, .batchRows = options.batchRows},
                  [&](const Engine& /*engine*/) { return plan; });
 }
 

@@ -213,8 +213,13 @@ std::vector<std::string> Engine::check(const PreparedQuery& query) const {
       if (endedIds.contains(id)) ended.insert(node->source.get());
     }
   }
+  const bool givesTable = std::ranges::any_of(query.sinks, [](const PlanNodePtr& sink) {
+    return std::ranges::any_of(sink->inputs, [](const Stream& input) { return input.info.isTable; });
+  });
   for (const PlanNodePtr& node : nodesInOrder(query.sinks)) {
     if (!ended.contains(node->source.get())) continue;
+    // Whatever looks rows up in a table has it read again.
+    if (node->outputs[0].isTable && !node->source->isLive() && !givesTable) continue;
     warnings.push_back(fmt::format(
         "the source '{}' has ended, so this query gets no rows from it; declare a file anew to read it again",
         node->source->name()));

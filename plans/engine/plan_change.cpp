@@ -53,6 +53,7 @@ PlannedNodes PlanChange::plan(const std::vector<QueryPlan>& queries, std::uint64
 void PlanChange::add(const std::vector<QueryPlan>& queries, std::uint64_t generation, Recovery* recovery) {
   PlannedNodes planned = plan(queries, generation, recovery);
   if (recovery == nullptr) {
+    planned.readTablesAgain();
     place(planned, queries, nullptr);
     return;
   }

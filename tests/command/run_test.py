@@ -126,7 +126,7 @@ class Commands(CommandTest):
         self.assertRegex(self.nostos("explain", plan, "--format", "dot")[0], r"^digraph (?s:.*)running1 -> running2")
 
     def test_bench_finds_the_serial_stage_of_a_plan_on_files_in_a_second_run(self):
-        self.write("rows.csv", "ts,k\n" + "".join(f"2024-01-01 00:00:{second:02},{second % 7}\n" for second in range(60)))
+        self.write("rows.csv", "ts,k\n" + "".join(f"2024-01-01 00:00:{row:02},{row % 7}\n" for row in range(60)))
         plan = self.write("plan.sql", "SELECT k, count(*) FROM 'rows.csv' [RANGE 9 SECONDS] GROUP BY k")
         output = self.nostos("bench", plan, "--threads", "2")[0]
         self.assertRegex(output, r"60 rows in(?s:.*)as on 16 threads.\nThe largest serial stage is \w+ '(result|rows)'")

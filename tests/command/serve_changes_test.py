@@ -41,6 +41,23 @@ class Changes(ServerTest):
             edited = server.must("PUT", f"/api/queries/{name}", {"language": "sql", "plan": plan + "2"})
             self.assertEqual(edited["warnings"], [])
 
+    def test_each_added_query_finds_all_of_a_table_also_after_a_restart(self):
+        self.write("sites.csv", "a,north\n")
+        table = "sites := CSVFILESOURCE({filename='sites.csv', schema=[['host', 'String'], ['site', 'String']]})"
+        plan = self.live_plan(table)
+        server = self.serve(plan, *FLAGS)
+        for name in ("first", "second"):
+            added = server.must("POST", "/api/queries", {"name": name, "language": "sql",
+                                                         "plan": "SELECT site, v FROM feed JOIN sites USING (host)"})
+            self.assertEqual(added["warnings"], [])
+        for value in (1, 2):
+            self.connect_feed()
+            self.send(f"{value},a,{value}")
+            for name in ("first", "second"):
+                self.assertEqual(server.rows(name, 1), [{"site": "north", "v": value}])
+            self.stop(server)
+            server = self.serve(plan, *FLAGS)
+
     def test_a_replacement_keeps_the_window_the_file_the_readers_and_the_followers(self):
         plan = self.live_plan()
         server = self.serve(plan, *FLAGS)
