@@ -126,8 +126,7 @@ export function CategoryChart(props: {
     <>
       <PlotView plot={plot} />
       <footer>
-        <Coverage {...{ own, range, reduced }} buckets={[...reduced.groups.values()].flat()} />{' '}
-        {plot.note}
+        <Coverage {...{ own, range, reduced }} buckets={[...reduced.groups.values()].flat()} /> {plot.note}
       </footer>
     </>
   );
