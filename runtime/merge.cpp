@@ -85,14 +85,12 @@ void Merge::takeRunsOfTwo() {
   std::uint32_t rightRow = 0;
   while (leftRow < left.size() && rightRow < right.size()) {
     if (const Time other = right[rightRow]; left[leftRow] <= other) {
-      const std::uint32_t begin = leftRow;
-      while (++leftRow < left.size() && left[leftRow] <= other) {
-      }
+      const std::uint32_t begin = leftRow++;
+      while (leftRow < left.size() && left[leftRow] <= other) ++leftRow;
       runs_.push_back({0, begin, leftRow});
     } else {
-      const std::uint32_t begin = rightRow;
-      while (++rightRow < right.size() && right[rightRow] < left[leftRow]) {
-      }
+      const std::uint32_t begin = rightRow++;
+      while (rightRow < right.size() && right[rightRow] < left[leftRow]) ++rightRow;
       runs_.push_back({1, begin, rightRow});
     }
   }

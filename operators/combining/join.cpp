@@ -105,7 +105,10 @@ class alignas(kPartAlignment) Join final : public Operator, public PausingPart {
     constexpr std::size_t kBatchesBetweenTries = 16;
     if (passing_[side] == nullptr || !isEndlessTable_[1 - side] || asPart_ || index_.hasRest()) return false;
     if (lifetimes_.nextEnd() != kInfinity) return false;
-    if (batchesUntilTry_ > 0 && --batchesUntilTry_ > 0) return false;
+    if (batchesUntilTry_ > 0) {
+      --batchesUntilTry_;
+      return false;
+    }
     std::optional<Batch> joined = index_.withOnlyPartners(side, results_.kept());
     if (!joined) {
       batchesUntilTry_ = kBatchesBetweenTries;
