@@ -17,6 +17,10 @@
 #include "runtime/machine.h"
 #include "runtime/parallel.h"
 
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#endif
+
 namespace nostos {
 namespace {
 
@@ -24,12 +28,22 @@ namespace {
 thread_local bool inOwnArena = false;
 thread_local ForkedTime forkedTime;
 
+// The packaged oneTBB is not instrumented, so ThreadSanitizer must be told of the hand-over of a task.
+#ifdef __SANITIZE_THREAD__
+void handOver(Task* task) { __tsan_release(task); }
+void takeOver(Task* task) { __tsan_acquire(task); }
+#else
+void handOver(Task* /*task*/) {}
+void takeOver(Task* /*task*/) {}
+#endif
+
 }  // namespace
 
 /// Unlimited, because a serial node can reorder, and our nodes already keep themselves to one thread.
 struct Scheduler::FlowNode : tbb::flow::function_node<std::shared_ptr<Task>> {
   explicit FlowNode(tbb::flow::graph& graph)
       : function_node(graph, tbb::flow::unlimited, [](const std::shared_ptr<Task>& task) {
+          takeOver(task.get());
           const bool outer = std::exchange(inOwnArena, true);
           task->run();
           inOwnArena = outer;
@@ -79,7 +93,10 @@ void Scheduler::giveBack(FlowNode* flowNode) {
   state_->idle.push_back(flowNode);
 }
 
-void Scheduler::spawn(FlowNode& flowNode, const std::shared_ptr<Task>& task) { flowNode.try_put(task); }
+void Scheduler::spawn(FlowNode& flowNode, const std::shared_ptr<Task>& task) {
+  handOver(task.get());
+  flowNode.try_put(task);
+}
 
 std::size_t parallelism() { return inOwnArena ? tbb::this_task_arena::max_concurrency() : 1; }
 
