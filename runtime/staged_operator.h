@@ -23,7 +23,7 @@ class Round {
   virtual Time emit(Output& output) = 0;
 };
 
-struct Surroundings {
+struct StageSettings {
   std::size_t threads = 1;
   bool isCheckpointed = false;
   /// The state of the whole run, as last measured.
@@ -34,7 +34,7 @@ struct Surroundings {
 class StagedOperator : public Operator {
  public:
   /// Comes before any state is loaded. Without it the operator has one thread.
-  virtual void expect(const Surroundings& /*surroundings*/) {}
+  virtual void expect(const StageSettings& /*settings*/) {}
   virtual bool isWorthRound(const Input& input, const Output& output) = 0;
   /// The round may call `checkMemory` and the constant members of `output` on any thread.
   virtual std::unique_ptr<Round> begin(const Input& input, Output& output) = 0;

@@ -121,7 +121,7 @@ Json distributionOf(const PreparedQuery& query, const std::map<std::string, std:
     if (node->source && broadcastNames.contains(node->source->name())) broadcast.insert(node.get());
     readsClock = readsClock || node->readsSourceTime;
   }
-  const KeyDivision division = divideByKeys(root, broadcast);
+  const PlanDivision division = divideByKeys(root, broadcast);
   const TimeReach reach = timeReachOf(root, broadcast);
   const auto describe = [](const Partitioning& way) {
     std::vector<std::pair<std::string, Json>> columns;

@@ -27,7 +27,7 @@ struct alignas(kPartAlignment) Part {
 /// What the rounds of one exchange share.
 struct Parts {
   KeySplit split;
-  Surroundings surroundings{};
+  StageSettings settings{};
   std::vector<Part> each{};
   std::atomic<std::size_t> bytes = 0;
   HeldRows held{};
@@ -126,7 +126,7 @@ class KeyedRound final : public Round {
     tasks_[partition].heartbeat = part.op->heartbeat(own.heartbeat);
     if (parts_.split.makesTokens) renumberTokens(given, partition);
     part.gauge.count(given.rows.size() + 1);
-    const std::atomic<std::size_t>* ofRun = parts_.surroundings.bytesOfRun;
+    const std::atomic<std::size_t>* ofRun = parts_.settings.bytesOfRun;
     if (part.gauge.isDue((ofRun != nullptr ? *ofRun : parts_.bytes).load(std::memory_order_relaxed),
                          node_.memoryLimit()))
       noteBytes(part, part.gauge.measure(*part.op));
@@ -173,7 +173,7 @@ class Exchange final : public StagedOperator {
  public:
   explicit Exchange(KeySplit split) : parts_{std::move(split)}, whole_(parts_.split.make(false)) {}
 
-  void expect(const Surroundings& surroundings) override { parts_.surroundings = surroundings; }
+  void expect(const StageSettings& settings) override { parts_.settings = settings; }
 
   bool isWorthRound(const Input& input, const Output& output) override {
     constexpr std::size_t kWorthThreads = 512;
@@ -239,10 +239,10 @@ class Exchange final : public StagedOperator {
     constexpr std::size_t kManyKeys = 2048;
     const KeySplit& split = parts_.split;
     if (split.fewestThreads == KeySplit::kNever) return 1;
-    const std::size_t threads = parts_.surroundings.threads;
+    const std::size_t threads = parts_.settings.threads;
     const bool isCheap = split.fewestThreads == kThreadsForCheapRows && threads < kThreadsForCheapRows;
     if (isCheap && KeyDivision(split.keys).countKeys(first) < kManyKeys) return 1;
-    return parts_.surroundings.isCheckpointed ? kMostPartitions : std::min(threads, kMostPartitions);
+    return parts_.settings.isCheckpointed ? kMostPartitions : std::min(threads, kMostPartitions);
   }
 
   void makeParts(std::size_t count) {

@@ -34,7 +34,7 @@ Ways throughLookUp(Ways ways, const PlanNode& node, std::size_t input) {
 }
 
 /// Nothing unless every input can be divided by its column of the key, and they agree on the sources that they share.
-std::optional<Partitioning> byKey(const PlanNode& node, const PartitionKey& key, const ByNode<KeyDivision>& known) {
+std::optional<Partitioning> byKey(const PlanNode& node, const PartitionKey& key, const ByNode<PlanDivision>& known) {
   Partitioning all{.columns = key.outputs};
   for (std::size_t input = 0; input < node.inputs.size(); ++input) {
     const Ways& ways = known.at(node.inputs[input].node.get()).ways;
@@ -49,7 +49,7 @@ std::optional<Partitioning> byKey(const PlanNode& node, const PartitionKey& key,
 }
 
 /// Those of all inputs, which suit a union even if none of its columns holds the key, as for a FULL JOIN.
-Ways commonWays(const PlanNode& node, const ByNode<KeyDivision>& known) {
+Ways commonWays(const PlanNode& node, const ByNode<PlanDivision>& known) {
   Ways ways = known.at(node.inputs[0].node.get()).ways;
   for (const Stream& input : node.inputs) {
     std::erase_if(ways, [&](const Partitioning& way) {
@@ -76,8 +76,8 @@ std::vector<PartitionKey> keysOf(const PlanNode& node) {
   return keys;
 }
 
-KeyDivision divisionOf(const PlanNode& node, const ByNode<KeyDivision>& known, const Broadcast& broadcast) {
-  KeyDivision division;
+PlanDivision divisionOf(const PlanNode& node, const ByNode<PlanDivision>& known, const Broadcast& broadcast) {
+  PlanDivision division;
   if (node.inputs.empty()) {
     for (std::size_t i = 0; i < node.outputs[0].schema.size(); ++i) division.ways.push_back({{{&node, i}}, {i}});
     division.isFree = true;
@@ -122,12 +122,12 @@ std::optional<std::size_t> inputLookingUp(const PlanNode& node, const Broadcast&
   return node.kind == "JOIN" || keepsThatSide ? std::optional(input) : std::nullopt;
 }
 
-KeyDivision divideByKeys(const PlanNodePtr& root, const Broadcast& broadcast) {
+PlanDivision divideByKeys(const PlanNodePtr& root, const Broadcast& broadcast) {
   const Broadcast whole = withAllThatFollows(broadcast, root);
-  ByNode<KeyDivision> known;
+  ByNode<PlanDivision> known;
   for (const PlanNodePtr& node : nodesInOrder({root})) {
     const bool isWhole = whole.contains(node.get());
-    const KeyDivision& division = known[node.get()] = isWhole ? KeyDivision{} : divisionOf(*node, known, whole);
+    const PlanDivision& division = known[node.get()] = isWhole ? PlanDivision{} : divisionOf(*node, known, whole);
     if ((!isWhole || node == root) && division.ways.empty() && !division.isFree) return {.obstacle = node.get()};
   }
   return known.at(root.get());

@@ -18,7 +18,7 @@ struct Partitioning {
   std::vector<std::size_t> columns;
 };
 
-struct KeyDivision {
+struct PlanDivision {
   /// Each way to divide the sources' rows so that the parts' results together are the whole result. Every part must
   /// still hear all heartbeats. A join on `a.k = b.k` and then GROUP BY `b.k` has one way: by `k` in both sources.
   std::vector<Partitioning> ways;
@@ -28,7 +28,7 @@ struct KeyDivision {
   const PlanNode* obstacle = nullptr;
 };
 
-KeyDivision divideByKeys(const PlanNodePtr& root, const Broadcast& broadcast = {});
+PlanDivision divideByKeys(const PlanNodePtr& root, const Broadcast& broadcast = {});
 
 /// The results that start in [a, b) follow from the rows that start in [a - back, b + ahead).
 struct TimeReach {
