@@ -38,7 +38,7 @@ TEST(ShortCuts, ReadNumbersAsTheGeneralReaderDoes) {
     if (std::int64_t whole = 0; readSignedDigits(bytes.data(), bytes.size(), whole)) {
       ASSERT_EQ(whole, parseWholeNumber(text)) << text;
     }
-    NumberRun run{.count = 1, .texts = {loadWord<std::uint64_t>(&bytes.front())}, .sizes = {text.size()}};
+    NumberRun run{.count = 1, .texts = {loadWord<std::uint64_t>(buffer.data())}, .sizes = {text.size()}};
     std::int64_t word = 0;
     const bool isShort = text.size() <= sizeof word;
     double real = 0;
