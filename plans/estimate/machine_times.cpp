@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <thread>
 
 #include "nostos/engine.h"
@@ -10,30 +11,31 @@
 namespace nostos {
 namespace {
 
+/// The metrics are about a first result, which finds its memory untouched and takes twice as long as a later one.
+double secondsOfFirstRow(const std::string& plan) {
+  using Clock = std::chrono::steady_clock;
+  // Long enough for threads to fall asleep, and caches to cool.
+  constexpr std::chrono::milliseconds kPause(10);
+  Clock::time_point delivered;
+  Engine engine({.optimize = false});
+  engine.add({.plan = plan, .onRows = [&](const Rows& /*rows*/) { delivered = Clock::now(); }});
+  const NamedInput input = engine.input("probe");
+  std::this_thread::sleep_for(kPause);
+  const Clock::time_point pushed = Clock::now();
+  input.push({Value(std::int64_t{1})});
+  std::this_thread::sleep_for(kPause / 10);
+  engine.drain();
+  return std::chrono::duration<double>(delivered - pushed).count();
+}
+
 /// The median time of a row through so many operators.
 double secondsThrough(std::size_t operators) {
-  using Clock = std::chrono::steady_clock;
-  constexpr std::size_t kRows = 15;
-  // Long enough for threads to fall asleep, and caches to cool.
-  constexpr std::chrono::milliseconds kPause(4);
   std::string chain = "INPUT({source='probe', schema=[['ts', 'StartTimestamp']]})";
   for (std::size_t i = 0; i < operators; ++i) chain = fmt::format("SELECT({{predicate='ts > 0'}}, {})", chain);
-  std::vector<Clock::time_point> delivered;
-  std::vector<Clock::time_point> pushed;
-  Engine engine({.optimize = false});
-  engine.add({.plan = "out = " + chain,
-              .onRows = [&](const Rows& rows) { delivered.resize(delivered.size() + rows.size(), Clock::now()); }});
-  const NamedInput input = engine.input("probe");
-  while (pushed.size() < kRows) {
-    std::this_thread::sleep_for(kPause);
-    pushed.push_back(Clock::now());
-    input.push({Value(static_cast<std::int64_t>(pushed.size()))});
-  }
-  engine.drain();
-  std::vector<double> seconds(kRows);
-  for (std::size_t i = 0; i < kRows; ++i) seconds[i] = std::chrono::duration<double>(delivered[i] - pushed[i]).count();
+  std::array<double, 9> seconds{};
+  for (double& each : seconds) each = secondsOfFirstRow("out = " + chain);
   std::ranges::sort(seconds);
-  return seconds[kRows / 2];
+  return seconds[seconds.size() / 2];
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ struct MachineTimes {
   double handOver = 0;
 };
 
-/// Measured at the first call, which takes about a tenth of a second.
+/// Measured at the first call, which takes about a quarter of a second.
 const MachineTimes& measuredMachineTimes();
 
 }  // namespace nostos
