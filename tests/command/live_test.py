@@ -93,6 +93,9 @@ class MqttSource(LiveTest):
         broker.publish(readings(range(100)), "plant/a")
         run = self.start_logged("sql", plant(broker, topic="plant/a") + TO_FILE, "--state-dir", "state")
         until(lambda: len(self.numbers()) == 100)
+        # A row can be written before its acknowledgement has left, which it has once a later message is read.
+        broker.publish(["junk"], "plant/a")
+        self.await_log("malformed")
         run.kill()
         run.wait(PATIENCE)
         broker.publish(readings([100]), "plant/a")
