@@ -11,9 +11,6 @@
 namespace nostos {
 namespace {
 
-constexpr std::size_t kLatePort = 1;
-constexpr std::size_t kMalformedPort = 2;
-
 ColumnSet usedOn(const std::vector<ColumnSet>& used, std::size_t port, std::size_t columns) {
   ColumnSet set = port < used.size() ? used[port] : ColumnSet{};
   set.resize(columns);

@@ -30,7 +30,8 @@ RecordSource::RecordSource(SourcePlan plan, const SourceSettings& settings)
       policy_(plan_.input.source, settings.used),
       holdsRows_(plan_.input.source.maxJump > 0 || policy_.holdsRows()) {
   const SourceDescription& source = plan_.input.source;
-  const bool readsMalformed = settings.used.size() > 2 && std::ranges::count(settings.used[2], true) > 0;
+  const bool readsMalformed =
+      settings.used.size() > kMalformedPort && std::ranges::count(settings.used[kMalformedPort], true) > 0;
   decodeSettings_ = {.schema = source.schema,
                      .used = plan_.validatesAll ? ColumnSet(source.schema.size(), true) : policy_.needed(),
                      .startColumn = source.startColumn,

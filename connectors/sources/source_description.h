@@ -10,6 +10,10 @@
 
 namespace nostos {
 
+/// A source's outputs after that of its rows.
+inline constexpr std::size_t kLatePort = 1;
+inline constexpr std::size_t kMalformedPort = 2;
+
 class Options;
 
 /// How often a silent source that follows the clock moves on.

@@ -1,6 +1,7 @@
 #include "plans/engine/source_demands.h"
 
 #include "connectors/endpoints.h"
+#include "connectors/sources/source_description.h"
 #include "plans/physical/checked_columns.h"
 
 namespace nostos {
@@ -8,12 +9,11 @@ namespace {
 
 struct Readers {
   void add(const RunningPlan::Entry& reader, std::size_t input) {
-    constexpr std::size_t kPortOfMalformed = 2;
     const PlanNode& node = *reader.node;
     demand.filter = ++count == 1 && node.inputs[input].port == 0 ? node.selection : nullptr;
     if (isOnlooker(node)) return demand.followers.push_back(node.sink->isFollowed);
     // Those are the records with any bad value.
-    if (node.inputs[input].port == kPortOfMalformed) return demand.columns.assign(demand.columns.size(), true);
+    if (node.inputs[input].port == kMalformedPort) return demand.columns.assign(demand.columns.size(), true);
     for (const ColumnSet* needed : {&reader.use.inputs[input], &reader.checked[input]}) {
       for (std::size_t column = 0; column < needed->size(); ++column)
         demand.columns[column] = demand.columns[column] || (*needed)[column];

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "connectors/endpoints.h"
+#include "connectors/sources/source_description.h"
 
 namespace nostos {
 namespace {
@@ -44,7 +45,7 @@ Roots CheckedColumns::withStandIns(Roots roots, const std::vector<std::size_t>& 
       if (!marksBadValues(*node)) continue;
       const std::vector<ColumnSet>& ports = use.at(node.get()).outputs;
       ColumnSet rowsOrLate = ports[0];
-      for (std::size_t i = 0; i < rowsOrLate.size(); ++i) rowsOrLate[i] = rowsOrLate[i] || ports[1][i];
+      for (std::size_t i = 0; i < rowsOrLate.size(); ++i) rowsOrLate[i] = rowsOrLate[i] || ports[kLatePort][i];
       standIns[node.get()] = standInFor(node, rowsOrLate);
     }
     if (!standIns.empty()) std::ranges::copy(positions, std::back_inserter(byStandIns[standIns]));
@@ -66,10 +67,9 @@ Roots CheckedColumns::withSourcesBack(const Roots& roots, ByNode<std::vector<Col
     if (const auto standIn = standInAt(&original); standIn != standIns_.end()) return Stream{standIn->source};
     std::vector<ColumnSet>& byInput = checked[node.get()];
     for (const Stream& input : original.inputs) {
-      constexpr std::size_t kPortOfMalformed = 2;
       const auto standIn = standInAt(input.node.get());
       ColumnSet& columns = byInput.emplace_back();
-      if (standIn != standIns_.end() && input.port != kPortOfMalformed) columns = standIn->columns;
+      if (standIn != standIns_.end() && input.port != kMalformedPort) columns = standIn->columns;
       if (isOnlooker(original) && marksBadValues(*input.node)) columns.assign(input.info.schema.size(), true);
     }
     return Stream{node};
