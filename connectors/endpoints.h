@@ -9,6 +9,7 @@
 
 #include "nostos/connector.h"
 #include "nostos/text_style.h"
+#include "runtime/prepared.h"
 #include "runtime/source.h"
 
 namespace nostos {
@@ -72,6 +73,8 @@ struct SinkSettings {
   TextStyle style;
   Notify notify = tellNobody;
   bool isCheckpointed = false;
+  /// Hears of an encoder of the sink that can work ahead.
+  std::function<void(std::shared_ptr<EncodesAhead>)> onEncoder{};
 };
 
 /// What a dry run needs to show a sink's messages.

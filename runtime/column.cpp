@@ -80,7 +80,15 @@ void Column::appendRows(const Column& from, std::span<const std::uint32_t> rows)
     chars.resize(end);
   } else {
     const std::int64_t* in = from.words.data();
-    for (const std::uint32_t row : rows) *out++ = in[row];
+    // The column may well have come from main memory, or from another core.
+    constexpr std::size_t kAhead = 96;
+    constexpr std::size_t kStep = 2;
+    std::size_t at = 0;
+    for (; at + kAhead < rows.size(); at += kStep) {
+      __builtin_prefetch(in + rows[at + kAhead]);
+      for (std::size_t i = at; i < at + kStep; ++i) out[i] = in[rows[i]];
+    }
+    for (; at < rows.size(); ++at) out[at] = in[rows[at]];
   }
   if (!from.hasNulls() && !hasNulls()) return;
   nulls.resize(size(), 0);

@@ -44,7 +44,7 @@ class Rewiring {
     for (auto entry = first; entry != last; ++entry) node.outlets().disconnect(*entry->second);
     if (!givesReadersTo(node)) return;
     for (const auto& [reader, port] : made_.at(&node))
-      node.outlets().connect(reader->description().inputs[port].port, reader->edge(port), reader);
+      node.outlets().connect(reader->description().inputs[port].port, {reader, port});
   }
 
  private:

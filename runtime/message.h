@@ -10,6 +10,7 @@
 namespace nostos {
 
 class Node;
+class WorkAhead;
 
 /// Part of a source's credit, which returns to it when the last message that came of one chunk has been processed.
 using Ticket = std::shared_ptr<const void>;
@@ -21,6 +22,13 @@ struct Origin {
   Ticket ticket;
   /// An operator upstream is in the middle of a call that gives many batches, and only waiting here holds it back.
   bool inBurst = false;
+  std::shared_ptr<WorkAhead> ahead{};
+
+  /// Lets go of what belongs to one message alone.
+  void release() {
+    ahead.reset();
+    ticket.reset();
+  }
 };
 
 /// A consistent cut. Each node calls it once, when it has processed all that came before it on every input.

@@ -173,17 +173,17 @@ Duration Node::lagOf(Time heartbeat) const {
 }
 
 NodeStatistics Node::statistics() const {
-  NodeStatistics figures{
-      .id = description_.id,
-      .name = description_.name,
-      .kind = description_.kind,
-      .rowsOut = rowsOut_,
-      .late = late_,
-      .failedValues = failedValues_,
-      .busy = std::max(static_cast<Duration>(busy_ - waitedForForks_), Duration{0}) + static_cast<Duration>(spread_),
-      .decoding = static_cast<Duration>(spread_),
-      .stateBytes = stateBytes_,
-      .heartbeat = heartbeat_};
+  const Duration spread = static_cast<Duration>(spread_) + offTurn_;
+  NodeStatistics figures{.id = description_.id,
+                         .name = description_.name,
+                         .kind = description_.kind,
+                         .rowsOut = rowsOut_ + siftedOut_,
+                         .late = late_,
+                         .failedValues = failedValues_,
+                         .busy = std::max(static_cast<Duration>(busy_ - waitedForForks_), Duration{0}) + spread,
+                         .decoding = spread,
+                         .stateBytes = stateBytes_,
+                         .heartbeat = heartbeat_};
   for (const NodeInput& input : description_.inputs) figures.inputs.push_back(input.node);
   if (upstream_.size() > 1 && figures.heartbeat != kInfinity) figures.waitingFor = awaitedSource().description_.name;
   figures.heartbeatLag = lagOf(figures.heartbeat);

@@ -60,6 +60,9 @@ class Node : public Task, public std::enable_shared_from_this<Node>, protected O
   bool failed() const { return failed_.load(std::memory_order_relaxed); }
   std::size_t stateBytes() const { return stateBytes_.load(std::memory_order_relaxed); }
 
+  /// Any thread: for rows that it would have emitted, if its only reader were not going to drop them.
+  void countSiftedOut(std::size_t rows) { siftedOut_.fetch_add(rows, std::memory_order_relaxed); }
+
   // These are for a node that has not begun, or that is passing a barrier.
 
   Outlets& outlets() { return outlets_; }
@@ -98,6 +101,9 @@ class Node : public Task, public std::enable_shared_from_this<Node>, protected O
   std::size_t memoryLimit() const override { return run_.settings.memoryLimit; }
   std::size_t batchRows() const override { return run_.settings.batchRows; }
   std::int64_t now() const override { return steadyNow(); }
+
+  /// Any thread.
+  void addTimeOffTurn(Duration time) { offTurn_.fetch_add(time, std::memory_order_relaxed); }
 
   /// For counters that only the running thread writes.
   static void add(std::atomic<std::uint64_t>& counter, std::uint64_t amount) {
@@ -140,6 +146,8 @@ class Node : public Task, public std::enable_shared_from_this<Node>, protected O
   std::atomic<std::uint64_t> busy_ = 0;
   std::atomic<std::uint64_t> waitedForForks_ = 0;
   std::atomic<std::uint64_t> spread_ = 0;
+  std::atomic<Duration> offTurn_ = 0;
+  std::atomic<std::uint64_t> siftedOut_ = 0;
 };
 
 }  // namespace nostos

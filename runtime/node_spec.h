@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "nostos/sink.h"
+#include "runtime/prepared.h"
 #include "runtime/recorder.h"
 #include "runtime/source.h"
 
@@ -64,6 +65,8 @@ struct NodeSpec {
   bool paused = false;
   /// For Sink::noteUpstream.
   std::multimap<std::string, std::string> upstream{};
+  /// For a sink, if its rows can be encoded ahead.
+  std::shared_ptr<EncodesAhead> encoder{};
 };
 
 /// What happens to a graph at one barrier.

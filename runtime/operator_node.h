@@ -15,18 +15,21 @@ class OperatorNode final : public ReaderNode {
   void persist(Archive& archive) override;
   /// Any thread. The answer comes with the node's next turn, and is empty unless its operator is Inspectable.
   std::shared_future<Batch> inspect();
+  Sifting sifting() const override { return staged_ != nullptr ? staged_->sifting() : Sifting(); }
 
  private:
   struct Worker final : Task {
     explicit Worker(OperatorNode& owner) : node(owner) {}
-    void run() noexcept override {
-      if (node.pipeline_.work()) node.wake(true);
-    }
+    void run() noexcept override { node.pipeline_.work(); }
     OperatorNode& node;
   };
 
   bool drain() override;
   void consume(const Input& input) override;
+  std::unique_ptr<Prepared> prepare(std::size_t port, const Batch& batch) override;
+  /// Whether the input has become a round.
+  bool beginRound(const Input& input, std::span<const Close> relayed);
+  Sifting siftingByReader();
   void finishTaken() override { emitRounds(0); }
   /// Emits the rounds that are done, and sees to it that at most `most` remain.
   void emitRounds(std::size_t most);
@@ -34,10 +37,12 @@ class OperatorNode final : public ReaderNode {
   void answerInspection();
 
   std::unique_ptr<Operator> operator_;
-  /// Null unless it is staged and has threads to use.
+  /// Null unless it is staged.
   StagedOperator* staged_;
   Worker worker_{*this};
   Pipeline pipeline_;
+  /// Readers come and go at barriers.
+  bool knowsReaders_ = false;
 
   std::atomic<bool> isInspected_ = false;
   std::mutex inspectionMutex_;

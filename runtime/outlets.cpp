@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "runtime/node.h"
+#include "runtime/reader_node.h"
 
 namespace nostos {
 namespace {
@@ -28,15 +28,29 @@ void yieldToReader(const Edge& edge, Node& reader, const Batch& sent) {
 
 }  // namespace
 
-void Outlets::connect(std::size_t port, Edge& edge, std::shared_ptr<Node> reader) {
+void Outlets::connect(std::size_t port, Link link) {
   Port& from = ports_[port];
-  edge.push(std::make_shared<const Message>(Message{.heartbeat = from.heartbeat, .origin = {from.sourceTime}}));
-  reader->wake(false);
-  from.links.push_back({&edge, std::move(reader)});
+  link.reader->edge(link.input)
+      .push(std::make_shared<const Message>(Message{.heartbeat = from.heartbeat, .origin = {from.sourceTime}}));
+  link.reader->wake(false);
+  from.links.push_back(std::move(link));
+  publishLinks();
 }
 
 void Outlets::disconnect(const Node& reader) {
   for (Port& port : ports_) std::erase_if(port.links, [&](const Link& link) { return link.reader.get() == &reader; });
+  publishLinks();
+}
+
+void Outlets::publishLinks() {
+  auto links = std::make_shared<const Links>(ports_[0].links);
+  const std::scoped_lock lock(mutex_);
+  published_.swap(links);
+}
+
+std::shared_ptr<const Outlets::Links> Outlets::linksOfFirstPort() const {
+  const std::scoped_lock lock(mutex_);
+  return published_;
 }
 
 void Outlets::add(std::size_t port, Batch batch, const Origin& origin) {
@@ -67,12 +81,16 @@ void Outlets::deliver(Port& port, Time heartbeat, const Origin& origin, bool for
 
   const bool small = batch.size() <= kSmallBatch;
   const bool inBurst = moreComing || origin.inBurst;
-  const auto message = std::make_shared<const Message>(Message{
-      std::move(batch), std::move(closes), heartbeat, {origin.sourceTime, origin.arrival, origin.ticket, inBurst}});
+  const auto message = std::make_shared<const Message>(
+      Message{std::move(batch),
+              std::move(closes),
+              heartbeat,
+              {origin.sourceTime, origin.arrival, origin.ticket, inBurst, origin.ahead}});
   for (const Link& link : port.links) {
-    link.edge->push(message);
+    Edge& edge = link.reader->edge(link.input);
+    edge.push(message);
     link.reader->wake(small || inBurst || link.reader->description().light);
-    if (inBurst) yieldToReader(*link.edge, *link.reader, message->batch);
+    if (inBurst) yieldToReader(edge, *link.reader, message->batch);
   }
 }
 
@@ -80,7 +98,7 @@ void Outlets::sendBarrier(const std::shared_ptr<const Barrier>& barrier) {
   const auto message = std::make_shared<const Message>(Message{.barrier = barrier});
   for (const Port& port : ports_) {
     for (const Link& link : port.links) {
-      link.edge->push(message);
+      link.reader->edge(link.input).push(message);
       link.reader->wake(false);
     }
   }

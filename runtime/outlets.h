@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "runtime/close_relay.h"
@@ -9,13 +10,24 @@
 
 namespace nostos {
 
+class ReaderNode;
+
 class Outlets {
  public:
+  struct Link {
+    std::shared_ptr<ReaderNode> reader;
+    /// The reader's port.
+    std::size_t input;
+  };
+  using Links = std::vector<Link>;
+
   explicit Outlets(std::size_t ports) : ports_(ports) {}
 
   /// The reader hears the port's heartbeat at once, and everything from then on.
-  void connect(std::size_t port, Edge& edge, std::shared_ptr<Node> reader);
+  void connect(std::size_t port, Link link);
   void disconnect(const Node& reader);
+  /// Any thread.
+  std::shared_ptr<const Links> linksOfFirstPort() const;
 
   /// The newest batch waits for the heartbeat that `send` gives it.
   void add(std::size_t port, Batch batch, const Origin& origin);
@@ -26,13 +38,8 @@ class Outlets {
   void persist(Archive& archive);
 
  private:
-  struct Link {
-    /// The reader owns it.
-    Edge* edge;
-    std::shared_ptr<Node> reader;
-  };
   struct Port {
-    std::vector<Link> links;
+    Links links;
     Batch newest;
     CloseRelay relay;
     Time heartbeat = kBeginning;
@@ -40,8 +47,11 @@ class Outlets {
   };
 
   static void deliver(Port& port, Time heartbeat, const Origin& origin, bool force, bool moreComing);
+  void publishLinks();
 
   std::vector<Port> ports_;
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Links> published_ = std::make_shared<const Links>();
 };
 
 }  // namespace nostos

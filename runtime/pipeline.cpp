@@ -5,17 +5,27 @@
 
 namespace nostos {
 
-void Pipeline::add(Entry entry, std::size_t partitions) {
+void Pipeline::add(Entry entry, std::size_t partitions, bool isDivided) {
   std::unique_lock lock(mutex_);
   partitions_.resize(partitions, {nextNumber_});
-  jobs_.push_back({&flights_.emplace_back(Flight{std::move(entry), nextNumber_++, partitions}), kDivide});
-  ++unannounced_;
+  const Job division{&flights_.emplace_back(Flight{std::move(entry), nextNumber_++, partitions}), kDivide};
+  if (isDivided) {
+    follow(division, true);
+  } else {
+    jobs_.push_back(division);
+  }
   announce(lock);
 }
 
-bool Pipeline::work() {
+void Pipeline::work() {
   std::unique_lock lock(mutex_);
-  return !jobs_.empty() && workHolding(lock);
+  --offers_;
+  while (!jobs_.empty()) {
+    if (!workHolding(lock)) continue;
+    announce(lock);
+    host_.onReady();
+    lock.lock();
+  }
 }
 
 bool Pipeline::workHolding(std::unique_lock<std::mutex>& lock) {
@@ -23,21 +33,24 @@ bool Pipeline::workHolding(std::unique_lock<std::mutex>& lock) {
   jobs_.pop_front();
   Flight& flight = *job.flight;
   const bool isSound = flight.number < brokenFrom_;
-  lock.unlock();
+  const bool isLast = job.stage == kRejoin || partitions_.empty();
+  announce(lock);
 
   bool isComplete = true;
   std::exception_ptr error;
-  const std::int64_t began = steadyNow();
+  Duration taken = 0;
   try {
     Round& round = *flight.entry.round;
+    const std::int64_t began = steadyNow();
     if (isSound && job.stage == kDivide) round.divide();
     if (isSound && job.stage < kRejoin) isComplete = round.run(job.stage);
     if (isSound && job.stage == kRejoin) round.rejoin();
+    const ForkedTime forks = takeForkedTime();
+    taken = steadyNow() - began - forks.waited + forks.worked;
+    if (isSound && isLast) flight.entry.origin.ahead = host_.lookAhead(round);
   } catch (...) {
     error = std::current_exception();
   }
-  const ForkedTime forks = takeForkedTime();
-  const Duration taken = steadyNow() - began - forks.waited + forks.worked;
 
   lock.lock();
   (job.stage < kRejoin ? flight.entry.running : flight.entry.besides) += taken;
@@ -46,9 +59,7 @@ bool Pipeline::workHolding(std::unique_lock<std::mutex>& lock) {
     brokenFrom_ = std::min(brokenFrom_, flight.number);
   }
   follow(job, isComplete);
-  const bool isOldestReady = flight.isDone && &flight == &flights_.front();
-  announce(lock);
-  return isOldestReady;
+  return flight.isDone && &flight == &flights_.front();
 }
 
 void Pipeline::follow(const Job& done, bool isComplete) {
@@ -69,7 +80,6 @@ void Pipeline::follow(const Job& done, bool isComplete) {
     if (flight.isDone) return;
     // Rows that are nearly through go first.
     jobs_.push_front({&flight, kRejoin});
-    ++unannounced_;
   }
 }
 
@@ -80,7 +90,6 @@ void Pipeline::offerNextRound(std::size_t partition) {
   if (!flight.isDivided) return;
   state.isTaken = true;
   jobs_.push_back({&flight, partition});
-  ++unannounced_;
 }
 
 void Pipeline::moveOn(std::size_t partition) {
@@ -89,10 +98,13 @@ void Pipeline::moveOn(std::size_t partition) {
 }
 
 void Pipeline::announce(std::unique_lock<std::mutex>& lock) {
-  std::size_t jobs = std::exchange(unannounced_, 0);
-  changed_.notify_all();
+  // Each thread that comes calls for more, so no one thread has to call them all.
+  constexpr std::size_t kMostOffers = 2;
+  std::size_t offers = std::max(std::min(jobs_.size(), kMostOffers), offers_) - offers_;
+  offers_ += offers;
+  if (!jobs_.empty() || (!flights_.empty() && flights_.front().isDone)) changed_.notify_all();
   lock.unlock();
-  for (; jobs > 0; --jobs) offerJob_();
+  for (; offers > 0; --offers) host_.offerWork();
 }
 
 Pipeline::Entry* Pipeline::ready(bool waits) {
@@ -104,10 +116,11 @@ Pipeline::Entry* Pipeline::ready(bool waits) {
       changed_.wait(lock);
     } else {
       workHolding(lock);
-      lock.lock();
     }
   }
-  return oldest.isDone ? &oldest.entry : nullptr;
+  Entry* done = oldest.isDone ? &oldest.entry : nullptr;
+  announce(lock);
+  return done;
 }
 
 void Pipeline::pop() {

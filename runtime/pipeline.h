@@ -34,16 +34,24 @@ class Pipeline {
     Duration besides = 0;
   };
 
-  /// `offerJob` is called once for each job, and should have some thread call `work`.
-  explicit Pipeline(std::function<void()> offerJob) : offerJob_(std::move(offerJob)) {}
+  struct Host {
+    /// Should have some thread call `work`, once.
+    std::function<void()> offerWork;
+    /// At the end of a round's last job.
+    std::function<std::shared_ptr<WorkAhead>(const Round&)> lookAhead;
+    /// The oldest round can be emitted.
+    std::function<void()> onReady;
+  };
 
-  /// Any thread: does a job if there is one. Says whether that has made the oldest round ready to emit.
-  bool work();
+  explicit Pipeline(Host host) : host_(std::move(host)) {}
+
+  /// Any thread: does jobs until there are none.
+  void work();
 
   // The rest is for the node's turn.
 
   std::size_t size() const { return flights_.size(); }
-  void add(Entry entry, std::size_t partitions);
+  void add(Entry entry, std::size_t partitions, bool isDivided);
   /// The oldest round, if all its jobs are done. With `waits` it sees to that.
   Entry* ready(bool waits);
   /// After that round's `emit`.
@@ -71,18 +79,21 @@ class Pipeline {
     bool isTaken = false;
   };
 
+  /// Does the first job, and says whether that has made the oldest round ready.
   bool workHolding(std::unique_lock<std::mutex>& lock);
   void follow(const Job& done, bool isComplete);
   void offerNextRound(std::size_t partition);
   void moveOn(std::size_t partition);
+  /// Lets go of the lock.
   void announce(std::unique_lock<std::mutex>& lock);
 
-  std::function<void()> offerJob_;
+  Host host_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Flight> flights_;
   std::deque<Job> jobs_;
-  std::size_t unannounced_ = 0;
+  /// The calls of `work` that were asked for and have not come yet.
+  std::size_t offers_ = 0;
   std::vector<Partition> partitions_;
   std::uint64_t nextNumber_ = 0;
   /// From the first round that has thrown, the partitions' state cannot be trusted.

@@ -4,6 +4,7 @@
 
 #include "nostos/error.h"
 #include "runtime/bad_values.h"
+#include "runtime/work_ahead.h"
 
 namespace nostos {
 namespace {
@@ -31,7 +32,7 @@ std::shared_ptr<const Barrier> ReaderNode::pull() {
       const MessagePtr message = edges_[port].pop();
       if (!message->barrier) {
         guarded([&] { takeSoundRows(port, *message); });
-        origin_.ticket.reset();
+        origin_.release();
         continue;
       }
       atBarrier_[port] = true;
@@ -60,7 +61,7 @@ void ReaderNode::takeSoundRows(std::size_t port, const Message& message) {
 void ReaderNode::take(std::size_t port, const Message& message) {
   const bool timeMoved = message.origin.sourceTime > origin_.sourceTime;
   origin_ = {std::max(origin_.sourceTime, message.origin.sourceTime), std::max(origin_.arrival, message.origin.arrival),
-             message.origin.ticket, message.origin.inBurst};
+             message.origin.ticket, message.origin.inBurst, message.origin.ahead};
   const auto rows = static_cast<std::uint32_t>(message.batch.size());
   add(rowsByInput_[port], rows);
   Input input{.sourceTime = origin_.sourceTime, .arrival = origin_.arrival};
@@ -77,6 +78,26 @@ void ReaderNode::take(std::size_t port, const Message& message) {
     consume(input);
   }
   if (merge_ || !description().light) trackState(rows);
+}
+
+std::unique_ptr<Prepared> ReaderNode::workAhead(std::size_t port, const Batch& batch) noexcept {
+  constexpr std::size_t kFewestRows = 64;
+  // A larger batch would come in pieces.
+  if (batch.size() < kFewestRows || batch.size() > batchRows() || failed() || !ahead_.allowsTry()) return nullptr;
+  const std::int64_t began = steadyNow();
+  try {
+    std::unique_ptr<Prepared> work = prepare(port, batch);
+    if (work) addTimeOffTurn(steadyNow() - began);
+    return work;
+  } catch (...) {
+    // If the batch does come, the error comes again in its turn.
+    return nullptr;
+  }
+}
+
+std::unique_ptr<Prepared> ReaderNode::takePrepared(const Input& input) {
+  if (!origin_.ahead || input.runs.size() != 1) return nullptr;
+  return origin_.ahead->take(*this, input.batch(input.runs[0].port));
 }
 
 void ReaderNode::reportSkew() {
@@ -100,6 +121,9 @@ NodeStatistics ReaderNode::statistics() const {
   NodeStatistics figures = Node::statistics();
   for (const Edge& edge : edges_) figures.queuedMessages += edge.size();
   for (const auto& rows : rowsByInput_) figures.rowsIn += figures.rowsByInput.emplace_back(rows);
+  const std::uint64_t sifted = siftedIn_;
+  figures.rowsIn += sifted;
+  figures.rowsByInput[0] += sifted;
   return figures;
 }
 

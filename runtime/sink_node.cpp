@@ -15,10 +15,17 @@ void SinkNode::consume(const Input& input) {
     const std::vector<Batch> none(input.batches.size());
     sink_->write({.batches = none, .closes = input.closes, .heartbeat = std::min(input.heartbeat, kMaxTime)});
   } else {
+    if (std::unique_ptr<Prepared> encoded = takePrepared(input)) encoder_->expect(std::move(encoded));
     sink_->write(input);
   }
   noteForks();
   unflushed_.push_back({origin_, rows});
+  // It holds this node, and the rows are in the sink by now.
+  unflushed_.back().origin.ahead.reset();
+}
+
+std::unique_ptr<Prepared> SinkNode::prepare(std::size_t /*port*/, const Batch& batch) {
+  return encoder_ && description().inputs.size() == 1 ? encoder_->encode(batch) : nullptr;
 }
 
 bool SinkNode::drain() {

@@ -14,6 +14,7 @@ class SinkNode final : public ReaderNode {
            const SinkNode* predecessor)
       : ReaderNode(std::move(spec.description), std::move(upstream), run, flowNode),
         sink_(predecessor != nullptr ? predecessor->sink_ : std::move(spec.sink)),
+        encoder_(predecessor != nullptr ? predecessor->encoder_ : std::move(spec.encoder)),
         lane_(lane),
         paused_(spec.paused),
         upstreamKeys_(std::move(spec.upstream)) {}
@@ -39,11 +40,13 @@ class SinkNode final : public ReaderNode {
 
   bool drain() override;
   void consume(const Input& input) override;
+  std::unique_ptr<Prepared> prepare(std::size_t port, const Batch& batch) override;
   void finishTaken() override { sink_->tryFlush(); }
   void delivered();
   void closeSink();
 
   std::shared_ptr<Sink> sink_;
+  std::shared_ptr<EncodesAhead> encoder_;
   Lane& lane_;
   std::atomic<bool> onLane_ = false;
   std::atomic<bool> ended_ = false;

@@ -15,6 +15,8 @@ class Chunk {
   virtual ~Chunk() = default;
   /// Runs on any thread, beside other chunks. An exception ends the source when this chunk's turn comes.
   virtual void decode() {}
+  /// After `decode`, on its thread: the batch that `emit` will most likely give on port 0, if that is known.
+  virtual Batch expectedRows() { return {}; }
   /// Runs in order of submission, never beside another `emit` or the source's ordered members, and must not block.
   /// What it emits before throwing is still delivered.
   virtual void emit(Output& output) = 0;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/work_ahead.h"
+
 namespace nostos {
 namespace {
 
@@ -19,22 +21,32 @@ struct SourceNode::Item final : Task {
   bool halts = false;
   std::int64_t arrival = steadyNow();
   Ticket ticket;
+  std::shared_ptr<WorkAhead> ahead;
   /// Also orders the hand-over to a worker and back in a way that ThreadSanitizer can see.
   std::atomic<bool> ready = false;
 
   void run() noexcept override {
     static_cast<void>(ready.load(std::memory_order_acquire));
     const std::shared_ptr<SourceNode> owner = std::move(node);
-    const bool timed = !chunk->small();
-    const std::int64_t began = timed ? steadyNow() : 0;
     try {
-      chunk->decode();
+      if (chunk->small()) {
+        chunk->decode();
+      } else {
+        decodeLarge(*owner);
+      }
     } catch (...) {
       error = std::current_exception();
     }
-    if (timed) owner->decodeTime_.fetch_add(steadyNow() - began, std::memory_order_relaxed);
     ready.store(true, std::memory_order_release);
     owner->wake(true);
+  }
+
+  void decodeLarge(SourceNode& owner) {
+    const std::int64_t began = steadyNow();
+    chunk->decode();
+    const Batch expected = owner.run_.settings.threads > 1 ? chunk->expectedRows() : Batch();
+    owner.addTimeOffTurn(steadyNow() - began);
+    if (!expected.empty()) ahead = WorkAhead::of(owner, {&expected, 1});
   }
 };
 
@@ -153,9 +165,10 @@ bool SourceNode::drain() {
     }
     origin_.arrival = item->arrival;
     origin_.ticket = std::move(item->ticket);
+    origin_.ahead = std::move(item->ahead);
     guarded([&] { emitItem(*item); });
     item->chunk.reset();
-    origin_.ticket.reset();
+    origin_.release();
   }
 }
 
@@ -223,9 +236,6 @@ NodeStatistics SourceNode::statistics() const {
   figures.role = NodeStatistics::Role::Source;
   figures.source = source_->counts();
   figures.details = source_->details();
-  const Duration decoding = decodeTime_;
-  figures.decoding += decoding;
-  figures.busy += decoding;
   return figures;
 }
 

@@ -62,7 +62,6 @@ class SourceNode final : public Node, public Feed {
 
   std::atomic<bool> stopped_ = false;
   const std::shared_ptr<std::atomic<bool>> ended_ = std::make_shared<std::atomic<bool>>(false);
-  std::atomic<Duration> decodeTime_ = 0;
   std::atomic<Time> mergedTime_ = kBeginning;
 };
 

@@ -10,7 +10,7 @@
 namespace nostos {
 namespace {
 
-constexpr std::size_t kManyThreads = 16;
+constexpr std::size_t kManyThreads = 32;
 
 std::string latencyText(double nanoseconds) {
   if (nanoseconds < kMillisecond) return fmt::format("{:.1f} us", nanoseconds / kMicrosecond);

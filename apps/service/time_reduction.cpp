@@ -1,5 +1,6 @@
 #include "apps/service/time_reduction.h"
 
+#include <absl/numeric/int128.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -13,23 +14,41 @@ namespace {
 constexpr std::size_t kFewestRowsInBucket = 32;
 constexpr std::size_t kFewestBuckets = 16;
 /// A gap of so many times the one before may be an outage.
-constexpr double kOutage = 8;
+constexpr std::uint64_t kOutage = 8;
 
 /// Two times can be further apart than a Duration holds.
-double distance(Time earlier, Time later) {
-  return static_cast<double>(static_cast<std::uint64_t>(later) - static_cast<std::uint64_t>(earlier));
+std::uint64_t gapBetween(Time earlier, Time later) {
+  return static_cast<std::uint64_t>(later) - static_cast<std::uint64_t>(earlier);
 }
+double distance(Time earlier, Time later) { return static_cast<double>(gapBetween(earlier, later)); }
+bool mayBeOutage(std::uint64_t gap, std::uint64_t gapBefore) { return (gap - 1) / kOutage >= gapBefore; }
 
 /// Those that are neither null, infinite nor NaN.
 [[gnu::always_inline]] inline void forEachValue(const Column& column, std::size_t begin, std::size_t end, auto visit) {
-  if (column.type != Type::Double && !column.hasNulls()) {
-    for (std::size_t row = begin; row < end; ++row) visit(row, static_cast<double>(column.integer(row)));
-    return;
-  }
   for (std::size_t row = begin; row < end; ++row) {
     const double value = column.type == Type::Double ? column.real(row) : static_cast<double>(column.integer(row));
     if (!column.isNull(row) && std::isfinite(value)) visit(row, value);
   }
+}
+
+TimeReduction::Figures figuresIn(const Column& column, std::size_t begin, std::size_t end) {
+  if (column.type == Type::Double || column.hasNulls()) {
+    TimeReduction::Figures figures;
+    forEachValue(column, begin, end,
+                 [&](std::size_t /*row*/, double value) { figures.add({1, value, value, value, value}); });
+    return figures;
+  }
+  // Whole numbers are summed several times as fast.
+  absl::int128 sum = 0;
+  std::int64_t least = column.integer(begin);
+  std::int64_t greatest = least;
+  for (const std::int64_t value : std::span(column.words).subspan(begin, end - begin)) {
+    sum += value;
+    least = std::min(least, value);
+    greatest = std::max(greatest, value);
+  }
+  return {end - begin, static_cast<double>(sum), static_cast<double>(least), static_cast<double>(greatest),
+          static_cast<double>(column.integer(end - 1))};
 }
 
 }  // namespace
@@ -84,9 +103,9 @@ TimeReduction::TimeReduction(std::vector<std::size_t> split, std::vector<std::si
 bool TimeReduction::beginsBucket(Time start) {
   if (content_.buckets.empty()) return true;
   if (start == content_.buckets.back().last) return false;
-  const double gap = distance(content_.buckets.back().last, start);
+  const std::uint64_t gap = gapBetween(content_.buckets.back().last, start);
   const std::size_t openEntries = content_.entries.size() - content_.firstOpenEntry;
-  return gap > kOutage * std::exchange(lastGap_, gap) || content_.openRows >= std::max(fewestRows_, 4 * openEntries);
+  return mayBeOutage(gap, std::exchange(lastGap_, gap)) || content_.openRows >= std::max(fewestRows_, 4 * openEntries);
 }
 
 std::uint32_t TimeReduction::groupOf(const Batch& batch, std::size_t row) {
@@ -108,11 +127,11 @@ std::uint32_t TimeReduction::groupOf(const Batch& batch, std::size_t row) {
 void TimeReduction::append(const Batch& batch) {
   if (batch.empty() || std::ranges::any_of(split_, [&](std::size_t column) { return !batch.columns[column]; })) return;
   // In a flood, fine buckets would only be merged again at once.
-  constexpr std::size_t kBucketsWorthFilling = 4096;
+  const std::size_t bucketsWorthFilling = std::clamp<std::size_t>(mostFigures_ / costOf(4), 256, 4096);
   rows_ += batch.size();
   fewestRows_ = kFewestRowsInBucket;
   if (detail_ == Detail::FinerWhenNewer)
-    fewestRows_ = std::max(fewestRows_, std::min(rows_ / kBucketsWorthFilling, 4 * batch.size()));
+    fewestRows_ = std::max(fewestRows_, std::min(rows_ / bucketsWorthFilling, 4 * batch.size()));
   for (std::size_t row = 0; row < batch.size() && isKept_;) {
     row = split_.empty() ? appendRun(batch, row) : appendInGroups(batch, row);
     if (isKept_ && costOf(content_.entries.size()) > mostFigures_) coarsen();
@@ -128,11 +147,11 @@ std::size_t TimeReduction::appendRun(const Batch& batch, std::size_t first) {
   if (beginsBucket(starts[first])) content_.open(starts[first]);
   const std::size_t full = first + fewestRows_ - std::min<std::size_t>(fewestRows_, content_.openRows);
   std::size_t end = first + 1;
-  double lastGap = lastGap_;
+  std::uint64_t lastGap = lastGap_;
   for (const std::size_t rows = batch.size(); end < rows; ++end) {
     if (starts[end] == starts[end - 1]) continue;
-    const double gap = distance(starts[end - 1], starts[end]);
-    if (gap > kOutage * lastGap || end >= full) break;
+    const std::uint64_t gap = gapBetween(starts[end - 1], starts[end]);
+    if (mayBeOutage(gap, lastGap) || end >= full) break;
     lastGap = gap;
   }
   lastGap_ = lastGap;
@@ -142,10 +161,7 @@ std::size_t TimeReduction::appendRun(const Batch& batch, std::size_t first) {
   content_.entries[entry].rows += end - first;
   for (std::size_t index = 0; index < values_.size(); ++index) {
     if (!batch.columns[values_[index]]) continue;
-    Figures figures = content_.figures[entry * values_.size() + index];
-    forEachValue(batch.column(values_[index]), first, end,
-                 [&](std::size_t /*row*/, double value) { figures.add({1, value, value, value, value}); });
-    content_.figures[entry * values_.size() + index] = figures;
+    content_.figures[entry * values_.size() + index].add(figuresIn(batch.column(values_[index]), first, end));
   }
   return end;
 }

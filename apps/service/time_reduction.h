@@ -106,7 +106,7 @@ class TimeReduction {
   Content content_;
   std::size_t rows_ = 0;
   std::size_t fewestRows_ = 0;
-  double lastGap_ = 0;
+  std::uint64_t lastGap_ = 0;
   /// Into how many widths the last coarsening cut the whole time, or a bucket's age.
   double parts_;
   std::vector<std::size_t> entryOfRow_;

@@ -57,17 +57,18 @@ class ArrowSource final : public Source {
     Stretch(OrderPolicy& owner, std::size_t count, std::function<Columns()> copier)
         : policy(owner), rows(count), copy(std::move(copier)) {}
 
-    void decode() override { values = copy(); }
-    void emit(Output& output) override {
+    void decode() override {
       std::vector<ColumnPtr> columns;
-      for (Column& column : values) columns.push_back(column.size() > 0 ? share(std::move(column)) : nullptr);
-      policy.accept(std::move(columns), rows, output);
+      for (Column& column : copy()) columns.push_back(column.size() > 0 ? share(std::move(column)) : nullptr);
+      arrived = policy.arrive(std::move(columns), rows);
     }
+    Batch expectedRows() override { return arrived.rise ? arrived.batch : Batch(); }
+    void emit(Output& output) override { policy.accept(std::move(arrived), output); }
 
     OrderPolicy& policy;
     std::size_t rows;
     std::function<Columns()> copy;
-    Columns values;
+    ArrivedRows arrived;
   };
 
   Columns copyOf(const ArrowArray& batch, std::int64_t first, std::int64_t count) const {

@@ -3,6 +3,7 @@
 
 #include "nostos/evaluator.h"
 #include "nostos/format.h"
+#include "runtime/backoff.h"
 
 namespace nostos {
 
@@ -22,7 +23,7 @@ class SlabFilter {
   std::vector<Column> copies_;
   /// By position in the schema.
   std::vector<const Column*> read_;
-  std::size_t slabsToSkip_ = 0;
+  Backoff backoff_;
 };
 
 }  // namespace nostos

@@ -5,6 +5,7 @@
 #include "connectors/file_reading/file_position.h"
 #include "connectors/file_reading/file_sources.h"
 #include "connectors/kit/input_limits.h"
+#include "connectors/sources/record_chunk.h"
 
 namespace nostos {
 namespace {
@@ -97,10 +98,10 @@ class RangeSource final : public RecordSource {
   std::shared_ptr<const Decoder> decoder_;
 };
 
-class RangeSource::Range final : public Chunk {
+class RangeSource::Range final : public RecordChunk {
  public:
   Range(RangeSource& source, std::uint64_t begin, std::uint64_t stop, bool beginsAtRecord)
-      : source_(source), begin_(begin), stop_(stop), guesses_(!beginsAtRecord), decoded_(source.decodeSettings()) {}
+      : RecordChunk(source), source_(source), begin_(begin), stop_(stop), guesses_(!beginsAtRecord) {}
 
   void decode() override {
     constexpr std::uint64_t kLastBytes = std::uint64_t{4} << 20;
@@ -118,12 +119,12 @@ class RangeSource::Range final : public Chunk {
     source_.countBytes(stop_ - begin_);
     if (origin.offset >= stop_) return;
     if (first_ != origin.offset) {
-      decoded_.clear();
+      forgetRows();
       next_ = source_.decodeRange(origin.offset, stop_, source_.step(origin.offset, stop_), decoded_);
     }
     origin.offset = next_;
     source_.fitRangesTo(output.batchRows(), stop_ - begin_, decoded_.rows);
-    source_.deliver(decoded_, origin, output);
+    deliver(origin, output);
   }
 
  private:
@@ -131,7 +132,6 @@ class RangeSource::Range final : public Chunk {
   std::uint64_t begin_;
   std::uint64_t stop_;
   bool guesses_;
-  Decoded decoded_;
   std::optional<std::uint64_t> first_;
   std::uint64_t next_ = 0;
 };

@@ -52,7 +52,8 @@ PlanNode resultSink(const std::vector<Stream>& results, const std::string& path,
     std::vector<std::unique_ptr<Encoder>> encoders;
     encoders.reserve(names.size());
     for (std::size_t i = 0; i < names.size(); ++i)
-      encoders.push_back(encoderOnAllThreads(std::bind_front(&ResultStyle::encoderFor, style, streams[i], names[i])));
+      encoders.push_back(
+          encoderOnAllThreads(std::bind_front(&ResultStyle::encoderFor, style, streams[i], names[i]), settings));
     makeFolderFor(path);
     return openFileSink(path, false, std::move(encoders), settings.notify);
   });

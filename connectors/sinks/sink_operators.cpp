@@ -49,7 +49,7 @@ PlanNode bindSink(Options& options, const TransportSpec& transport, const Format
   node.endpoint = fmt::format("{}\n{}\n{}\n{}", transport.name, locationOf(options, transport.sinkParameters),
                               format.name, locationOf(options, format.sinkParameters));
   makeSink(node, intervals, [=](const SinkSettings& settings) {
-    return open(encoderOnAllThreads(std::bind_front(encoder, settings.style)), settings.notify);
+    return open(encoderOnAllThreads(std::bind_front(encoder, settings.style), settings), settings.notify);
   });
   node.sink->preview = previewOf(options, format, encoder);
   return node;

@@ -6,7 +6,7 @@
 namespace nostos {
 
 MessageChunk::MessageChunk(RecordSource& source, const MessageReading& reading)
-    : source_(source), reading_(reading), decoded_(source.decodeSettings()) {
+    : RecordChunk(source), source_(source), reading_(reading) {
   for (const Field& field :
        std::span(source.plan().input.source.schema).subspan(decoded_.columns.size(), reading.metadata.size()))
     metadata_.emplace_back(field.type);
@@ -62,7 +62,7 @@ void MessageChunk::emit(Output& output) {
     for (const std::uint32_t index : messageOfRow_) envelopes.arrivals.push_back(messages_[index].arrival);
   }
   RecordOrigin origin{reading_.origin};
-  source_.deliver(decoded_, origin, output, std::move(envelopes));
+  deliver(origin, output, std::move(envelopes));
 }
 
 }  // namespace nostos

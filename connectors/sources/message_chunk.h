@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "connectors/sources/record_source.h"
+#include "connectors/sources/record_chunk.h"
 
 namespace nostos {
 
@@ -20,7 +20,7 @@ struct MessageReading {
   std::optional<std::size_t> start{};
 };
 
-class MessageChunk final : public Chunk {
+class MessageChunk final : public RecordChunk {
  public:
   static constexpr std::size_t kMostMessages = 4096;
 
@@ -54,7 +54,6 @@ class MessageChunk final : public Chunk {
   /// With a row for each message.
   std::vector<Column> metadata_;
   Selection messageOfRow_;
-  Decoded decoded_;
   std::function<void()> onEmit_;
 };
 

@@ -41,17 +41,24 @@ Time OrderPolicy::lateBefore() const {
   return std::max(promised_, shifted(greatest_, (strict ? 1 : 0) - source_.lateness));
 }
 
-void OrderPolicy::accept(std::vector<ColumnPtr> columns, std::size_t rows, Output& output,
-                         std::span<const MalformedRecord> malformed) {
+ArrivedRows OrderPolicy::arrive(std::vector<ColumnPtr> columns, std::size_t rows) const {
   Batch batch = rows == 0 ? Batch{} : withIntervals(std::move(columns), rows);
+  const bool rise = rises(batch);
+  return {std::move(batch), rise};
+}
+
+void OrderPolicy::accept(ArrivedRows arrived, Output& output, std::span<const MalformedRecord> malformed) {
+  Batch& batch = arrived.batch;
+  std::size_t rows = batch.size();
   if (withoutRepeats_ && rows > 0) {
     checkTimes(batch);
     batch = withoutRepeats_(batch);
+    arrived.rise = rises(batch);
     if (std::exchange(rows, batch.size()) != batch.size()) {
       for (const MalformedRecord& record : std::exchange(malformed, {})) addMalformed(record);
     }
   }
-  if (!source_.startColumn || (malformed.empty() && isInOrder(batch))) {
+  if (!source_.startColumn || (malformed.empty() && arrived.rise && followsInOrder(batch))) {
     for (const MalformedRecord& record : malformed) addMalformed(record);
     if (rows > 0) {
       greatest_ = batch.start(rows - 1);
@@ -96,13 +103,18 @@ Batch OrderPolicy::withIntervals(std::vector<ColumnPtr> columns, std::size_t row
   return batch;
 }
 
-/// Whether the whole batch can pass as it is.
-bool OrderPolicy::isInOrder(const Batch& batch) const {
+bool OrderPolicy::followsInOrder(const Batch& batch) const {
+  return batch.empty() ||
+         (!holdsRows() && suspect_.empty() && batch.start(0) >= lateBefore() && !isJump(batch.start(0)));
+}
+
+bool OrderPolicy::rises(const Batch& batch) const {
   if (batch.empty()) return true;
-  if (holdsRows() || !suspect_.empty() || batch.ends || batch.starts->hasNulls()) return false;
+  if (source_.lateness > 0 || batch.ends || batch.starts->hasNulls()) return false;
+  if (!source_.startColumn) return true;
   const Time* starts = batch.starts->words.data();
   const std::size_t rows = batch.size();
-  if (starts[0] < std::max(lateBefore(), kMinTime) || starts[rows - 1] > kMaxTime || isJump(starts[0])) return false;
+  if (starts[0] < kMinTime || starts[rows - 1] > kMaxTime) return false;
   const std::uint64_t leastStep = source_.strictlyIncreasing ? 1 : 0;
   const std::uint64_t greatestStep = source_.maxJump > 0 ? source_.maxJump : kInfinity;
   return risesWithin({starts, rows}, leastStep, greatestStep);

@@ -15,8 +15,15 @@
 
 namespace nostos {
 
+/// Rows in order of arrival, which have not been judged yet.
+struct ArrivedRows {
+  Batch batch;
+  /// Whether they are known to be sound among themselves, so that only rows before them can make any late.
+  bool rise = false;
+};
+
 /// Emits rows on port 0, late rows on port 1 and malformed records on port 2. What it emits does not depend on how the
-/// input is divided among calls. Only `counts` and `details` may be called beside another member.
+/// input is divided among calls. Only `arrive`, `counts` and `details` may be called beside another member.
 class OrderPolicy {
  public:
   /// `used` says which columns are read from each port.
@@ -25,9 +32,9 @@ class OrderPolicy {
   /// The columns that `accept` needs.
   const ColumnSet& needed() const { return needed_; }
 
-  /// Takes rows in order of arrival. Throws DataError, before taking any, if a start is null or a time is no instant.
-  void accept(std::vector<ColumnPtr> columns, std::size_t rows, Output& output,
-              std::span<const MalformedRecord> malformed = {});
+  ArrivedRows arrive(std::vector<ColumnPtr> columns, std::size_t rows) const;
+  /// Throws DataError, before taking any row, if a start is null or a time is no instant.
+  void accept(ArrivedRows arrived, Output& output, std::span<const MalformedRecord> malformed = {});
   /// Takes a heartbeat from a host or a clock. Rows that start before it are late from now on.
   void advance(Time heartbeat, Output& output);
   using Sieve = std::function<Batch(const Batch&)>;
@@ -52,7 +59,8 @@ class OrderPolicy {
  private:
   Time lateBefore() const;
   Batch withIntervals(std::vector<ColumnPtr> columns, std::size_t rows) const;
-  bool isInOrder(const Batch& batch) const;
+  bool rises(const Batch& batch) const;
+  bool followsInOrder(const Batch& batch) const;
   void checkTimes(const Batch& batch) const;
   bool isJump(Time start) const;
   /// Where a row on port 1 or 2 starts.

@@ -151,6 +151,20 @@ Time RecordSource::addArrivals(Decoded& decoded, Envelopes envelopes) {
   return last;
 }
 
+ArrivedRows RecordSource::arrive(Decoded& decoded) const {
+  std::vector<ColumnPtr> columns(decoded.rows > 0 ? decoded.columns.size() : 0);
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const bool wasDecoded = i >= decoded.settings->used.size() || decoded.settings->used[i];
+    if (policy_.needed()[i] && wasDecoded) columns[i] = share(std::move(decoded.columns[i]));
+  }
+  return policy_.arrive(std::move(columns), decoded.rows);
+}
+
+std::optional<ArrivedRows> RecordSource::arriveEarly(Decoded& decoded) const {
+  const bool isFinal = decoded.columns.size() == plan_.input.source.schema.size() && !plan_.input.times.settles();
+  return isFinal && decoded.malformed.empty() ? std::optional(arrive(decoded)) : std::nullopt;
+}
+
 void RecordSource::deliver(Decoded& decoded, RecordOrigin& origin, Output& output, Envelopes envelopes) {
   if (origin.collect) return origin.collect(decoded);
   Time latest = policy_.latest();
@@ -164,15 +178,11 @@ void RecordSource::deliver(Decoded& decoded, RecordOrigin& origin, Output& outpu
 
 void RecordSource::deliverSettled(Decoded& decoded, const std::string& origin, Output& output, Envelopes envelopes) {
   const SourceDescription& source = plan_.input.source;
+  std::optional<ArrivedRows> early = std::move(envelopes.rows);
   const Time clock =
       source.arrivalColumn || source.ownTimeColumn ? addArrivals(decoded, std::move(envelopes)) : kBeginning;
   if (!decoded.malformed.empty()) noteBadValues(decoded, origin);
-  std::vector<ColumnPtr> columns(decoded.rows > 0 ? decoded.columns.size() : 0);
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    const bool wasDecoded = i >= decoded.settings->used.size() || decoded.settings->used[i];
-    if (policy_.needed()[i] && wasDecoded) columns[i] = share(std::move(decoded.columns[i]));
-  }
-  policy_.accept(std::move(columns), decoded.rows, output, decoded.malformed);
+  policy_.accept(early ? std::move(*early) : arrive(decoded), output, decoded.malformed);
   if (source.followsClock()) policy_.advance(clock - source.maxSkew, output);
   if (decoded.rows > 0) ++chunksWithRows_;
   if (plan_.isLive || plan_.standsIn) tellOfDropped(decoded, origin);

@@ -55,6 +55,8 @@ struct Envelopes {
   std::vector<Time> arrivals{};
   /// That of the last message, even if it gave no row.
   std::optional<Time> lastArrival{};
+  /// Set if `arriveEarly` has taken the columns.
+  std::optional<ArrivedRows> rows{};
 };
 
 DataError malformedError(const std::string& origin, const MalformedRecord& record);
@@ -84,6 +86,9 @@ class RecordSource : public Source, public HeedsDemand {
   const ColumnSet& neededColumns() const { return policy_.needed(); }
   /// Appends the column `_file`.
   void addFileColumn(Decoded& decoded, const std::string& name) const;
+
+  /// Takes the columns out as a batch, if delivery would neither add to them nor change them.
+  std::optional<ArrivedRows> arriveEarly(Decoded& decoded) const;
 
   // These run in sequence with Chunk::emit.
 
@@ -119,6 +124,7 @@ class RecordSource : public Source, public HeedsDemand {
   void noticeRows();
   /// Appends `_arrival` and the start that `maxSkew` gives, and returns the clock's time after these rows.
   Time addArrivals(Decoded& decoded, Envelopes envelopes);
+  ArrivedRows arrive(Decoded& decoded) const;
   void noteBadValues(Decoded& decoded, const std::string& origin);
   void tellOfDropped(const Decoded& decoded, const std::string& origin);
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "connectors/kit/input_limits.h"
+#include "connectors/sources/record_chunk.h"
 #include "connectors/sources/replay.h"
 
 namespace nostos {
@@ -12,17 +13,17 @@ constexpr std::size_t kReadBytes = std::size_t{256} << 10;
 /// A record that is still incomplete at this length is too long, whatever its length prefix or line break.
 constexpr std::size_t kMostHeld = kMaxRecordBytes + 16;
 
-class BytesChunk final : public Chunk {
+class BytesChunk final : public RecordChunk {
  public:
   BytesChunk(RecordSource& source, std::shared_ptr<const Decoder> decoder, Buffer<char> bytes,
              std::shared_ptr<RecordOrigin> origin, std::uint64_t endOffset)
-      : source_(source),
+      : RecordChunk(source),
+        source_(source),
         decoder_(std::move(decoder)),
         bytes_(std::move(bytes)),
         small_(bytes_.size() <= kSmallChunkBytes),
         origin_(std::move(origin)),
-        endOffset_(endOffset),
-        decoded_(source.decodeSettings()) {}
+        endOffset_(endOffset) {}
 
   void decode() override {
     // Rows that are collected leave later, and there is no telling how near the end of a file is.
@@ -30,9 +31,10 @@ class BytesChunk final : public Chunk {
     decoder_->decode(padded(bytes_), bytes_.size(), true, decoded_);
     bytes_ = {};
   }
+  Batch expectedRows() override { return origin_->collect ? Batch() : RecordChunk::expectedRows(); }
   void emit(Output& output) override {
     origin_->offset = endOffset_;
-    source_.deliver(decoded_, *origin_, output);
+    deliver(*origin_, output);
   }
   bool small() const override { return small_; }
 
@@ -43,7 +45,6 @@ class BytesChunk final : public Chunk {
   bool small_;
   std::shared_ptr<RecordOrigin> origin_;
   std::uint64_t endOffset_;
-  Decoded decoded_;
 };
 
 Buffer<char> copyOf(std::string_view bytes) {

@@ -201,9 +201,13 @@ void TimeReader::Calendar::placeInYears(Decoded& rows, Time latest, bool ordered
   if (!problems.empty()) rejectRows(rows, problems);
 }
 
+bool TimeReader::settles() const {
+  return calendar_ && (calendar_->repeated == Calendar::Repeated::InOrder || calendar_->year);
+}
+
 void TimeReader::settle(Decoded& rows, Time& latest, std::optional<Duration> tolerance) const {
-  const bool followsOrder = calendar_ && calendar_->repeated == Calendar::Repeated::InOrder;
-  if (!followsOrder && !(calendar_ && calendar_->year)) return;
+  if (!settles()) return;
+  const bool followsOrder = calendar_->repeated == Calendar::Repeated::InOrder;
   if (calendar_->year) calendar_->placeInYears(rows, latest, tolerance.has_value());
   if (!rows.settings->startColumn) return;
   for (Time& start : rows.columns[*rows.settings->startColumn].words) {

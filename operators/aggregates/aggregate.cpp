@@ -168,6 +168,7 @@ std::unique_ptr<Operator> AggregateMaker::operator()(const ColumnUse& use) const
       splitByGroups(plan, use, std::bind_front(tumbling ? makeTumblingAggregate : makeSlidingAggregate, plan));
   if (plan.lingers == kInfinity) return split.make(false);
   if (tumbling) split.fewestThreads = kThreadsForCheapRows;
+  split.emptiesAtEachInstant = tumbling && plan.lingers == 0 && !plan.ends.open;
   // A part gives all its rows at once, and one gap in the input can make any number of empty windows.
   if (plan.lingers != 0) split.fewestThreads = KeySplit::kNever;
   return exchangeByKey(std::move(split));

@@ -2,8 +2,7 @@
 
 #include "nostos/timing.h"
 #include "operators/combining/combining.h"
-#include "operators/combining/join_index.h"
-#include "operators/combining/time_bounds.h"
+#include "operators/combining/join_forms.h"
 #include "operators/expressions/expression.h"
 #include "operators/rows/building_blocks.h"
 #include "operators/state/exchange.h"
@@ -12,14 +11,6 @@
 
 namespace nostos {
 namespace {
-
-struct JoinPlan {
-  Schema output;
-  std::array<bool, 2> isTable;
-  std::array<bool, 2> isEndlessTable;
-  bool open;
-  TimeBounds bounds;
-};
 
 class alignas(kPartAlignment) Join final : public Operator, public PausingPart {
  public:
@@ -51,7 +42,6 @@ class alignas(kPartAlignment) Join final : public Operator, public PausingPart {
       const RowRun& run = input.runs[position];
       const Batch& batch = input.batch(run.port);
       std::uint32_t row = position == from.run ? std::max(from.row, run.begin) : run.begin;
-      if (row == 0 && run.end == batch.size() && passesRowForRow(run.port, output)) continue;
       while (passing_[run.port] != nullptr && !asPart_ && lifetimes_.nextEnd() == kInfinity && row < run.end) {
         index_.addPairsOfBatch(run.port, row, run.end, std::max(output.batchRows(), kPairsAtOnce));
         emitPairs(output);
@@ -72,6 +62,7 @@ class alignas(kPartAlignment) Join final : public Operator, public PausingPart {
   }
 
   bool isPaused() const override { return pausedAt_.has_value(); }
+  const JoinIndex& index() const { return index_; }
 
   void persist(Archive& archive) override {
     archive(index_, lifetimes_, intervals_[0], intervals_[1], resultsOf_[0], resultsOf_[1], openResults_, results_);
@@ -85,11 +76,6 @@ class alignas(kPartAlignment) Join final : public Operator, public PausingPart {
     std::int64_t position = 0;
   };
 
-  struct RunPosition {
-    std::size_t run = 0;
-    std::uint32_t row = 0;
-  };
-
   /// Left rows come first at an instant, so a right row that is forgotten after its own instant need not be kept at
   /// all.
   bool meetsOnlyEarlier(std::size_t side, const Batch& batch) const {
@@ -97,26 +83,6 @@ class alignas(kPartAlignment) Join final : public Operator, public PausingPart {
     for (std::size_t row = 0; row < batch.size(); ++row) {
       if (deadlines_.of(side, row) > batch.start(row) + 1) return false;
     }
-    return true;
-  }
-
-  /// Where a table has just one partner for each row, the rows' own columns pass without a copy.
-  bool passesRowForRow(std::size_t side, Output& output) {
-    constexpr std::size_t kBatchesBetweenTries = 16;
-    if (passing_[side] == nullptr || !isEndlessTable_[1 - side] || asPart_ || index_.hasRest()) return false;
-    if (lifetimes_.nextEnd() != kInfinity) return false;
-    if (batchesUntilTry_ > 0) {
-      --batchesUntilTry_;
-      return false;
-    }
-    std::optional<Batch> joined = index_.withOnlyPartners(side, results_.kept());
-    if (!joined) {
-      batchesUntilTry_ = kBatchesBetweenTries;
-      return false;
-    }
-    emitPairs(output);
-    flush(output);
-    output.emit(std::move(*joined));
     return true;
   }
 
@@ -133,7 +99,7 @@ class alignas(kPartAlignment) Join final : public Operator, public PausingPart {
 
   void expireThrough(Time time, Output& output) {
     while (lifetimes_.nextEnd() <= time) {
-      for (int stage = 0; stage < 3 && index_.isLarge(); ++stage) {
+      for (int stage = 0; stage < 3 && index_.keys().isLarge(); ++stage) {
         const Lifetimes::Handle soon = lifetimes_.upcoming(12 - 4 * stage);
         index_.prefetchErase(soon & 1U, static_cast<Slot>(soon >> 1U), stage);
       }
@@ -201,7 +167,6 @@ class alignas(kPartAlignment) Join final : public Operator, public PausingPart {
   }
 
   bool asPart_;
-  std::size_t batchesUntilTry_ = 0;
   Column causes_;
   std::optional<RunPosition> pausedAt_;
   std::array<bool, 2> isTable_;
@@ -266,16 +231,10 @@ PlanNode bindJoin(const Call& call) {
                       {isEndlessTable(left), isEndlessTable(right)},
                       left.ends.open || right.ends.open,
                       bounds};
-  setJoinOperator(node, JoinCondition(predicate, node), [plan](const JoinCondition& condition, const ColumnUse& use) {
-    KeySplit split{.used = use.inputs,
-                   .fewestThreads = kThreadsForCheapRows,
-                   .make = [plan, condition, used = use.outputs[0]](bool asPart) {
-                     return std::make_unique<Join>(plan, condition, used, asPart);
-                   }};
-    // A look-up in a table is cheaper than the split.
-    if (!plan.isTable[0] && !plan.isTable[1]) split.keys = {condition.keys[0], condition.keys[1]};
-    return exchangeByKey(std::move(split));
-  });
+  const JoinCondition condition(predicate, node);
+  setJoinOperator(node, condition,
+                  [plan](const JoinCondition& saved, const ColumnUse& use) { return JoinMaker{plan, saved}(use); });
+  node.makeOperator = JoinMaker{plan, condition};
   return node;
 }
 
@@ -291,6 +250,23 @@ PlanNode bindLeftJoin(const Call& call) {
 }
 
 }  // namespace
+
+std::unique_ptr<Operator> JoinMaker::operator()(const ColumnUse& use) const {
+  const auto make = [*this, used = use.outputs[0]](bool asPart) {
+    return std::make_unique<Join>(plan, condition, used, asPart);
+  };
+  if (!plan.isTable[0] && !plan.isTable[1]) {
+    return exchangeByKey({.keys = {condition.keys[0], condition.keys[1]},
+                          .used = use.inputs,
+                          .fewestThreads = kThreadsForCheapRows,
+                          .make = make});
+  }
+  std::unique_ptr<Join> join = make(false);
+  const std::size_t table = plan.isTable[0] ? 0 : 1;
+  if (plan.open || !plan.isEndlessTable[table] || plan.isTable[1 - table]) return join;
+  const JoinIndex& index = join->index();
+  return joinWithTable(std::move(join), index, condition, table, use.outputs[0]);
+}
 
 OperatorSpec joinSpec() {
   return {.name = "JOIN",

@@ -1,37 +1,10 @@
 // What the joins share: the rows of both sides, hashed by the predicate's equalities, and a test of the rest of it.
 #pragma once
 
-#include <array>
-#include <optional>
-
-#include "nostos/evaluator.h"
+#include "operators/combining/join_pairs.h"
 #include "operators/state/chains.h"
-#include "operators/state/key_table.h"
 
 namespace nostos {
-
-/// How many candidate pairs gather before they are tested together.
-inline constexpr std::size_t kPairsAtOnce = 4096;
-
-struct JoinCondition {
-  /// Splits a predicate over the left columns, then the right. It also notes in the node which columns it reads,
-  /// and its keys.
-  JoinCondition(const ExpressionPtr& predicate, PlanNode& node);
-
-  std::array<Schema, 2> schemas;
-  /// For each side, expressions over its own columns that must equal the other side's.
-  std::array<std::vector<ExpressionPtr>, 2> keys;
-  /// The last so many keys stand for IS NOT DISTINCT FROM. They only narrow the search, and `rest` decides.
-  std::size_t looseKeys = 0;
-  /// Null if the equalities are all.
-  ExpressionPtr rest;
-  /// For each side, whether its rows soon leave, in the order in which they came.
-  std::array<bool, 2> leavesInOrder{};
-};
-
-/// Sets the node's operator, and where there are loose keys that of the state which has none.
-void setJoinOperator(PlanNode& node, const JoinCondition& condition,
-                     const std::function<std::unique_ptr<Operator>(const JoinCondition&, const ColumnUse&)>& make);
 
 class JoinIndex {
  public:
@@ -56,7 +29,7 @@ class JoinIndex {
   void erase(std::size_t side, Slot slot);
   /// Loads what erasing a row will touch, in three stages that each find the addresses for the next.
   void prefetchErase(std::size_t side, Slot slot, int stage) const;
-  bool isLarge() const { return table_.isLarge(); }
+  const KeyTable& keys() const { return table_; }
   const RowStore& rows(std::size_t side) const { return sides_[side].rows; }
 
   /// A side's rows with this key, in order of arrival.
@@ -65,8 +38,6 @@ class JoinIndex {
 
   /// Pairs each of these rows of a side that is read from its batch.
   void addPairsOfBatch(std::size_t side, std::uint32_t& row, std::uint32_t end, std::size_t mostPairs);
-  /// If each row of a side that is read from its batch has one partner, gives the batch with their `kept` columns.
-  std::optional<Batch> withOnlyPartners(std::size_t side, std::span<const std::size_t> kept);
   /// Pairs a row with each stored row of the other side that has this key.
   void addPairs(std::size_t side, Slot row, KeyId key) {
     for (Slot other = first(1 - side, key); other != kNoSlot; other = next(1 - side, other)) {
@@ -74,7 +45,7 @@ class JoinIndex {
       pairs[1 - side].push_back(other);
     }
   }
-  bool hasRest() const { return rest_.has_value(); }
+  bool hasRest() const { return !test_.passesAll(); }
   /// Drops the pairs that fail the rest of the predicate.
   void filterPairs(Output& output);
   /// Appends the values of the pairs to the kept columns, which are the left side's and then the right's.
@@ -89,8 +60,7 @@ class JoinIndex {
   struct Side {
     Side(const JoinCondition& condition, std::size_t side, ColumnSet kept);
 
-    std::vector<Evaluator> keyEvaluators;
-    Keys keys;
+    SideKeys keys;
     const Batch* batch = nullptr;
     bool fromBatch = false;
     bool leavesInOrder;
@@ -103,18 +73,11 @@ class JoinIndex {
   void appendColumn(std::size_t column, Column& to) const;
 
   std::size_t leftWidth_;
-  std::vector<Type> types_;
   Buffer<KeyId> found_;
-  std::optional<Evaluator> rest_;
-  std::vector<std::size_t> restColumns_;
-  std::vector<Column> gathered_;
-  std::vector<const Column*> restArguments_;
+  PairTest test_;
   std::array<Side, 2> sides_;
   KeyTable table_;
   std::vector<std::array<Chain, 2>> chains_;
 };
-
-/// Splits the use of an output that has the left columns and then the right.
-std::array<ColumnSet, 2> splitColumns(const ColumnSet& both, std::size_t leftWidth);
 
 }  // namespace nostos

@@ -86,12 +86,36 @@ struct Evaluator::Program {
   const Column& run(const Columns& columns, std::size_t rows) {
     if (rows == 0) return empty;
     if (result == nullptr) return *columns[root->column];
+    runSteps(steps.size(), columns, rows);
+    return *result;
+  }
+
+  template <class Columns>
+  const Selection& select(const Columns& columns, std::size_t rows) {
+    if (rows > 0 && comparesWithConstant()) {
+      // No flags are written only to be read again.
+      runSteps(steps.size() - 1, columns, rows);
+      const Step& last = steps.back();
+      selectCompared(*last.kernel->comparison, *last.arguments[0], last.arguments[1]->integer(0), rows, selected);
+    } else {
+      selectTrueRows(run(columns, rows), rows, selected);
+    }
+    return selected;
+  }
+
+  bool comparesWithConstant() const {
+    return root->kind == Expression::Kind::Call && root->kernel->comparison &&
+           root->arguments[1]->kind == Expression::Kind::Constant && !steps.back().arguments[1]->isNull(0);
+  }
+
+  template <class Columns>
+  void runSteps(std::size_t count, const Columns& columns, std::size_t rows) {
     if (rows > repeatedRows) {
       for (const Constant& constant : repeated) repeat(*constant.value, rows, *constant.column);
       repeatedRows = rows;
     }
     for (const Binding& binding : bindings) *binding.argument = &*columns[binding.column];
-    for (const Step& step : steps) {
+    for (const Step& step : std::span(steps).first(count)) {
       Column& column = *step.result;
       column.type = step.type;
       column.words.resize(rows);
@@ -102,7 +126,6 @@ struct Evaluator::Program {
       step.kernel->run(kernelRun);
       failures += kernelRun.failures;
     }
-    return *result;
   }
 
   ExpressionPtr root;
@@ -147,14 +170,10 @@ ColumnPtr Evaluator::evaluate(const Batch& batch) {
 }
 
 const Selection& Evaluator::select(std::span<const Column* const> columns, std::size_t rows) {
-  selectTrueRows(program_->run(columns, rows), rows, program_->selected);
-  return program_->selected;
+  return program_->select(columns, rows);
 }
 
-const Selection& Evaluator::select(const Batch& batch) {
-  selectTrueRows(program_->run(batch.columns, batch.size()), batch.size(), program_->selected);
-  return program_->selected;
-}
+const Selection& Evaluator::select(const Batch& batch) { return program_->select(batch.columns, batch.size()); }
 
 std::size_t Evaluator::takeFailures() { return std::exchange(program_->failures, 0); }
 

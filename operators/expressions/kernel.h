@@ -6,6 +6,7 @@
 
 #include "nostos/function.h"
 #include "operators/expressions/expression.h"
+#include "operators/expressions/vector_loops.h"
 
 namespace nostos {
 
@@ -34,6 +35,8 @@ struct Kernel {
   Notation notation = Notation::Function;
   /// Set if the result is a time that never falls as its one variable argument, a time, rises.
   std::optional<TimeStep> timeStep{};
+  /// Set if it compares two numbers of one kind.
+  std::optional<Comparison> comparison{};
 };
 
 ExpressionPtr callExpression(Kernel kernel, Type type, std::vector<ExpressionPtr> arguments);

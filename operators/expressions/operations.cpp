@@ -44,6 +44,7 @@ ExpressionPtr compare(FunctionCall call, Comparison comparison) {
   }
   const Type type = call.commonType(0);
   Kernel kernel;
+  if (type != Type::String) kernel.comparison = comparison;
   if (type == Type::String) {
     kernel.run = textComparison(comparison).run;
   } else if (type == Type::Double) {

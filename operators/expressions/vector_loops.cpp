@@ -1,6 +1,8 @@
 // Highway compiles this file once for each instruction set, and the compiler vectorises the plain loops for each.
 #include "operators/expressions/vector_loops.h"
 
+#include <array>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "operators/expressions/vector_loops.cpp"
 #include <hwy/foreach_target.h>
@@ -9,6 +11,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace nostos::HWY_NAMESPACE {
 
+namespace hn = hwy::HWY_NAMESPACE;
 using detail::KernelRun;
 
 template <class T, class Compute>
@@ -88,28 +91,87 @@ void connectBooleansLoop(bool isAnd, KernelRun& run) {
   }
 }
 
-void selectTrueRowsLoop(const Column& flags, std::size_t rows, Selection& selected) {
-  constexpr std::size_t kBlock = 64;
-  selected.resize(rows);
-  std::uint32_t* HWY_RESTRICT out = selected.data();
-  const std::int64_t* words = flags.words.data();
+constexpr std::size_t kRowsOfBlock = 64;
+
+/// A bit for each of a block's words, from `test` on vectors of them.
+template <class T, class Test>
+HWY_INLINE std::uint64_t testBlock(const std::int64_t* words, T constant, Test test) {
+  const hn::CappedTag<std::int64_t, 8> wordTag;
+  const hn::Rebind<T, decltype(wordTag)> tag;
+  std::uint64_t bits = 0;
+  for (std::size_t at = 0; at < kRowsOfBlock; at += hn::Lanes(tag)) {
+    std::uint64_t some = 0;
+    hn::StoreMaskBits(tag, test(hn::BitCast(tag, hn::LoadU(wordTag, words + at)), hn::Set(tag, constant)),
+                      reinterpret_cast<std::uint8_t*>(&some));
+    bits |= some << at;
+  }
+  return bits;
+}
+
+/// Writes `first + i` for each bit i that is set, and up to a block's worth of rubbish behind them.
+HWY_INLINE void writeRowsOf(std::uint64_t bits, std::size_t first, std::uint32_t* out) {
+  const hn::CappedTag<std::uint32_t, 16> tag;
+  auto rows = hn::Add(hn::Iota(tag, 0), hn::Set(tag, static_cast<std::uint32_t>(first)));
+  for (std::size_t at = 0; at < kRowsOfBlock; at += hn::Lanes(tag)) {
+    const std::uint64_t some = bits >> at & ((1U << hn::Lanes(tag)) - 1);
+    hn::StoreU(hn::Compress(rows, hn::LoadMaskBits(tag, reinterpret_cast<const std::uint8_t*>(&some))), tag, out);
+    out += hwy::PopCount(some);
+    rows = hn::Add(rows, hn::Set(tag, static_cast<std::uint32_t>(hn::Lanes(tag))));
+  }
+}
+
+template <class T, class Test>
+HWY_INLINE void selectWhere(const std::int64_t* words, T constant, std::size_t rows, Selection& selected, Test test) {
+  constexpr std::size_t kAhead = 6 * kRowsOfBlock;
+  selected.resize(rows + kRowsOfBlock);
   std::size_t count = 0;
-  for (std::size_t begin = 0; begin < rows; begin += kBlock) {
-    const std::size_t end = std::min(rows, begin + kBlock);
-    // Alarms are rare, so most blocks are skipped after one vector pass.
-    std::int64_t any = 0;
-    for (std::size_t row = begin; row < end; ++row) any |= words[row];
-    if (any == 0) continue;
-    if (end - begin == kBlock && !flags.hasNulls()) {
-      std::uint64_t bits = 0;
-      for (std::size_t i = 0; i < kBlock; ++i) bits |= static_cast<std::uint64_t>(words[begin + i] & 1) << i;
-      for (; bits != 0; bits &= bits - 1) out[count++] = static_cast<std::uint32_t>(begin + std::countr_zero(bits));
-      continue;
+  for (std::size_t first = 0; first < rows; first += kRowsOfBlock) {
+    std::uint64_t bits = 0;
+    if (rows - first >= kRowsOfBlock) {
+      for (std::size_t at = 0; at < kRowsOfBlock && first + kAhead + kRowsOfBlock <= rows; at += 8)
+        __builtin_prefetch(words + first + kAhead + at);
+      bits = testBlock(words + first, constant, test);
+    } else {
+      std::array<std::int64_t, kRowsOfBlock> rest{};
+      std::copy(words + first, words + rows, rest.begin());
+      bits = testBlock(rest.data(), constant, test) & ((std::uint64_t{1} << (rows - first)) - 1);
     }
-    for (std::size_t row = begin; row < end; ++row) {
-      out[count] = static_cast<std::uint32_t>(row);
-      count += static_cast<std::size_t>(words[row] & 1) & (flags.isNull(row) ? 0U : 1U);
-    }
+    // Alarms are rare, so most blocks end here.
+    if (bits == 0) continue;
+    writeRowsOf(bits, first, selected.data() + count);
+    count += hwy::PopCount(bits);
+  }
+  selected.resize(count);
+}
+
+template <class T>
+HWY_INLINE void selectBy(Comparison comparison, const std::int64_t* words, T constant, std::size_t rows,
+                         Selection& selected) {
+  const auto where = [&](auto test) { selectWhere(words, constant, rows, selected, test); };
+  switch (comparison) {
+    case Comparison::Equal: return where([](auto a, auto b) HWY_ATTR { return hn::Eq(a, b); });
+    case Comparison::NotEqual: return where([](auto a, auto b) HWY_ATTR { return hn::Not(hn::Eq(a, b)); });
+    case Comparison::Less: return where([](auto a, auto b) HWY_ATTR { return hn::Lt(a, b); });
+    case Comparison::Greater: return where([](auto a, auto b) HWY_ATTR { return hn::Lt(b, a); });
+    case Comparison::LessOrEqual:
+      return where([](auto a, auto b) HWY_ATTR { return hn::Or(hn::Lt(a, b), hn::Eq(a, b)); });
+    case Comparison::GreaterOrEqual:
+      return where([](auto a, auto b) HWY_ATTR { return hn::Or(hn::Lt(b, a), hn::Eq(a, b)); });
+  }
+}
+
+void selectComparedLoop(Comparison comparison, const Column& numbers, std::int64_t constant, std::size_t rows,
+                        Selection& selected) {
+  if (numbers.type == Type::Double) {
+    selectBy(comparison, numbers.words.data(), std::bit_cast<double>(constant), rows, selected);
+  } else {
+    selectBy(comparison, numbers.words.data(), constant, rows, selected);
+  }
+  if (!numbers.hasNulls()) return;
+  std::size_t count = 0;
+  for (const std::uint32_t row : selected) {
+    selected[count] = row;
+    count += numbers.nulls[row] == 0 ? 1 : 0;
   }
   selected.resize(count);
 }
@@ -156,7 +218,7 @@ HWY_EXPORT(computeRealsLoop);
 HWY_EXPORT(sumIntegersLoop);
 HWY_EXPORT(integersToRealsLoop);
 HWY_EXPORT(connectBooleansLoop);
-HWY_EXPORT(selectTrueRowsLoop);
+HWY_EXPORT(selectComparedLoop);
 
 void compareIntegers(Comparison comparison, detail::KernelRun& run) {
   HWY_DYNAMIC_DISPATCH(compareIntegersLoop)(comparison, run);
@@ -177,7 +239,12 @@ void integersToReals(detail::KernelRun& run) { HWY_DYNAMIC_DISPATCH(integersToRe
 void connectBooleans(bool isAnd, detail::KernelRun& run) { HWY_DYNAMIC_DISPATCH(connectBooleansLoop)(isAnd, run); }
 
 void selectTrueRows(const Column& flags, std::size_t rows, Selection& selected) {
-  HWY_DYNAMIC_DISPATCH(selectTrueRowsLoop)(flags, rows, selected);
+  selectCompared(Comparison::Equal, flags, 1, rows, selected);
+}
+
+void selectCompared(Comparison comparison, const Column& numbers, std::int64_t constant, std::size_t rows,
+                    Selection& selected) {
+  HWY_DYNAMIC_DISPATCH(selectComparedLoop)(comparison, numbers, constant, rows, selected);
 }
 
 std::pair<std::uint64_t, std::uint64_t> sumHalves(std::span<const std::int64_t> words) {

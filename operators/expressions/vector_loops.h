@@ -19,6 +19,9 @@ void connectBooleans(bool isAnd, detail::KernelRun& run);
 
 /// The first `rows` rows that are true.
 void selectTrueRows(const Column& flags, std::size_t rows, Selection& selected);
+/// The first `rows` rows whose number compares so with a constant, given as a word of the same type.
+void selectCompared(Comparison comparison, const Column& numbers, std::int64_t constant, std::size_t rows,
+                    Selection& selected);
 
 /// The sums of the words' low halves, and of their high halves with the sign bit flipped. Neither can overflow.
 std::pair<std::uint64_t, std::uint64_t> sumHalves(std::span<const std::int64_t> words);

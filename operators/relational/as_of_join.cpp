@@ -4,6 +4,7 @@
 #include "operators/combining/join_index.h"
 #include "operators/expressions/expression.h"
 #include "operators/relational/relational.h"
+#include "operators/state/exchange.h"
 #include "operators/state/result_rows.h"
 
 namespace nostos {
@@ -21,22 +22,23 @@ struct AsOfPlan {
 };
 
 /// The versions are input 0, so those of an instant are known before its events come.
-class AsOfJoin final : public Operator {
+class alignas(kPartAlignment) AsOfJoin final : public Operator {
  public:
-  AsOfJoin(const AsOfPlan& plan, const ColumnSet& used)
+  AsOfJoin(const AsOfPlan& plan, const ColumnSet& used, bool asPart)
       : plan_(plan),
         width_(plan.condition.schemas[kVersions].size()),
         used_(splitColumns(used, width_)),
-        table_(keyTypes(plan.condition)),
+        keys_{SideKeys(plan.condition, kVersions), SideKeys(plan.condition, kEvents)},
+        table_(plan.condition.keyTypes()),
         versions_(plan.condition.schemas[kVersions], used_[kVersions]),
         events_(plan.condition.schemas[kEvents], used_[kEvents]),
         results_(plan.output, used) {
-    for (const std::vector<ExpressionPtr>& keys : plan.condition.keys)
-      evaluators_.emplace_back(keys.begin(), keys.end());
+    // An event takes its position along.
+    if (asPart) used_[kEvents].push_back(true);
   }
 
   void process(const Input& input, Output& output) override {
-    for (const std::size_t port : {kVersions, kEvents}) assignKeys(port, input.batch(port), output);
+    for (const std::size_t port : {kVersions, kEvents}) keys_[port].evaluate(input.batch(port), output);
     // No key is ever forgotten, so only those that are missing now need another look.
     found_.resize(input.batch(kEvents).size());
     if (!plan_.looksAhead && !found_.empty()) table_.findAll(keys_[kEvents], 0, found_.size(), found_.data());
@@ -73,23 +75,6 @@ class AsOfJoin final : public Operator {
     Slot earlier = kNoSlot;
     Chain waiting;
   };
-
-  static std::vector<Type> keyTypes(const JoinCondition& condition) {
-    std::vector<Type> types(condition.keys[0].size());
-    std::ranges::transform(condition.keys[0], types.begin(), [](const ExpressionPtr& key) { return key->type; });
-    return types;
-  }
-
-  void assignKeys(std::size_t port, const Batch& batch, Output& output) {
-    if (batch.empty()) return;
-    std::vector<ColumnPtr> values;
-    std::vector<const Column*> parts;
-    for (Evaluator& key : evaluators_[port]) {
-      parts.push_back(values.emplace_back(key.evaluate(batch)).get());
-      output.countFailures(key.takeFailures());
-    }
-    keys_[port].assign(parts, batch.size());
-  }
 
   void addVersion(const Batch& batch, std::uint32_t row, Output& output) {
     if (keys_[kVersions].unmatchable(row)) return;
@@ -168,8 +153,7 @@ class AsOfJoin final : public Operator {
   AsOfPlan plan_;
   std::size_t width_;
   std::array<ColumnSet, 2> used_;
-  std::vector<std::vector<Evaluator>> evaluators_;
-  std::array<Keys, 2> keys_;
+  std::array<SideKeys, 2> keys_;
   Buffer<KeyId> found_;
   Selection matched_;
   Selection partners_;
@@ -240,7 +224,16 @@ PlanNode bindAsOfJoin(const Call& call) {
   node.times.resize(result.schema.size());
   node.timing = share(Timing{.ports = {{.least = plan.outer ? 0 : 1, .triggers = plan.looksAhead}}});
   node.growthHint = "it keeps the latest row of every key, and each row that waits for a later one";
-  node.makeOperator = [plan](const ColumnUse& use) { return std::make_unique<AsOfJoin>(plan, use.outputs[0]); };
+  setSplitForm(node, "", [plan](const ColumnUse& use) {
+    KeySplit split{
+        .used = use.inputs,
+        .makesTokens = false,
+        .fewestThreads = kThreadsForCheapRows,
+        .make = [plan, used = use.outputs[0]](bool asPart) { return std::make_unique<AsOfJoin>(plan, used, asPart); }};
+    // No row completes those that still wait at the end of input.
+    if (!plan.looksAhead) split.keys = {plan.condition.keys[0], plan.condition.keys[1]};
+    return split;
+  });
   return node;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "operators/relational/relational.h"
+#include "operators/state/spread_by_batch.h"
 #include "operators/windows/window_grid.h"
 
 namespace nostos {
@@ -69,7 +70,7 @@ PlanNode asBucket(PlanNode node, std::optional<std::size_t> column, bool tumbles
   node.growsWithoutBound = !column && !input.info.isTable;
   node.growthHint = "no time bucket is among its groups, so they stay, and give their results, at the end of input";
   node.makeOperator = [column, time, tumbles, isOfTable = input.info.isTable](const ColumnUse& /*use*/) {
-    return std::make_unique<Bucket>(column, time, tumbles, isOfTable);
+    return spreadByBatch([=] { return std::make_unique<Bucket>(column, time, tumbles, isOfTable); });
   };
   return node;
 }

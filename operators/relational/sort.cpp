@@ -17,33 +17,26 @@ class SortInTime final : public Operator {
       : order_(std::move(order)), floor_(time), rows_(schema, use.inputs[0]), results_(schema, use.outputs[0]) {}
 
   void process(const Input& input, Output& output) override {
-    const auto isLater = [&](const Waiting& a, const Waiting& b) {
-      if (a.time != b.time) return a.time > b.time;
-      const auto result = order_.size() == 1 ? std::strong_ordering::equal : compareRows(order_, rows_, a.slot, b.slot);
-      return std::is_eq(result) ? a.position > b.position : std::is_gt(result);
-    };
     const Batch& batch = input.batch();
     for (std::size_t row = 0; row < batch.size(); ++row) {
       const Column& times = batch.column(order_[0].column);
       const Time time = times.isNull(row) ? kLastInstant : std::min(times.integer(row), kLastInstant);
       waiting_.push_back({time, seen_++, rows_.add(batch, row)});
-      std::ranges::push_heap(waiting_, isLater);
+      std::ranges::push_heap(waiting_, kIsLater);
     }
     heartbeat_ = floor_.at(input.heartbeat);
     // With one key, a later row of the same time comes after these anyway.
     const auto isDue = [&](Time time) { return time < heartbeat_ || (time == heartbeat_ && order_.size() == 1); };
-    for (; !waiting_.empty() && isDue(waiting_.front().time); waiting_.pop_back()) {
-      std::ranges::pop_heap(waiting_, isLater);
-      rows_.appendRow(waiting_.back().slot, results_);
-      rows_.release(waiting_.back().slot);
-      results_.appendInterval(waiting_.back().time, kInfinity);
-      results_.flushIfFull(output);
-    }
+    while (!waiting_.empty() && isDue(waiting_.front().time)) giveEarliest(output);
     results_.flush(output);
   }
 
   Time heartbeat(Time /*inputHeartbeat*/) const override { return heartbeat_; }
-  void persist(Archive& archive) override { archive(rows_, waiting_, seen_); }
+  void persist(Archive& archive) override {
+    archive(rows_, waiting_, seen_);
+    // Format 1 has them as a heap by all keys.
+    if (archive.loading()) std::ranges::make_heap(waiting_, kIsLater);
+  }
 
  private:
   struct Waiting {
@@ -53,12 +46,49 @@ class SortInTime final : public Operator {
     std::uint32_t padding = 0;
   };
 
+  struct Tied {
+    std::uint64_t secondKey;
+    std::uint32_t place;
+    Slot slot;
+  };
+
+  static constexpr auto kIsLater = [](const Waiting& a, const Waiting& b) {
+    return std::pair(a.time, a.position) > std::pair(b.time, b.position);
+  };
+
+  /// Gives all rows of the earliest time.
+  void giveEarliest(Output& output) {
+    const Time time = waiting_.front().time;
+    tied_.clear();
+    for (; !waiting_.empty() && waiting_.front().time == time; waiting_.pop_back()) {
+      std::ranges::pop_heap(waiting_, kIsLater);
+      const Slot slot = waiting_.back().slot;
+      // The last instant also stands for null and for later times.
+      const std::uint64_t word = order_.size() > 1 && time != kLastInstant ? order_[1].leadingWord(rows_, slot) : 0;
+      tied_.push_back({word, static_cast<std::uint32_t>(tied_.size()), slot});
+    }
+    if (order_.size() > 1) {
+      std::ranges::sort(tied_, [&](const Tied& a, const Tied& b) {
+        if (a.secondKey != b.secondKey) return a.secondKey < b.secondKey;
+        const auto result = compareRows(order_, rows_, a.slot, b.slot);
+        return std::is_eq(result) ? a.place < b.place : std::is_lt(result);
+      });
+    }
+    for (const Tied& row : tied_) {
+      rows_.appendRow(row.slot, results_);
+      rows_.release(row.slot);
+      results_.appendInterval(time, kInfinity);
+      results_.flushIfFull(output);
+    }
+  }
+
   SortOrder order_;
   TimeFloor floor_;
   Time heartbeat_ = kBeginning;
   RowStore rows_;
   std::vector<Waiting> waiting_;
   std::uint64_t seen_ = 0;
+  std::vector<Tied> tied_;
   ResultRows results_;
 };
 

@@ -21,6 +21,7 @@ struct SortKey {
     const std::uint64_t word = type == Type::String ? leadingBytes(values.text(row)) : sortableWord(values, row);
     return descending ? ~word : word;
   }
+  std::uint64_t leadingWord(const RowStore& rows, Slot slot) const;
 
  private:
   static std::uint64_t leadingBytes(std::string_view text);

@@ -2,6 +2,7 @@
 
 #include "operators/relational/relational.h"
 #include "operators/state/chains.h"
+#include "operators/state/exchange.h"
 #include "operators/state/key_table.h"
 #include "operators/state/result_rows.h"
 
@@ -20,15 +21,44 @@ struct TopPlan {
   Ties ties;
 };
 
+/// Partitions leave in the order of their first rows. So in a part of an exchange, that row is the cause of the
+/// results.
+class TopResults {
+ public:
+  TopResults(const Schema& schema, const ColumnSet& used, bool asPart) : asPart_(asPart), rows_(schema, used) {}
+
+  void noteRow(KeyId key, const Batch& batch, std::size_t row) {
+    if (asPart_ && key == firstRows_.size()) firstRows_.push_back(batch.columns.back()->integer(row));
+  }
+  void append(KeyId key, const RowStore& store, Slot slot, Time instant, Output& output) {
+    store.appendRow(slot, rows_);
+    rows_.appendInterval(instant, kInfinity);
+    if (asPart_) causes_.appendInteger(firstRows_[key]);
+    rows_.flushIfFull(output);
+  }
+  void forgetKeys() { firstRows_.clear(); }
+  void flush(Output& output) { rows_.flush(output, asPart_ ? share(std::exchange(causes_, Column())) : nullptr); }
+
+  void persist(Archive& archive) {
+    if (asPart_) archive(firstRows_);
+  }
+
+ private:
+  bool asPart_;
+  std::vector<std::int64_t> firstRows_;
+  Column causes_;
+  ResultRows rows_;
+};
+
 /// All rows of a partition start at one instant. A partition gathers candidates until it has twice as many as it
 /// needs, and then drops the worse half. After that nearly every row is turned away by one comparison of words.
-class TopRows final : public Operator {
+class alignas(kPartAlignment) TopRows final : public Operator {
  public:
-  TopRows(const TopPlan& plan, const ColumnUse& use)
+  TopRows(const TopPlan& plan, const ColumnUse& use, bool asPart)
       : plan_(plan),
         table_(plan.schema, plan.partition),
         rows_(plan.schema, use.inputs[0]),
-        results_(plan.schema, use.outputs[0]) {}
+        results_(plan.schema, use.outputs[0], asPart) {}
 
   void process(const Input& input, Output& output) override {
     const Batch& batch = input.batch();
@@ -37,7 +67,9 @@ class TopRows final : public Operator {
     for (std::size_t row = 0; row < batch.size(); ++row) {
       if (batch.start(row) != instant_) report(output);
       instant_ = batch.start(row);
-      Group& group = entryFor(groups_, table_.insert(keys_, row));
+      const KeyId key = table_.insert(keys_, row);
+      results_.noteRow(key, batch, row);
+      Group& group = entryFor(groups_, key);
       const std::uint64_t word = first.leadingWord(batch.column(first.column), row);
       if (word > group.worst) continue;
       group.candidates.push_back({word, seen_++, rows_.add(batch, row)});
@@ -47,7 +79,7 @@ class TopRows final : public Operator {
     results_.flush(output);
   }
 
-  void persist(Archive& archive) override { archive(table_, groups_, rows_, instant_, seen_); }
+  void persist(Archive& archive) override { archive(table_, groups_, rows_, instant_, seen_, results_); }
 
  private:
   struct Candidate {
@@ -89,18 +121,18 @@ class TopRows final : public Operator {
 
   void report(Output& output) {
     if (table_.size() == 0) return;
-    for (Group& group : std::span(groups_).first(table_.size())) {
+    for (KeyId key = 0; key < table_.size(); ++key) {
+      Group& group = groups_[key];
       prune(group);
       for (const Candidate& best : group.candidates) {
-        rows_.appendRow(best.slot, results_);
+        results_.append(key, rows_, best.slot, instant_, output);
         rows_.release(best.slot);
-        results_.appendInterval(instant_, kInfinity);
-        results_.flushIfFull(output);
       }
       group.candidates.clear();
       group = {.candidates = std::move(group.candidates)};
     }
     table_.clear();
+    results_.forgetKeys();
   }
 
   TopPlan plan_;
@@ -110,19 +142,19 @@ class TopRows final : public Operator {
   RowStore rows_;
   Time instant_ = kBeginning;
   std::uint64_t seen_ = 0;
-  ResultRows results_;
+  TopResults results_;
 };
 
 /// For a few places and no ties. Each partition has them side by side and in order, so a row costs one place in memory.
-class FewTopRows final : public Operator {
+class alignas(kPartAlignment) FewTopRows final : public Operator {
  public:
   static constexpr std::size_t kMostPlaces = 16;
 
-  FewTopRows(const TopPlan& plan, const ColumnUse& use)
+  FewTopRows(const TopPlan& plan, const ColumnUse& use, bool asPart)
       : plan_(plan),
         table_(plan.schema, plan.partition),
         rows_(plan.schema, use.inputs[0]),
-        results_(plan.schema, use.outputs[0]) {}
+        results_(plan.schema, use.outputs[0], asPart) {}
 
   void process(const Input& input, Output& output) override {
     const Batch& batch = input.batch();
@@ -132,7 +164,9 @@ class FewTopRows final : public Operator {
       if (batch.start(row) != instant_) report(output);
       instant_ = batch.start(row);
       if (table_.isLarge()) lookAhead(row);
-      const std::size_t end = (table_.insert(keys_, row) + std::size_t{1}) * plan_.count;
+      const KeyId key = table_.insert(keys_, row);
+      results_.noteRow(key, batch, row);
+      const std::size_t end = (key + std::size_t{1}) * plan_.count;
       if (end > places_.size()) growTo(places_, end);
       const std::uint64_t word = first.leadingWord(batch.column(first.column), row);
       if (word <= places_[end - 1].word)
@@ -142,7 +176,7 @@ class FewTopRows final : public Operator {
     results_.flush(output);
   }
 
-  void persist(Archive& archive) override { archive(table_, places_, rows_, instant_); }
+  void persist(Archive& archive) override { archive(table_, places_, rows_, instant_, results_); }
 
  private:
   struct Entry {
@@ -176,14 +210,15 @@ class FewTopRows final : public Operator {
 
   void report(Output& output) {
     if (table_.size() == 0) return;
-    for (Entry& best : std::span(places_).first(table_.size() * plan_.count)) {
-      if (best.slot == kNoSlot) continue;
-      rows_.appendRow(best.slot, results_);
-      rows_.release(std::exchange(best, {}).slot);
-      results_.appendInterval(instant_, kInfinity);
-      results_.flushIfFull(output);
+    for (KeyId key = 0; key < table_.size(); ++key) {
+      for (Entry& best : std::span(places_).subspan(key * plan_.count, plan_.count)) {
+        if (best.slot == kNoSlot) continue;
+        results_.append(key, rows_, best.slot, instant_, output);
+        rows_.release(std::exchange(best, {}).slot);
+      }
     }
     table_.clear();
+    results_.forgetKeys();
   }
 
   TopPlan plan_;
@@ -192,7 +227,7 @@ class FewTopRows final : public Operator {
   std::vector<Entry> places_;
   RowStore rows_;
   Time instant_ = kBeginning;
-  ResultRows results_;
+  TopResults results_;
 };
 
 PlanNode bindTopRows(const Call& call) {
@@ -211,11 +246,18 @@ PlanNode bindTopRows(const Call& call) {
   node.timing = share(Timing{.waits = Timing::Waits::ForInstant});
   node.growthHint = "it keeps the best rows of each partition; add a time bucket to the partition";
   if (bucket) std::erase(plan.partition, *bucket);
-  node.makeOperator = [plan](const ColumnUse& use) -> std::unique_ptr<Operator> {
-    if (plan.ties == Ties::RowNumber && plan.count <= FewTopRows::kMostPlaces)
-      return std::make_unique<FewTopRows>(plan, use);
-    return std::make_unique<TopRows>(plan, use);
-  };
+  setSplitForm(node, "", [plan, bucket](const ColumnUse& use) {
+    return KeySplit{.keys = {columnKeys(plan.schema, plan.partition)},
+                    .used = use.inputs,
+                    .makesTokens = false,
+                    .fewestThreads = kThreadsForCheapRows,
+                    .emptiesAtEachInstant = bucket.has_value(),
+                    .make = [plan, use](bool asPart) -> std::unique_ptr<Operator> {
+                      if (plan.ties == Ties::RowNumber && plan.count <= FewTopRows::kMostPlaces)
+                        return std::make_unique<FewTopRows>(plan, use, asPart);
+                      return std::make_unique<TopRows>(plan, use, asPart);
+                    }};
+  });
   return node;
 }
 

@@ -3,6 +3,7 @@
 #include "operators/rows/building_blocks.h"
 #include "operators/rows/row_operators.h"
 #include "operators/state/column_times.h"
+#include "operators/state/gathered_output.h"
 #include "operators/state/spread_by_batch.h"
 
 namespace nostos {
@@ -22,6 +23,19 @@ class Select final : public Operator {
   ColumnSet kept_;
 };
 
+Sieve sieveFor(const ExpressionPtr& predicate) {
+  return [filter = std::make_shared<AdaptiveFilter>(predicate)](const Batch& batch) -> const Selection* {
+    // A value that fails, or throws, is for the SELECT itself to meet.
+    try {
+      GatheredOutput counted;
+      const Selection& passing = filter->select(batch, counted);
+      return counted.failures == 0 ? &passing : nullptr;
+    } catch (...) {
+      return nullptr;
+    }
+  };
+}
+
 }  // namespace
 
 PlanNode asSelection(PlanNode node, const ExpressionPtr& predicate) {
@@ -33,7 +47,8 @@ PlanNode asSelection(PlanNode node, const ExpressionPtr& predicate) {
   node.copiesColumnsOf(0);
   node.readsColumns(0, columnsOf(*predicate));
   node.makeOperator = [predicate](const ColumnUse& use) {
-    return spreadByBatch([predicate, kept = use.outputs[0]] { return std::make_unique<Select>(predicate, kept); });
+    return spreadByBatch([predicate, kept = use.outputs[0]] { return std::make_unique<Select>(predicate, kept); }, 0,
+                         {std::bind_front(sieveFor, predicate), columnsOf(*predicate)});
   };
   return node;
 }

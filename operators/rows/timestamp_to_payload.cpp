@@ -1,5 +1,6 @@
 #include "operators/rows/row_operators.h"
 #include "operators/state/column_times.h"
+#include "operators/state/spread_by_batch.h"
 
 namespace nostos {
 namespace {
@@ -47,7 +48,9 @@ PlanNode bindTimestampToPayload(const Call& call) {
   node.endHandling = EndHandling::Reads;
   node.endColumn = node.lineage->size() - 1;
   node.stateless = true;
-  node.makeOperator = [](const ColumnUse& /*use*/) { return std::make_unique<TimestampToPayload>(); };
+  node.makeOperator = [](const ColumnUse& /*use*/) {
+    return spreadByBatch([] { return std::make_unique<TimestampToPayload>(); });
+  };
   return node;
 }
 

@@ -20,6 +20,11 @@ class PausingPart {
   virtual bool isPaused() const = 0;
 
  protected:
+  struct RunPosition {
+    std::size_t run = 0;
+    std::uint32_t row = 0;
+  };
+
   ~PausingPart() = default;
 };
 
@@ -41,14 +46,16 @@ struct KeySplit {
   bool makesTokens = true;
   /// Whether its heartbeat depends on its keys, so that one part may give rows that another's will come before.
   bool lagsByKey = false;
-  /// Below this many threads it splits only if its first rows have many keys. With kNever it only resumes state that
+  /// Below this many threads it splits only for many keys, or for a checkpoint. With kNever it only resumes state that
   /// was split.
   std::size_t fewestThreads = 2;
+  /// Whether it has one input, and keeps no row once the heartbeat has passed its start. Then it can split later.
+  bool emptiesAtEachInstant = false;
   std::function<std::unique_ptr<Operator>(bool asPart)> make;
 };
 
-/// State cannot be divided afterwards. So a run with checkpoints, which may resume on any number of threads, has the
-/// most partitions from the start, and any other run one for each thread. See also `fewestThreads`.
+/// State cannot be divided afterwards. So a run with checkpoints, which may resume on any number of threads, has many
+/// partitions from the start, and any other run one for each thread.
 std::unique_ptr<Operator> exchangeByKey(KeySplit split);
 
 /// Gives the node that exchange. A checkpoint that names `wholeForm` holds the state of one operator, outside any.

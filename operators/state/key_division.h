@@ -1,11 +1,14 @@
 // Sorts a stretch of input into the partitions of its keys.
 #pragma once
 
+#include <array>
+
 #include "nostos/evaluator.h"
 
 namespace nostos {
 
-inline constexpr std::size_t kMostPartitions = 16;
+inline constexpr std::size_t kMostPartitions = 32;
+using PartitionCounts = std::array<std::uint64_t, kMostPartitions>;
 
 class KeyDivision {
  public:
@@ -13,7 +16,7 @@ class KeyDivision {
   struct Share {
     /// By port.
     std::vector<Selection> rows;
-    /// Of those rows, if `divide` was given a position: their places in merged order.
+    /// Of those rows, if `divide` was asked for them: their places in merged order.
     std::vector<Column> positions;
     /// In merged order, counting only these rows.
     std::vector<RowRun> runs;
@@ -23,17 +26,17 @@ class KeyDivision {
   explicit KeyDivision(const std::vector<std::vector<ExpressionPtr>>& keys);
 
   std::size_t countKeys(const Input& input);
-  void divide(const Input& input, std::size_t partitions, std::optional<std::int64_t> firstPosition);
+  void divide(const Input& input, std::size_t partitions, bool withPositions);
 
   Share& share(std::size_t partition) { return shares_[partition]; }
   std::span<const std::uint8_t> partitionOfRow(std::size_t port) const { return partitionOfRow_[port]; }
-  /// Adds a sample of the last port's rows to the partitions that they would have among the most.
-  void tally(std::span<std::uint64_t, kMostPartitions> rows) const;
+  /// Some of the last port's rows, by the partitions that they would have among the most.
+  PartitionCounts sample() const;
 
  private:
   void hash(std::size_t port, const Batch& batch);
   void select(std::size_t port, const Batch& batch);
-  void placeInOrder(const Input& input, std::int64_t position);
+  void placeInOrder(const Input& input);
 
   std::vector<std::vector<Evaluator>> evaluators_;
   Buffer<std::uint64_t> hashes_;

@@ -1,5 +1,6 @@
 #include "operators/state/key_table.h"
 
+#include <absl/container/inlined_vector.h>
 #include <absl/hash/hash.h>
 #include <absl/strings/string_view.h>
 
@@ -181,8 +182,11 @@ void Keys::assign(std::span<const Column* const> columns, std::size_t rows) {
   anyNull_ = false;
   unmatchable_.clear();
   codes_.clear();
-  if (columns.empty()) return codes_.resize(rows, 0);
   codes_.resize(rows);
+  words_ = codes_;
+  flip_ = 0;
+  lender_.reset();
+  if (columns.empty()) return void(std::ranges::fill(codes_, 0));
   for (const Column* column : columns) {
     if (!column->hasNulls() && column->type != Type::Double) continue;
     anyNull_ = anyNull_ || column->hasNulls();
@@ -214,11 +218,22 @@ void Keys::assign(std::span<const Column* const> columns, std::size_t rows) {
   }
 }
 
+void Keys::assign(std::span<const ColumnPtr> columns, std::size_t rows) {
+  const bool isPlainNumber = columns.size() == 1 && columns[0]->type != Type::String &&
+                             columns[0]->type != Type::Double && !columns[0]->hasNulls();
+  absl::InlinedVector<const Column*, 4> parts;
+  for (const ColumnPtr& column : columns) parts.push_back(column.get());
+  assign(parts, isPlainNumber ? 0 : rows);
+  if (!isPlainNumber) return;
+  lender_ = columns[0];
+  words_ = {reinterpret_cast<const std::uint64_t*>(lender_->words.data()), rows};
+  flip_ = kSignBit;
+}
+
 void Keys::assign(const Batch& batch, std::span<const std::size_t> columns) {
   if (batch.empty()) return;
-  std::vector<const Column*> parts;
-  parts.reserve(columns.size());
-  for (const std::size_t column : columns) parts.push_back(&batch.column(column));
+  absl::InlinedVector<ColumnPtr, 4> parts;
+  for (const std::size_t column : columns) parts.push_back(batch.columns[column]);
   assign(parts, batch.size());
 }
 
@@ -235,39 +250,52 @@ std::size_t KeyTable::slotsFor(std::size_t keys) {
   return std::bit_ceil(std::max({kFewestSlots, 2 * keys, std::min(8 * keys, kSparseSlots)}));
 }
 
-bool KeyTable::findTexts(const Keys& keys, std::size_t begin, std::size_t end, KeyId* __restrict ids) const {
-  const std::uint64_t* codes = keys.codes_.data();
-  const std::uint32_t* tags = keys.tags_.data();
+/// Most keys are in their home slots, but a branch could not guess which. So one pass without any reads the homes, and
+/// notes the rows with another code there, or with a `tagDoubt` that is not zero. Only those are searched for.
+template <class TagDoubt>
+bool KeyTable::findAtHomeFirst(const Keys& keys, std::size_t begin, std::size_t end, KeyId* __restrict ids,
+                               TagDoubt tagDoubt) const {
+  constexpr std::size_t kRowsAtOnce = 64;
   const Slot* slots = slots_.data();
-  const std::size_t lastAhead = isLarge() && end > kRowsAhead ? end - kRowsAhead : 0;
   bool anyMissing = false;
-  for (std::size_t row = begin; row < end; ++row) {
-    if (row < lastAhead) __builtin_prefetch(slots + home(codes[row + kRowsAhead]));
-    std::size_t at = home(codes[row]);
-    while (slots[at].code != codes[row] && slots[at].id != kNoKey) at = (at + 1) & mask_;
-    const bool isSettled = slots[at].id == kNoKey || (slots[at].tag == tags[row] && tags[row] < kLongText);
-    anyMissing |= (ids[row] = isSettled ? slots[at].id : find(keys, row)) == kNoKey;
+  // A large table is slow to read, and prefetching hides that behind the wrong guesses.
+  for (; isLarge() && begin + kRowsAhead < end; ++begin) {
+    __builtin_prefetch(slots + home(keys.codeOf(begin + kRowsAhead)));
+    const std::uint64_t code = keys.codeOf(begin);
+    std::size_t at = home(code);
+    while (slots[at].code != code && slots[at].id != kNoKey) at = (at + 1) & mask_;
+    if (slots[at].id != kNoKey && tagDoubt(slots[at].tag, begin) != 0) at = search(keys, begin);
+    anyMissing |= (ids[begin] = slots[at].id) == kNoKey;
+  }
+  for (; begin < end; begin += kRowsAtOnce) {
+    const std::size_t last = std::min(end, begin + kRowsAtOnce);
+    // A bit for each row, the last one lowest. A list in memory would make each load wait for the one before.
+    std::uint64_t doubts = 0;
+    for (std::size_t row = begin; row < last; ++row) {
+      const std::uint64_t code = keys.codeOf(row);
+      const Slot& slot = slots[home(code)];
+      ids[row] = slot.id;
+      doubts = 2 * doubts + (((slot.code ^ code) | tagDoubt(slot.tag, row)) == 0 ? 0 : 1);
+    }
+    for (; doubts != 0; doubts &= doubts - 1) {
+      const std::size_t row = last - 1 - std::countr_zero(doubts);
+      if (ids[row] != kNoKey) ids[row] = slots[search(keys, row)].id;
+      anyMissing |= ids[row] == kNoKey;
+    }
   }
   return !anyMissing;
 }
 
-bool KeyTable::findAll(const Keys& keys, std::size_t begin, std::size_t end, KeyId* __restrict ids) const {
-  bool anyMissing = false;
-  if (keys.oneText_) return findTexts(keys, begin, end, ids);
-  if (!keys.oneNumber_ || keys.anyNull_ || nullId_ != kNoKey) {
-    for (std::size_t row = begin; row < end; ++row) anyMissing |= (ids[row] = find(keys, row)) == kNoKey;
-    return !anyMissing;
+bool KeyTable::findAll(const Keys& keys, std::size_t begin, std::size_t end, KeyId* ids) const {
+  // An empty slot has the tag 0, as null has, so both are in doubt.
+  if (keys.oneText_) {
+    return findAtHomeFirst(keys, begin, end, ids, [tags = keys.tags_.data()](std::uint32_t tag, std::size_t row) {
+      return (tag ^ tags[row]) | (tag - 1 >= kLongText - 1 ? 1U : 0U);
+    });
   }
-  const std::uint64_t* codes = keys.codes_.data();
-  const Slot* slots = slots_.data();
-  const std::size_t lastAhead = isLarge() && end > kRowsAhead ? end - kRowsAhead : 0;
-  for (std::size_t row = begin; row < end; ++row) {
-    if (row < lastAhead) __builtin_prefetch(slots + home(codes[row + kRowsAhead]));
-    std::size_t at = home(codes[row]);
-    while (slots[at].code != codes[row] && slots[at].id != kNoKey) at = (at + 1) & mask_;
-    anyMissing |= (ids[row] = slots[at].id) == kNoKey;
-  }
-  return !anyMissing;
+  const std::uint32_t settling = keys.oneNumber_ && !keys.anyNull_ ? 1 : ~std::uint32_t{0};
+  return findAtHomeFirst(keys, begin, end, ids,
+                         [settling](std::uint32_t tag, std::size_t /*row*/) { return tag ^ settling; });
 }
 
 void KeyTable::insertAll(const Keys& keys, std::size_t begin, std::size_t end, KeyId* ids) {
@@ -297,7 +325,7 @@ KeyId KeyTable::add(std::size_t slot, const Keys& keys, std::size_t row) {
     id = free_.back();
     free_.pop_back();
   }
-  codes_[id] = keys.codes_[row];
+  codes_[id] = keys.codeOf(row);
   if (oneText_) {
     tags_[id] = keys.tags_[row];
     anyZero_ = !encodeText(keys.bytes_, row, bytes_[id]) || anyZero_;

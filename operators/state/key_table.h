@@ -23,8 +23,14 @@ inline constexpr std::uint32_t kLongText = 0xFF000000;
 /// columns every row has the same key.
 class Keys {
  public:
+  Keys() = default;
+  /// A copy would point into this one.
+  Keys(Keys&&) = default;
+  Keys& operator=(Keys&&) = default;
+
   void assign(std::span<const Column* const> columns, std::size_t rows);
   void assign(const Batch& batch, std::span<const std::size_t> columns);
+  void assign(std::span<const ColumnPtr> columns, std::size_t rows);
 
   /// Whether a part of the row's key is null or NaN, so that `=` holds with no other.
   bool unmatchable(std::size_t row) const { return !unmatchable_.empty() && unmatchable_[row] != 0; }
@@ -34,6 +40,7 @@ class Keys {
 
   bool isWord(std::size_t row) const { return oneNumber_ && (!anyNull_ || unmatchable_[row] != kNull); }
 
+  std::uint64_t codeOf(std::size_t row) const { return words_[row] ^ flip_; }
   std::uint32_t tagOf(std::size_t row) const { return oneText_ ? tags_[row] : isWord(row) ? 1 : 0; }
   void assignTexts(const Column& texts, std::size_t rows);
 
@@ -44,6 +51,10 @@ class Keys {
   /// A key of one short text fits into its code and its tag, so finding it touches the table's slot alone.
   bool oneText_ = false;
   bool anyNull_ = false;
+  /// `codes_`, or the words of a column of whole numbers, which then need no copy.
+  std::span<const std::uint64_t> words_;
+  std::uint64_t flip_ = 0;
+  ColumnPtr lender_;
   Buffer<std::uint64_t> codes_;
   Buffer<std::uint32_t> tags_;
   /// Each row's key as bytes that sort as the values do. For one text, that text.
@@ -71,7 +82,7 @@ class KeyTable {
   bool isLarge() const { return mask_ > kSparseSlots; }
   /// For prefetching: most often the id of a row's key, and otherwise any or none.
   KeyId guess(const Keys& keys, std::size_t row) const {
-    return row < keys.codes_.size() ? slots_[home(keys.codes_[row])].id : kNoKey;
+    return row < keys.words_.size() ? slots_[home(keys.codeOf(row))].id : kNoKey;
   }
   void prefetchKey(KeyId id) const {
     if (oneNumber_) {
@@ -113,9 +124,12 @@ class KeyTable {
   static std::size_t slotsFor(std::size_t keys);
   std::size_t home(std::uint64_t code) const { return ((code ^ (code >> 32U)) * 0x9E3779B97F4A7C15U) >> shift_; }
   [[gnu::always_inline]] std::size_t probe(const Keys& keys, std::size_t row) const {
-    const std::uint64_t code = keys.codes_[row];
+    if (isLarge() && row + kRowsAhead < keys.words_.size()) prefetch(slots_, home(keys.codeOf(row + kRowsAhead)));
+    return search(keys, row);
+  }
+  [[gnu::always_inline]] std::size_t search(const Keys& keys, std::size_t row) const {
+    const std::uint64_t code = keys.codeOf(row);
     const std::uint32_t tag = keys.tagOf(row);
-    if (isLarge() && row + kRowsAhead < keys.codes_.size()) prefetch(slots_, home(keys.codes_[row + kRowsAhead]));
     for (std::size_t at = home(code);; at = (at + 1) & mask_) {
       const Slot& slot = slots_[at];
       if (slot.id == kNoKey) return at;
@@ -123,7 +137,8 @@ class KeyTable {
       if (oneNumber_ || (oneText_ && tag < kLongText) || hasBytes(slot.id, keys.bytes_.text(row))) return at;
     }
   }
-  bool findTexts(const Keys& keys, std::size_t begin, std::size_t end, KeyId* ids) const;
+  template <class TagDoubt>
+  bool findAtHomeFirst(const Keys& keys, std::size_t begin, std::size_t end, KeyId* ids, TagDoubt tagDoubt) const;
   bool hasBytes(KeyId id, std::string_view bytes) const;
   void sortByBytes(std::span<KeyId> ids) const;
   KeyId add(std::size_t slot, const Keys& keys, std::size_t row);

@@ -1,81 +1,93 @@
 #include "operators/state/spread_by_batch.h"
 
 #include "operators/state/gathered_output.h"
-#include "runtime/staged_operator.h"
+#include "runtime/spares.h"
 
 namespace nostos {
 namespace {
 
 class SpreadByBatch final : public StagedOperator {
  public:
-  explicit SpreadByBatch(std::function<std::unique_ptr<Operator>()> make) : make_(std::move(make)) {
-    idle_.push_back(make_());
-  }
+  SpreadByBatch(std::function<std::unique_ptr<Operator>()> make, std::size_t port, Sifting sifting)
+      : own_(make()), copies_(std::move(make)), port_(port), sifting_(std::move(sifting)) {}
 
   void process(const Input& input, Output& output) override {
-    const std::size_t rows = input.batch().size();
-    if (rows < kFewestTimedRows) return idle_.back()->process(input, output);
+    const std::size_t rows = input.batch(port_).size();
+    if (rows < kFewestTimedRows) return own_->process(input, output);
     const std::int64_t began = steadyNow();
-    idle_.back()->process(input, output);
+    own_->process(input, output);
     noteCost(steadyNow() - began, rows);
   }
 
+  Time heartbeat(Time inputHeartbeat) const override { return own_->heartbeat(inputHeartbeat); }
+
   bool isWorthRound(const Input& input, const Output& /*output*/) override {
     constexpr double kWorthAHop = 15 * kMicrosecond;
-    return input.batch().size() >= kFewestTimedRows &&
-           costOfRow_ * static_cast<double>(input.batch().size()) > kWorthAHop;
+    const std::size_t rows = input.batch(port_).size();
+    return rows >= kFewestTimedRows && costOfRow_ * static_cast<double>(rows) > kWorthAHop;
   }
 
   std::unique_ptr<Round> begin(const Input& input, Output& /*output*/) override {
-    if (idle_.empty()) idle_.push_back(make_());
-    auto round = std::make_unique<OneBatch>(*this, std::move(idle_.back()), input);
-    idle_.pop_back();
-    return round;
+    return std::make_unique<OneBatch>(*this, input.batches);
   }
+  bool beginsAhead(std::size_t port) const override { return port == port_; }
+  Sifting sifting() const override { return sifting_; }
 
  private:
   static constexpr std::size_t kFewestTimedRows = 512;
 
-  struct OneBatch final : Round {
-    OneBatch(SpreadByBatch& whole, std::unique_ptr<Operator> lent, const Input& input)
-        : owner(whole), copy(std::move(lent)), batch(input.batch()), heartbeat(input.heartbeat) {}
+  class OneBatch final : public Round {
+   public:
+    OneBatch(SpreadByBatch& owner, std::span<const Batch> batches)
+        : owner_(owner), batches_(batches.begin(), batches.end()), rows_(batches[owner.port_].size()) {}
+
+    void place(const Input& input) override { heartbeat_ = input.heartbeat; }
 
     void divide() override {
-      const RowRun all{0, 0, static_cast<std::uint32_t>(batch.size())};
+      if (rows_ == 0) return;
+      const RowRun all{static_cast<std::uint32_t>(owner_.port_), 0, static_cast<std::uint32_t>(rows_)};
       const std::int64_t began = steadyNow();
-      copy->process({.batches = {&batch, 1}, .runs = {&all, batch.empty() ? 0U : 1U}, .heartbeat = heartbeat}, given);
-      taken = steadyNow() - began;
+      owner_.copies_.borrow()->process({.batches = batches_, .runs = {&all, 1}}, given_);
+      taken_ = steadyNow() - began;
+      batches_[owner_.port_] = {};
     }
+
+    std::span<const Batch> results() const override { return {&given_.rows, 1}; }
 
     Time emit(Output& output) override {
-      if (batch.size() >= kFewestTimedRows) owner.noteCost(taken, batch.size());
-      owner.idle_.push_back(std::move(copy));
-      output.countFailures(given.failures);
-      output.emit(std::move(given.rows));
-      return heartbeat;
+      if (rows_ >= kFewestTimedRows) owner_.noteCost(taken_, rows_);
+      output.countFailures(given_.failures);
+      output.emit(std::move(given_.rows));
+      // An operator may work its heartbeat out as it processes.
+      owner_.own_->process({.batches = batches_, .heartbeat = heartbeat_}, output);
+      return owner_.heartbeat(heartbeat_);
     }
 
-    SpreadByBatch& owner;
-    std::unique_ptr<Operator> copy;
-    Batch batch;
-    Time heartbeat;
-    GatheredOutput given;
-    Duration taken = 0;
+   private:
+    SpreadByBatch& owner_;
+    std::vector<Batch> batches_;
+    std::size_t rows_;
+    Time heartbeat_ = kBeginning;
+    GatheredOutput given_;
+    Duration taken_ = 0;
   };
 
   void noteCost(Duration taken, std::size_t rows) {
     costOfRow_ += (static_cast<double>(taken) / static_cast<double>(rows) - costOfRow_) / 4;
   }
 
-  std::function<std::unique_ptr<Operator>()> make_;
-  std::vector<std::unique_ptr<Operator>> idle_;
+  std::unique_ptr<Operator> own_;
+  Spares<Operator> copies_;
+  std::size_t port_;
+  Sifting sifting_;
   double costOfRow_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Operator> spreadByBatch(std::function<std::unique_ptr<Operator>()> make) {
-  return std::make_unique<SpreadByBatch>(std::move(make));
+std::unique_ptr<StagedOperator> spreadByBatch(std::function<std::unique_ptr<Operator>()> make, std::size_t port,
+                                              Sifting sifting) {
+  return std::make_unique<SpreadByBatch>(std::move(make), port, std::move(sifting));
 }
 
 }  // namespace nostos

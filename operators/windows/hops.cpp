@@ -10,6 +10,7 @@
 #include "operators/state/column_times.h"
 #include "operators/state/result_rows.h"
 #include "operators/state/row_store.h"
+#include "operators/state/spread_by_batch.h"
 #include "operators/windows/window_grid.h"
 #include "operators/windows/windows.h"
 
@@ -25,15 +26,29 @@ class HopWindow final : public Operator {
     if (batch.empty()) return;
     Column starts = *batch.starts;
     Column ends = *batch.starts;
-    for (Time& time : starts.words) time = hopStart(time);
     // A table's rows began before every window.
-    for (Time& time : ends.words) time = time == kBeginning ? time : hopStart(endAfter(time, size_));
+    for (Time& time : ends.words) time = time == kBeginning ? time : endAfter(time, size_);
+    moveToHopStarts(starts.words);
+    moveToHopStarts(ends.words);
     emitExisting({batch.columns, share(std::move(starts)), share(std::move(ends))}, output);
   }
 
   Time heartbeat(Time inputHeartbeat) const override { return hopStart(inputHeartbeat); }
 
  private:
+  /// Neighbours mostly share a hop, which saves them the division.
+  void moveToHopStarts(std::span<Time> ascending) const {
+    Time start = kBeginning;
+    Time next = kBeginning;
+    for (Time& time : ascending) {
+      if (time >= next) {
+        start = hopStart(time);
+        next = start > kMinTime ? std::min(shifted(start, slide_), kMaxTime) : start;
+      }
+      time = start;
+    }
+  }
+
   Time hopStart(Time time) const {
     const Duration rest = time % slide_;
     const Duration past = (rest < 0 ? rest + slide_ : rest) - offset_;
@@ -144,7 +159,9 @@ PlanNode bindHopWindow(const Call& call) {
   node.stateless = true;
   node.timing = share(Timing{.step = slide});
   passesFilters(node);
-  node.makeOperator = [=](const ColumnUse& /*use*/) { return std::make_unique<HopWindow>(size, slide, offset); };
+  node.makeOperator = [=](const ColumnUse& /*use*/) {
+    return spreadByBatch([=] { return std::make_unique<HopWindow>(size, slide, offset); });
+  };
   return node;
 }
 

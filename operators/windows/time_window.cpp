@@ -3,6 +3,7 @@
 #include "nostos/text.h"
 #include "nostos/timing.h"
 #include "operators/rows/building_blocks.h"
+#include "operators/state/spread_by_batch.h"
 #include "operators/text/time_zone.h"
 #include "operators/windows/window_grid.h"
 #include "operators/windows/window_length.h"
@@ -95,14 +96,16 @@ PlanNode bindTimeWindow(const Call& call) {
   passesFilters(node);
   if (slide == 0) {
     node.makeOperator = [size, advance](const ColumnUse& /*use*/) {
-      return std::make_unique<SlidingWindow>(size, advance);
+      return spreadByBatch([=] { return std::make_unique<SlidingWindow>(size, advance); });
     };
     return node;
   }
   node.timing = share(Timing{.shift = slide - size, .step = slide});
   const auto grid = std::make_shared<const WindowGrid>(gridOf(call));
   if (!grid->overlaps()) node.outputs[0].ends = {.order = EndShape::Order::Tumbling, .grid = grid};
-  node.makeOperator = [grid](const ColumnUse& /*use*/) { return std::make_unique<AlignedWindow>(*grid); };
+  node.makeOperator = [grid](const ColumnUse& /*use*/) {
+    return spreadByBatch([grid] { return std::make_unique<AlignedWindow>(*grid); });
+  };
   return node;
 }
 

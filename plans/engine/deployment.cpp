@@ -71,7 +71,8 @@ NodeSpec Deployment::open(const PlannedNode& planned, ClockHeartbeat clock) {
   } else if (planned.predecessor) {
     spec.predecessor = planned.predecessor;
   } else if (node.sink) {
-    spec.sink = node.sink->open({settings_.style, notify, static_cast<bool>(stateDirectory_)});
+    spec.sink = node.sink->open({settings_.style, notify, static_cast<bool>(stateDirectory_),
+                                 [&](std::shared_ptr<EncodesAhead> encoder) { spec.encoder = std::move(encoder); }});
   } else {
     const std::string& form = planned.identity.form;
     spec.op = (form == node.form ? node.makeOperator : node.earlierForms.at(form))(planned.use);

@@ -36,25 +36,26 @@ class PushSource final : public Source {
   std::optional<std::string> recovered;
 };
 
-/// Rows, or without columns a heartbeat.
+/// Rows, or a heartbeat.
 class PushChunk final : public Chunk {
  public:
-  PushChunk(PushSource& source, std::vector<ColumnPtr> columns, Time heartbeat, std::optional<std::string> position)
-      : source_(source), columns_(std::move(columns)), heartbeat_(heartbeat), position_(std::move(position)) {}
+  PushChunk(PushSource& source, ArrivedRows rows, Time heartbeat, std::optional<std::string> position)
+      : source_(source), rows_(std::move(rows)), heartbeat_(heartbeat), position_(std::move(position)) {}
 
-  bool small() const override { return columns_.empty() || columns_[0]->size() <= kSmallPush; }
+  bool small() const override { return rows_.batch.size() <= kSmallPush; }
+  Batch expectedRows() override { return rows_.rise ? rows_.batch : Batch(); }
   void emit(Output& output) override {
-    if (columns_.empty()) {
+    if (rows_.batch.empty()) {
       source_.policy.advance(heartbeat_, output);
-    } else if (const std::size_t rows = columns_[0]->size(); rows > 0) {
-      source_.policy.accept(std::move(columns_), rows, output);
+    } else {
+      source_.policy.accept(std::move(rows_), output);
     }
     if (position_) source_.position = std::move(position_);
   }
 
  private:
   PushSource& source_;
-  std::vector<ColumnPtr> columns_;
+  ArrivedRows rows_;
   Time heartbeat_;
   std::optional<std::string> position_;
 };
@@ -113,11 +114,11 @@ struct NamedInput::State {
                                 fmt::join(columnHeaders(schema), ", "), given));
   }
 
-  Pushed submit(std::vector<ColumnPtr> columns, Time heartbeat, const PushOptions& options) const {
+  Pushed submit(ArrivedRows rows, Time heartbeat, const PushOptions& options) const {
     if (options.wait && isInCallbackOf(owner))
       throw UsageError("a callback must not make a blocking push; pass {.wait = false}");
     const Feed::Result result =
-        feed->submit(std::make_unique<PushChunk>(source, std::move(columns), heartbeat, options.position),
+        feed->submit(std::make_unique<PushChunk>(source, std::move(rows), heartbeat, options.position),
                      options.wait ? Feed::Wait::ForRoom : Feed::Wait::Never);
     return result == Feed::Result::Accepted ? Pushed::Accepted
            : result == Feed::Result::Full   ? Pushed::Full
@@ -163,11 +164,16 @@ Pushed NamedInput::pushColumns(std::vector<ColumnPtr> columns, const PushOptions
     }
     if (columns[i]->size() != columns[0]->size()) state_->reject(i, "it is not as long as the first column");
     if (!isWellFormed(*columns[i])) state_->reject(i, "its words, nulls and chars do not fit together");
-    if (type == Type::Timestamp && !holdsInstants(*columns[i], i != state_->source.description.startColumn)) {
-      state_->reject(i, "a start must not be null, and a time must lie in the years 1685 to 2254");
-    }
   }
-  return state_->submit(std::move(columns), kBeginning, options);
+  const std::size_t count = columns[0]->size();
+  ArrivedRows rows = state_->source.policy.arrive(std::move(columns), count);
+  for (std::size_t i = 0; i < rows.batch.columns.size(); ++i) {
+    const bool isStart = i == state_->source.description.startColumn;
+    if (schema()[i].type == Type::Timestamp && !(isStart && rows.rise) &&
+        !holdsInstants(rows.batch.column(i), !isStart))
+      state_->reject(i, "a start must not be null, and a time must lie in the years 1685 to 2254");
+  }
+  return state_->submit(std::move(rows), kBeginning, options);
 }
 
 Pushed NamedInput::heartbeat(Timestamp time, const PushOptions& options) const {

@@ -9,6 +9,7 @@
 #include "nostos/timing.h"
 #include "operators/aggregates/fused_aggregates.h"
 #include "operators/catalogue/bound_arguments.h"
+#include "operators/combining/join_forms.h"
 #include "operators/expressions/expression.h"
 #include "operators/rows/building_blocks.h"
 #include "operators/state/exchange.h"
@@ -242,15 +243,25 @@ std::optional<PlanNode> overDistinctValues(const PlanNode& aggregate, const Aggr
   return node;
 }
 
+template <std::optional<PlanNode> (*Fit)(const PlanNode&, const AggregatePlan&)>
+std::optional<PlanNode> ofAggregate(const PlanNode& node) {
+  const auto* maker = node.makeOperator.target<AggregateMaker>();
+  // A fitted line would show another order of merging in far more than its last digit.
+  if (maker == nullptr || maker->plan.ends.order == EndShape::Order::Tumbling || node.kind == "REGRESSION")
+    return std::nullopt;
+  return Fit(node, maker->plan);
+}
+
 struct Form {
   const char* name;
-  std::optional<PlanNode> (*fit)(const PlanNode& aggregate, const AggregatePlan& plan);
+  std::optional<PlanNode> (*fit)(const PlanNode& node);
 };
 
-constexpr std::array<Form, 4> kForms{{{"aggregate-last-rows", overLastRows},
-                                      {"aggregate-in-a-queue", overSlidingTime},
-                                      {"aggregate-sessions", overSessions},
-                                      {"aggregate-value-sets", overDistinctValues}}};
+constexpr std::array<Form, 5> kForms{{{"aggregate-last-rows", ofAggregate<overLastRows>},
+                                      {"aggregate-in-a-queue", ofAggregate<overSlidingTime>},
+                                      {"aggregate-sessions", ofAggregate<overSessions>},
+                                      {"aggregate-value-sets", ofAggregate<overDistinctValues>},
+                                      {"join-in-queues", joinInQueues}}};
 
 }  // namespace
 
@@ -262,12 +273,8 @@ std::set<std::string> fusedForms() {
 
 Roots withFusedForms(const Roots& roots, const std::set<std::string>& allowed, std::vector<std::string>& fired) {
   return rebuild(roots, [&](const PlanNodePtr& node, const PlanNode& /*original*/) -> Stream {
-    const auto* maker = node->makeOperator.target<AggregateMaker>();
-    // A fitted line would show another order of merging in far more than its last digit.
-    if (maker == nullptr || maker->plan.ends.order == EndShape::Order::Tumbling || node->kind == "REGRESSION")
-      return {node};
     for (const Form& form : kForms) {
-      std::optional<PlanNode> fused = allowed.contains(form.name) ? form.fit(*node, maker->plan) : std::nullopt;
+      std::optional<PlanNode> fused = allowed.contains(form.name) ? form.fit(*node) : std::nullopt;
       if (!fused) continue;
       if (std::ranges::count(fired, form.name) == 0) fired.emplace_back(form.name);
       return Stream::of(std::move(*fused));

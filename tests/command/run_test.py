@@ -129,7 +129,7 @@ class Commands(CommandTest):
         self.write("rows.csv", "ts,k\n" + "".join(f"2024-01-01 00:00:{row:02},{row % 7}\n" for row in range(60)))
         plan = self.write("plan.sql", "SELECT k, count(*) FROM 'rows.csv' [RANGE 9 SECONDS] GROUP BY k")
         output = self.nostos("bench", plan, "--threads", "2")[0]
-        self.assertRegex(output, r"60 rows in(?s:.*)as on 16 threads.\nThe largest serial stage is \w+ '(result|rows)'")
+        self.assertRegex(output, r"60 rows in(?s:.*)as on 32 threads.\nThe largest serial stage is \w+ '(result|rows)'")
 
     def test_bench_reports_on_each_result_and_operator(self):
         output = self.nostos("bench", self.write("plan.pql", SUMS), stdin="1,5\n11,6\n")[0]

@@ -53,7 +53,8 @@ struct Failing final : Operator {
 /// Passes its rows on in rounds. Each of its partitions counts the rows, and pauses in every third round.
 struct Staged final : StagedOperator {
   struct Passing final : Round {
-    Passing(Staged& owner, const Input& input) : whole(owner), rows(input.batch()), heartbeat(input.heartbeat) {}
+    Passing(Staged& owner, const Input& input) : whole(owner), rows(input.batch()) {}
+    void place(const Input& input) override { heartbeat = input.heartbeat; }
     void divide() override { count = static_cast<Time>(rows.size()); }
     bool run(std::size_t partition) override {
       if (whole.seen[partition] >= whole.failsAt) throw DataError("broken");
@@ -67,7 +68,7 @@ struct Staged final : StagedOperator {
     }
     Staged& whole;
     Batch rows;
-    Time heartbeat;
+    Time heartbeat = kBeginning;
     Time count = 0;
   };
 

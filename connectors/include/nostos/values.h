@@ -45,6 +45,8 @@ class TimeReader {
   /// `repeatedTime='inOrder'` the pass of an hour that a clock repeats. `latest` is the start to go on from, and a
   /// row may lie `tolerance` before it. Without a tolerance the rows are in no order, and each goes on from the last.
   void settle(Decoded& rows, Time& latest, std::optional<Duration> tolerance) const;
+  /// Whether `settle` may change anything.
+  bool settles() const;
 
  private:
   struct Calendar;
