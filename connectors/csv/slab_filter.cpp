@@ -9,14 +9,18 @@ SlabFilter::SlabFilter(const Decoded& out) : out_(out), evaluator_(out.settings-
 }
 
 const Selection* SlabFilter::fewThatPass(std::size_t rows) {
-  if (!backoff_.allowsTry()) return nullptr;
+  constexpr std::size_t kSlabsBetweenTries = 16;
+  if (slabsToSkip_ > 0) {
+    --slabsToSkip_;
+    return nullptr;
+  }
   for (std::size_t i = 0; i < copies_.size(); ++i) {
     copies_[i].truncate(0);
     copies_[i].appendRange(out_.columns[out_.settings->filterColumns[i]], out_.rows, out_.rows + rows);
   }
   const Selection& passing = evaluator_.select(read_, rows);
   if (4 * passing.size() <= rows) return &passing;
-  backoff_.noteFailure();
+  slabsToSkip_ = kSlabsBetweenTries;
   return nullptr;
 }
 

@@ -3,7 +3,6 @@
 
 #include "nostos/evaluator.h"
 #include "nostos/format.h"
-#include "runtime/backoff.h"
 
 namespace nostos {
 
@@ -23,7 +22,7 @@ class SlabFilter {
   std::vector<Column> copies_;
   /// By position in the schema.
   std::vector<const Column*> read_;
-  Backoff backoff_;
+  std::size_t slabsToSkip_ = 0;
 };
 
 }  // namespace nostos

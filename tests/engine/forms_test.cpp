@@ -81,7 +81,20 @@ INSTANTIATE_TEST_SUITE_P(
         FormCase{"aggregate-sessions", "SELECT min(x), count(v) FROM s [SESSION 2 MILLISECONDS]"},
         FormCase{"aggregate-value-sets",
                  "SELECT k, count(DISTINCT v), sum(DISTINCT x), count(DISTINCT x) FILTER (WHERE v > 4), count(*) "
-                 "FROM s [RANGE 200 MILLISECONDS SLIDE 200 MILLISECONDS] GROUP BY k"}));
+                 "FROM s [RANGE 200 MILLISECONDS SLIDE 200 MILLISECONDS] GROUP BY k"},
+        FormCase{"join-in-queues",
+                 "SELECT a.k, a.x, b.v FROM s [RANGE 30 MILLISECONDS] AS a "
+                 "JOIN s [RANGE 7 MILLISECONDS] AS b ON a.k = b.k AND a.v < b.v WHERE b.x > 80"},
+        FormCase{"join-in-queues",
+                 "SELECT a.k, b.k FROM s [RANGE 50 MILLISECONDS SLIDE 50 MILLISECONDS] AS a "
+                 "JOIN s [RANGE 900 MILLISECONDS] AS b ON a.x = b.x AND a.v IS NOT DISTINCT FROM b.v"},
+        FormCase{"join-in-queues",
+                 "SELECT a.ts, b.k FROM s AS a JOIN s AS b "
+                 "ON a.v = b.v AND b.ts BETWEEN a.ts - INTERVAL 9 MILLISECONDS AND a.ts"},
+        FormCase{"join-in-queues", "SELECT a.v, b.k FROM s [RANGE 3 MILLISECONDS] AS a, s [RANGE 2 MILLISECONDS] AS b"},
+        FormCase{"join-in-queues",
+                 "SELECT a.k, b.v FROM s [RANGE 20 MILLISECONDS] AS a "
+                 "JOIN s [RANGE 20 MILLISECONDS] AS b ON a.ts = b.ts + INTERVAL 4 MILLISECONDS"}));
 
 }  // namespace
 }  // namespace nostos

@@ -91,6 +91,19 @@ INSTANTIATE_TEST_SUITE_P(
         "partition=['host']}, SELECT({predicate='v % 8 = 0'}, readings)))",
         "a = SELECT({predicate='v < 700'}, readings) b = RENAME({aliases=['t', 'h', 'w']}, a)"
         " x = PROJECT({attributes=['h']}, JOIN({predicate='v % 30 = w % 30 AND v < w'}, a, b))",
+        "x = SELECT({predicate='s > 9000'}, AGGREGATE({aggregations=[['SUM', 'v', 's']], group_by=['host']}, "
+        "TIMEWINDOW({size=1200}, readings)))",
+        "#PARSER SQL\nSELECT host, v FROM readings QUALIFY v - lag(v) OVER (PARTITION BY host ORDER BY ts) > 4000",
+        "a = TIMEWINDOW({size=2000}, readings) b = TIMEWINDOW({size=900}, readings)"
+        " x = SELECT({predicate='b.v < 900'}, JOIN({predicate='a.host = b.host'}, a, b))",
+        "a = ELEMENTWINDOW({size=2, partition=['v']}, readings) b = TIMEWINDOW({size=900}, readings)"
+        " x = SELECT({predicate='b.v < 900'}, JOIN({predicate='a.v = b.v + 1'}, a, b))",
+        "#PARSER SQL\nSELECT a.host, a.v, b.v FROM readings AS a ASOF LEFT JOIN (SELECT * FROM readings WHERE v < 2000)"
+        " AS b ON a.host = b.host AND a.ts > b.ts",
+        "m = MAP({expressions=[['timeBucket(ts, \"1500ms\")', 'b'], ['v % 700', 'k'], 'host', 'v']}, readings)"
+        " x = TOPROWS({count=2, order_by=[['host', 'desc']], partition=['b', 'k']}, m)",
+        "m = MAP({expressions=[['timeBucket(ts, \"1500ms\")', 'b'], ['v % 3', 'k'], 'host']}, readings)"
+        " x = TOPROWS({count=1, order_by=['k'], partition=['b', 'host'], ties='rank'}, m)",
         "r = RENAME({type='r'}, ELEMENTWINDOW({size=50}, readings))"
         " x = SASE({query='PATTERN SEQ(r+ a[], r b) WHERE [host] AND a[i].v > a[i-1].v AND b.v < a[1].v WITHIN 4000"
         " RETURN a[1].v AS low, count(a[].v) AS n'}, r)"));

@@ -43,9 +43,18 @@ void expectLikeScalar(const Column& left, const Column& right, Loop loop, Expect
 template <class T>
 void expectComparisons(const Column& left, const Column& right, void (*loop)(Comparison, detail::KernelRun&)) {
   for (std::size_t i = 0; i < 6; ++i) {
-    expectLikeScalar<T>(
-        left, right, [&](auto& run) { loop(static_cast<Comparison>(i), run); },
-        [&](T a, T b) { return std::array{a == b, a != b, (a < b), a <= b, (a > b), a >= b}[i]; });
+    const auto holds = [&](T a, T b) { return std::array{a == b, a != b, (a < b), a <= b, (a > b), a >= b}[i]; };
+    expectLikeScalar<T>(left, right, [&](auto& run) { loop(static_cast<Comparison>(i), run); }, holds);
+    Column numbers = left;
+    numbers.type = std::is_same_v<T, double> ? Type::Double : Type::Long;
+    Selection selected;
+    selectCompared(static_cast<Comparison>(i), numbers, right.words[0], left.size(), selected);
+    std::vector<std::uint32_t> expected;
+    for (std::uint32_t row = 0; row < left.size(); ++row) {
+      if (!left.isNull(row) && holds(std::bit_cast<T>(left.words[row]), std::bit_cast<T>(right.words[0])))
+        expected.push_back(row);
+    }
+    ASSERT_TRUE(std::ranges::equal(selected, expected));
   }
 }
 
