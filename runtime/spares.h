@@ -16,8 +16,9 @@ class Spares {
  public:
   struct GiveBack {
     void operator()(T* copy) const {
+      std::unique_ptr<T> returned(copy);
       const std::scoped_lock lock(owner->mutex_);
-      owner->idle_.push_back({std::unique_ptr<T>(copy), user});
+      if (owner->idle_.size() < kMostIdle) owner->idle_.push_back({std::move(returned), user});
     }
     Spares* owner = nullptr;
     std::thread::id user;
@@ -34,7 +35,7 @@ class Spares {
     auto found = std::ranges::find(idle_, user, &Idle::user);
     if (found == idle_.end() && idle_.size() <= kMostIdleForOthers) {
       // So that giving back never allocates.
-      idle_.reserve(++copies_);
+      idle_.reserve(kMostIdle);
       return {make_().release(), {this, user}};
     }
     if (found == idle_.end()) found = idle_.begin();
@@ -44,6 +45,8 @@ class Spares {
   }
 
  private:
+  static constexpr std::size_t kMostIdle = 16;
+
   struct Idle {
     std::unique_ptr<T> copy;
     std::thread::id user;
@@ -52,7 +55,6 @@ class Spares {
   std::function<std::unique_ptr<T>()> make_;
   std::mutex mutex_;
   std::vector<Idle> idle_;
-  std::size_t copies_ = 0;
 };
 
 }  // namespace nostos

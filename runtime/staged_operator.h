@@ -45,7 +45,8 @@ struct Sifting {
   std::function<void(std::size_t)> countDropped{};
 };
 
-/// `process` is called only while no round is under way. So is `persist`, except to measure.
+/// `process` is called only while no round is placed. So is `persist`, except to measure. But a round that began ahead
+/// may be dividing beside either, so what that reads must not change.
 class StagedOperator : public Operator {
  public:
   /// Comes before any state is loaded. Without it the operator has one thread.
@@ -58,7 +59,7 @@ class StagedOperator : public Operator {
 
   /// If it does nothing but drop rows, how another can do so for it. The runtime adds the counting.
   virtual Sifting sifting() const { return {}; }
-  /// While no round is under way, and before the first round for other readers.
+  /// While no round is placed, and before the first round for other readers.
   virtual void siftWith(const Sifting& /*sifting*/) {}
 
   virtual std::size_t partitions() const { return 0; }

@@ -1,16 +1,15 @@
 #include "runtime/work_ahead.h"
 
-#include "runtime/parallel.h"
 #include "runtime/reader_node.h"
 
 namespace nostos {
 
 std::shared_ptr<WorkAhead> WorkAhead::of(Node& node, std::span<const Batch> batches) {
-  if (batches.empty()) return nullptr;
+  // What is done ahead escapes the backpressure that a burst of many batches meets on the edges.
+  constexpr std::size_t kMostBatches = 2;
+  if (batches.empty() || batches.size() > kMostBatches) return nullptr;
   auto ahead = std::make_shared<WorkAhead>();
-  inParallel(batches.size(), [&](std::size_t index) { ahead->passThroughReaders(node, batches[index]); });
-  // Each reader has counted its own time.
-  takeForkedTime();
+  for (const Batch& batch : batches) ahead->passThroughReaders(node, batch);
   return ahead->entries_.empty() ? nullptr : ahead;
 }
 
@@ -24,7 +23,6 @@ void WorkAhead::passThroughReaders(Node& node, const Batch& batch) {
     for (const Outlets::Link& link : *links) {
       std::unique_ptr<Prepared> work = link.reader->workAhead(link.input, *rows);
       if (!work) continue;
-      const std::scoped_lock lock(mutex_);
       Entry& entry = entries_[{link.reader.get(), rows->starts.get()}];
       if (entry.work) continue;
       entry = {link.reader, *rows, std::move(work)};

@@ -10,8 +10,6 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include <mutex>
-
 #include "runtime/prepared.h"
 
 namespace nostos {
@@ -37,9 +35,7 @@ class WorkAhead {
 
   void passThroughReaders(Node& node, const Batch& batch);
 
-  /// Only for filling it. After that each entry is its reader's alone.
-  std::mutex mutex_;
-  /// By the reader and the batch's starts.
+  /// By the reader and the batch's starts. Once it is filled, each entry is its reader's alone.
   absl::flat_hash_map<std::pair<const ReaderNode*, const Column*>, Entry> entries_;
 };
 

@@ -88,9 +88,10 @@ class alignas(kPartAlignment) QueueJoin final : public Operator, public PausingP
     std::size_t width;
     SideKeys keys;
     RowQueue rows;
-    /// Of the input's rows: their keys, and the number of the first.
+    /// Of the input's rows that can match: their keys, the number of the first, and how many have entered.
     Buffer<KeyId> ids;
     std::int64_t firstOfInput = 0;
+    std::size_t entered = 0;
   };
 
   /// The later row of a pair.
@@ -102,27 +103,37 @@ class alignas(kPartAlignment) QueueJoin final : public Operator, public PausingP
   void store(const Input& input, Output& output) {
     deadlines_.begin(input);
     for (std::size_t port = 0; port < sides_.size(); ++port) {
-      Side& side = sides_[port];
-      const Batch& batch = input.batch(port);
-      if (batch.empty()) continue;
-      side.firstOfInput = side.rows.end();
-      stored_.assign(batch.columns.begin(), batch.columns.begin() + static_cast<std::ptrdiff_t>(side.width));
-      stored_.resize(side.width + Side::kAdded);
-      side.rows.append(stored_, batch.size());
-      stored_.clear();
-      Time* ends = side.ends() + side.rows.placeOf(side.firstOfInput);
-      Time* leaves = side.leaves() + side.rows.placeOf(side.firstOfInput);
-      // A deadline falls where it overflows.
-      Time latest = side.firstOfInput > side.rows.first() ? leaves[-1] : kBeginning;
-      for (std::size_t row = 0, rows = batch.size(); row < rows; ++row) {
-        ends[row] = batch.end(row);
-        leaves[row] = latest = std::max(latest, std::min(ends[row], deadlines_.of(port, row)));
-      }
-      side.keys.evaluate(batch, output);
-      side.ids.resize(batch.size());
-      keys_.insertAll(side.keys, 0, batch.size(), side.ids.data());
+      if (input.batch(port).empty()) continue;
+      findKeys(sides_[port], input.batch(port), output);
+      append(port, input.batch(port));
     }
     if (newest_.size() < keys_.idLimit()) growTo(newest_, keys_.idLimit());
+  }
+
+  void findKeys(Side& side, const Batch& batch, Output& output) {
+    side.keys.evaluate(batch, output);
+    side.keys.selectMatchable(matchable_);
+    side.ids.resize(matchable_.size());
+    if (matchable_.size() == batch.size()) return keys_.insertAll(side.keys, 0, batch.size(), side.ids.data());
+    std::ranges::transform(matchable_, side.ids.begin(),
+                           [&](std::uint32_t row) { return keys_.insert(side.keys, row); });
+  }
+
+  void append(std::size_t port, const Batch& batch) {
+    Side& side = sides_[port];
+    side.firstOfInput = side.rows.end();
+    side.entered = 0;
+    std::vector<ColumnPtr> columns(side.width + Side::kAdded);
+    std::copy_n(batch.columns.begin(), side.width, columns.begin());
+    side.rows.append(columns, batch.size(), matchable_);
+    Time* ends = side.ends() + side.rows.placeOf(side.firstOfInput);
+    Time* leaves = side.leaves() + side.rows.placeOf(side.firstOfInput);
+    // A deadline falls where it overflows.
+    Time latest = side.firstOfInput > side.rows.first() ? leaves[-1] : kBeginning;
+    for (const std::uint32_t row : matchable_) {
+      *ends++ = batch.end(row);
+      *leaves++ = latest = std::max(latest, std::min(batch.end(row), deadlines_.of(port, row)));
+    }
   }
 
   /// Links and pairs those rows until there are enough pairs. Returns the first row that is left.
@@ -135,17 +146,20 @@ class alignas(kPartAlignment) QueueJoin final : public Operator, public PausingP
     const std::int64_t oldest = other.rows.first();
     std::uint32_t row = run.begin;
     for (; row < run.end && causes_.size() < kPairsAtOnce; ++row) {
-      if (keys_.isLarge() && row + 2 * kAhead < own.ids.size()) {
-        prefetch(newest_, own.ids[row + 2 * kAhead]);
-        const std::uint32_t soon = other.rows.placeOf(std::max(newest_[own.ids[row + kAhead]][1 - run.port], oldest));
+      if (own.keys.unmatchable(row)) continue;
+      const std::size_t index = own.entered++;
+      if (keys_.isLarge() && index + 2 * kAhead < own.ids.size()) {
+        prefetch(newest_, own.ids[index + 2 * kAhead]);
+        const std::uint32_t soon = other.rows.placeOf(std::max(newest_[own.ids[index + kAhead]][1 - run.port], oldest));
         __builtin_prefetch(leaves + soon);
         __builtin_prefetch(earlier + soon);
       }
-      Newest& newest = newest_[own.ids[row]];
-      const std::uint32_t place = own.rows.placeOf(own.firstOfInput + row);
-      own.earlier()[place] = std::exchange(newest[run.port], own.firstOfInput + row);
+      Newest& newest = newest_[own.ids[index]];
+      const std::int64_t number = own.firstOfInput + static_cast<std::int64_t>(index);
+      const std::uint32_t place = own.rows.placeOf(number);
+      own.earlier()[place] = std::exchange(newest[run.port], number);
       std::int64_t partner = newest[1 - run.port];
-      if (partner < oldest || own.keys.unmatchable(row)) continue;
+      if (partner < oldest) continue;
       const Cause cause{batch.start(row), asPart_ ? batch.columns.back()->integer(row) : 0};
       Selection& partners = pairs_[1 - run.port];
       const std::size_t before = partners.size();
@@ -217,7 +231,7 @@ class alignas(kPartAlignment) QueueJoin final : public Operator, public PausingP
 
   std::optional<PartSieve> sieve_;
   std::vector<std::size_t> siftedColumns_;
-  std::vector<ColumnPtr> stored_;
+  Selection matchable_;
   std::optional<RunPosition> pausedAt_;
   /// Places in the two queues.
   std::array<Selection, 2> pairs_;

@@ -36,15 +36,6 @@ std::uint64_t SortKey::leadingBytes(std::string_view text) {
   return __builtin_bswap64(word);
 }
 
-std::uint64_t SortKey::leadingWord(const RowStore& rows, Slot slot) const {
-  if (rows.isNull(slot, column)) return nullsFirst ? 0 : ~std::uint64_t{0};
-  const std::int64_t bits = rows.word(slot, column);
-  const std::uint64_t word = type == Type::String   ? leadingBytes(rows.text(slot, column))
-                             : type == Type::Double ? sortableReal(std::bit_cast<double>(bits))
-                                                    : bits ^ kSignBit;
-  return descending ? ~word : word;
-}
-
 SortOrder sortOrderOf(const Call& call, std::string_view parameter) {
   SortOrder order;
   const Literal* given = call.find(parameter);

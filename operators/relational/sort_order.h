@@ -17,13 +17,21 @@ struct SortKey {
 
   /// A word that never sorts two rows the wrong way round, though it may tie where they do not.
   std::uint64_t leadingWord(const Column& values, std::size_t row) const {
-    if (values.isNull(row)) return nullsFirst ? 0 : ~std::uint64_t{0};
-    const std::uint64_t word = type == Type::String ? leadingBytes(values.text(row)) : sortableWord(values, row);
-    return descending ? ~word : word;
+    return wordFor(values.isNull(row), values.words[row], type == Type::String ? values.text(row) : "");
   }
-  std::uint64_t leadingWord(const RowStore& rows, Slot slot) const;
+  std::uint64_t leadingWord(const RowStore& rows, Slot slot) const {
+    return wordFor(rows.isNull(slot, column), rows.word(slot, column),
+                   type == Type::String ? rows.text(slot, column) : "");
+  }
 
  private:
+  std::uint64_t wordFor(bool isNull, std::int64_t bits, std::string_view text) const {
+    if (isNull) return nullsFirst ? 0 : ~std::uint64_t{0};
+    const std::uint64_t word = type == Type::String   ? leadingBytes(text)
+                               : type == Type::Double ? sortableReal(std::bit_cast<double>(bits))
+                                                      : bits ^ kSignBit;
+    return descending ? ~word : word;
+  }
   static std::uint64_t leadingBytes(std::string_view text);
 };
 

@@ -94,8 +94,7 @@ class KeyedRound final : public Round {
   void rejoin() override {
     if (!parts_.split.lagsByKey) rejoinGiven();
     // So that the node's own turn, which is serial, has little to free.
-    for (Task& task : tasks_) task.batches.clear();
-    batches_.clear();
+    releaseInput();
     sample_ = division_->sample();
     if (!isReused_) division_.reset();
   }
@@ -104,7 +103,8 @@ class KeyedRound final : public Round {
 
   Time emit(Output& output) override {
     const auto isPaused = [&] { return !std::ranges::all_of(results_, &PartRows::isComplete); };
-    if (isPaused()) rejoinGiven();
+    const bool wasPaused = isPaused();
+    if (wasPaused) rejoinGiven();
     if (parts_.split.lagsByKey) {
       parts_.held.release(results_, heartbeat());
       joined_ = rejoinInOrder(results_, parts_.split.orderColumns, node_.batchRows());
@@ -116,9 +116,8 @@ class KeyedRound final : public Round {
       rejoinGiven();
     }
     std::ranges::transform(sample_, parts_.rowsSeen, parts_.rowsSeen.begin(), std::plus());
-    batches_.clear();
+    if (wasPaused) releaseInput();
     for (PartRows& result : results_) output.countFailures(std::exchange(result.given.failures, 0));
-    for (Task& task : tasks_) task.batches.clear();
     return heartbeat();
   }
 
@@ -130,6 +129,11 @@ class KeyedRound final : public Round {
 
   bool isByCause() const { return !parts_.split.orderColumns; }
   Time heartbeat() const { return std::ranges::min_element(tasks_, {}, &Task::heartbeat)->heartbeat; }
+
+  void releaseInput() {
+    for (Task& task : tasks_) task.batches.clear();
+    batches_.clear();
+  }
 
   void rejoinGiven() {
     const auto isRowForRow = [&](std::size_t partition) {
@@ -213,10 +217,8 @@ class Exchange final : public StagedOperator {
   void expect(const StageSettings& settings) override { parts_.settings = settings; }
 
   bool isWorthRound(const Input& input, const Output& output) override {
-    constexpr std::size_t kWorthThreads = 512;
     decide(input);
-    return !whole_ &&
-           (input.finished() || rowsOf(input) + input.closes.size() >= std::min(kWorthThreads, output.batchRows()));
+    return !whole_ && (input.finished() || isWorthThreads(rowsOf(input) + input.closes.size(), output));
   }
 
   std::unique_ptr<Round> begin(const Input& input, Output& output) override {
@@ -235,7 +237,8 @@ class Exchange final : public StagedOperator {
 
   void process(const Input& input, Output& output) override {
     decide(input);
-    if (whole_ && maySplitWithin(input)) return splitWithin(input, output);
+    if (const std::size_t wanted = whole_ ? partitionsFromHere(input, output) : 0; wanted > 1)
+      return splitWithin(input, output, wanted);
     if (whole_) return whole_->process(input, output);
     // An operator that wraps this one may bring another output each time.
     if (std::exchange(outputOfRound_, &output) != &output) round_.emplace(parts_, output, true);
@@ -267,13 +270,16 @@ class Exchange final : public StagedOperator {
   }
 
  private:
-  static constexpr std::size_t kManyKeys = 2048;
+  static bool isWorthThreads(std::size_t rows, const Output& output) {
+    return rows >= std::min<std::size_t>(512, output.batchRows());
+  }
 
   void decide(const Input& input) {
     if (count_ == 0 && !input.runs.empty()) makeParts(partitionsFor(input));
   }
 
   std::size_t partitionsFor(const Input& input) const {
+    constexpr std::size_t kManyKeys = 2048;
     constexpr std::size_t kFewestLastingPartitions = 16;
     const KeySplit& split = parts_.split;
     const StageSettings& settings = parts_.settings;
@@ -286,15 +292,18 @@ class Exchange final : public StagedOperator {
   }
 
   /// A burst, or a restart on more threads, may be worth a split that the first rows were not.
-  bool maySplitWithin(const Input& input) {
+  std::size_t partitionsFromHere(const Input& input, const Output& output) {
+    constexpr std::size_t kRowsBetweenLooks = std::size_t{1} << 20U;
+    if (!parts_.split.emptiesAtEachInstant) return 1;
     const Batch& batch = input.batch();
-    if (!parts_.split.emptiesAtEachInstant || batch.size() < 2 * kManyKeys) return false;
-    if (!std::exchange(hasSeenBurst_, true)) partitionsWanted_ = partitionsFor(input);
-    return partitionsWanted_ > 1 && input.heartbeat > batch.start(0);
+    rowsUntilLook_ -= std::min(rowsUntilLook_, batch.size());
+    if (rowsUntilLook_ > 0 || !isWorthThreads(batch.size(), output) || input.heartbeat <= batch.start(0)) return 1;
+    rowsUntilLook_ = kRowsBetweenLooks;
+    return partitionsFor(input);
   }
 
   /// The whole operator ends the batch's first instant, which leaves it empty, and the parts take the rest.
-  void splitWithin(const Input& input, Output& output) {
+  void splitWithin(const Input& input, Output& output, std::size_t partitions) {
     const Batch& batch = input.batch();
     const std::size_t cut = std::ranges::upper_bound(batch.starts->words, batch.start(0)) - batch.starts->words.begin();
     const auto pass = [&](Operator& taker, std::size_t begin, std::size_t end) {
@@ -305,7 +314,7 @@ class Exchange final : public StagedOperator {
                     output);
     };
     pass(*whole_, 0, cut);
-    makeParts(partitionsWanted_);
+    makeParts(partitions);
     pass(*this, cut, batch.size());
   }
 
@@ -339,8 +348,7 @@ class Exchange final : public StagedOperator {
   std::size_t count_ = 0;
   std::unique_ptr<Operator> whole_;
   std::atomic<bool> isSplit_ = false;
-  bool hasSeenBurst_ = false;
-  std::size_t partitionsWanted_ = 1;
+  std::size_t rowsUntilLook_ = 0;
   Sifting sifting_;
   /// For `process`, which uses it again and again.
   std::optional<KeyedRound> round_;

@@ -237,6 +237,14 @@ void Keys::assign(const Batch& batch, std::span<const std::size_t> columns) {
   assign(parts, batch.size());
 }
 
+void Keys::selectMatchable(Selection& rows) const {
+  rows.resize(words_.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  if (unmatchable_.empty()) return;
+  rows.resize(std::remove_if(rows.begin(), rows.end(), [&](std::uint32_t row) { return unmatchable(row); }) -
+              rows.begin());
+}
+
 KeyTable::KeyTable(std::vector<Type> types)
     : types_(std::move(types)),
       oneNumber_(types_.empty() || isOneNumber(types_.size(), types_[0])),

@@ -34,6 +34,7 @@ class Keys {
 
   /// Whether a part of the row's key is null or NaN, so that `=` holds with no other.
   bool unmatchable(std::size_t row) const { return !unmatchable_.empty() && unmatchable_[row] != 0; }
+  void selectMatchable(Selection& rows) const;
 
  private:
   friend class KeyTable;

@@ -11,6 +11,10 @@ void dropFront(Buffer<T>& values, std::size_t count) {
   values.resize(std::copy(values.begin() + count, values.end(), values.begin()) - values.begin());
 }
 
+std::int64_t charsBefore(const Column& column, std::size_t place) {
+  return column.type == Type::String && place > 0 ? column.words[place - 1] : 0;
+}
+
 }  // namespace
 
 RowQueue::RowQueue(const Schema& schema, const ColumnSet& kept) {
@@ -20,15 +24,17 @@ RowQueue::RowQueue(const Schema& schema, const ColumnSet& kept) {
   }
 }
 
-void RowQueue::append(std::span<const ColumnPtr> columns, std::size_t rows) {
-  end_ += static_cast<std::int64_t>(rows);
+void RowQueue::append(std::span<const ColumnPtr> columns, std::size_t size, std::span<const std::uint32_t> rows) {
+  end_ += std::ssize(rows);
   if (end_ - base_ > UINT32_MAX) throw LimitError("a window holds more than two billion rows");
   for (const std::size_t index : kept_) {
     Column& to = columns_[index];
-    if (columns[index]) {
-      to.appendRange(*columns[index], 0, rows);
-    } else {
+    if (!columns[index]) {
       to.words.resize(end_ - base_);
+    } else if (rows.size() == size) {
+      to.appendRange(*columns[index], 0, size);
+    } else {
+      to.appendRows(*columns[index], rows);
     }
   }
 }
@@ -45,7 +51,7 @@ void RowQueue::closeUp() {
   if (dropped == 0) return;
   for (const std::size_t index : kept_) {
     Column& column = columns_[index];
-    const std::int64_t chars = column.type == Type::String ? column.words[dropped - 1] : 0;
+    const std::int64_t chars = charsBefore(column, dropped);
     dropFront(column.words, dropped);
     dropFront(column.nulls, dropped);
     if (chars == 0) continue;
@@ -56,7 +62,16 @@ void RowQueue::closeUp() {
 }
 
 void RowQueue::persist(Archive& archive) {
-  if (!archive.measuring()) closeUp();
+  if (archive.measuring()) {
+    // The places of dropped rows are spare room, as a vector has.
+    for (const std::size_t index : kept_) {
+      const Column& column = columns_[index];
+      archive.addUnsaved((end_ - first_) * sizeof(std::int64_t) + column.chars.size() -
+                         charsBefore(column, placeOf(first_)));
+    }
+    return;
+  }
+  closeUp();
   archive(base_, first_, end_);
   for (const std::size_t index : kept_) archive(columns_[index]);
 }

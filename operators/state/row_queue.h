@@ -12,8 +12,9 @@ class RowQueue {
   /// Keeps only the columns in `kept`.
   RowQueue(const Schema& schema, const ColumnSet& kept);
 
-  /// `columns` are by position in the schema. For one that is null, the caller fills the words in.
-  void append(std::span<const ColumnPtr> columns, std::size_t rows);
+  /// Those ascending rows of columns of that size, which are by position in the schema. For one that is null, the
+  /// caller fills the words in.
+  void append(std::span<const ColumnPtr> columns, std::size_t size, std::span<const std::uint32_t> rows);
   void dropBefore(std::int64_t number);
 
   std::int64_t first() const { return first_; }

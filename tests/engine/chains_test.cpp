@@ -120,6 +120,27 @@ TEST_F(WholeChains, AFeedThatBeganAsATrickleSplitsInABurst) {
   EXPECT_GT(figuresOf(engine, "AGGREGATE").decoding, 0);
 }
 
+TEST(QueueJoin, KeepsNoRowThatCannotMatch) {
+  Engine engine({.threads = 1, .memoryLimit = 1'000'000});
+  Collector results;
+  engine.add({.plan = kReadings +
+                      "b = RENAME({aliases=['t', 'h', 'w']}, readings)"
+                      " x = JOIN({predicate='v = w AND host = h'}, readings, TIMEWINDOW({size=9999999}, b))",
+              .onRows = results.callback()});
+  for (Time first = 0; first < 100'000; first += kPushRows) {
+    std::vector<Column> columns{Column(Type::Timestamp), Column(Type::String), Column(Type::Long)};
+    for (Time row = first; row < first + Time{kPushRows}; ++row) {
+      columns[0].appendInteger(row * kMillisecond);
+      columns[1].appendText("h");
+      row % 1000 == 0 ? columns[2].appendInteger(row) : columns[2].appendNull();
+    }
+    engine.input("readings")
+        .pushColumns({share(Column(columns[0])), share(Column(columns[1])), share(Column(columns[2]))});
+  }
+  engine.drain();
+  EXPECT_EQ(results.rows.size(), 100U);
+}
+
 // A checkpoint has each key's state in the partition that this gives.
 TEST(KeyDivision, PlacesATextByItsBytesInBase31) {
   std::mt19937 random(1);
