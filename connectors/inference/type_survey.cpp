@@ -54,26 +54,27 @@ void TypeSurvey::seeType(std::size_t column, Type type) {
   }
 }
 
-bool TypeSurvey::plainlyFits(Seen& seen, std::string_view text) const {
-  constexpr std::size_t kLongest = 40;
-  if (text.empty() || text.size() > kLongest || text[0] == ' ' || values_.hasNumericMarker ||
-      values_.times.hasDateFormat())
-    return false;
-  std::array<char, kLongest + kPadding> bytes{};
-  text.copy(bytes.data(), text.size());
+bool TypeSurvey::plainlyFits(Seen& seen, std::string_view text) {
+  if (text.empty() || text[0] == ' ' || values_.hasNumericMarker || values_.times.hasDateFormat()) return false;
+  // The short cuts read past the text's end, and only the sample is known to be padded.
+  if (std::less()(text.data(), sample_->bytes.begin()) || std::less()(sample_->bytes.end(), text.data())) {
+    copy_.clear();
+    copy_.append(text.data(), text.size());
+    text = padded(copy_);
+  }
   std::int64_t word = 0;
   if (seen.type == Type::Timestamp) {
     if (!seen.times) seen.times.emplace(values_.times);
-    if (text.size() > 4 && text[4] == '-' && seen.times->read(bytes.data(), text.size(), word)) return true;
+    if (text.size() > 4 && text[4] == '-' && seen.times->read(text.data(), text.size(), word)) return true;
     const std::optional<Time> time = parseIsoTime(text);
-    if (time) seen.times->remember({bytes.data(), text.size()}, *time);
+    if (time) seen.times->remember(text, *time);
     return time.has_value();
   }
-  const char* digits = bytes.data() + (text[0] == '-' ? 1 : 0);
-  if (digits[0] == '0' && absl::ascii_isdigit(digits[1])) return false;
-  if (seen.type == Type::Long) return readSignedDigits(bytes.data(), text.size(), word);
+  const std::string_view digits = text.substr(text[0] == '-' ? 1 : 0);
+  if (digits.size() > 1 && digits[0] == '0' && absl::ascii_isdigit(digits[1])) return false;
+  if (seen.type == Type::Long) return readSignedDigits(text.data(), text.size(), word);
   double real = 0;
-  return seen.type == Type::Double && values_.decimalPoint && readShortDecimal(bytes.data(), text.size(), '.', real);
+  return seen.type == Type::Double && values_.decimalPoint && readShortDecimal(text.data(), text.size(), '.', real);
 }
 
 void TypeSurvey::seeText(std::size_t column, std::string_view text) {

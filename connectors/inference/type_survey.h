@@ -44,10 +44,11 @@ class TypeSurvey final : public Survey {
   };
 
   /// A short cut for a value that changes nothing about the column's type.
-  bool plainlyFits(Seen& seen, std::string_view text) const;
+  bool plainlyFits(Seen& seen, std::string_view text);
 
   ValueReader values_;
   const Sample* sample_ = nullptr;
+  Buffer<char> copy_;
   std::vector<Seen> columns_;
   std::multimap<std::string, std::size_t> byName_;
 };
