@@ -38,15 +38,7 @@ class OverBinder {
     describeTime(node);
     plan_.partition = partition;
     if (plan_.bucket) std::erase(plan_.partition, *plan_.bucket);
-    node.makeOperator = [plan = plan_](const ColumnUse& use) {
-      const auto make = [plan, use](bool asPart) { return makeOver(plan, use, asPart); };
-      if (plan.mode == Mode::Ahead || plan.mode == Mode::WholePartitions) return make(false);
-      return exchangeByKey({.keys = {columnKeys(plan.input, plan.partition)},
-                            .used = use.inputs,
-                            .makesTokens = false,
-                            .fewestThreads = threadsToSplit(plan.functions.size()),
-                            .make = make});
-    };
+    node.makeOperator = OverMaker{plan_};
     return node;
   }
 
@@ -198,6 +190,16 @@ class OverBinder {
 };
 
 }  // namespace
+
+std::unique_ptr<Operator> OverMaker::operator()(const ColumnUse& use) const {
+  const auto make = [*this, use](bool asPart) { return makeOver(plan, use, asPart); };
+  if (plan.mode == OverPlan::Mode::Ahead || plan.mode == OverPlan::Mode::WholePartitions) return make(false);
+  return exchangeByKey({.keys = {columnKeys(plan.input, plan.partition)},
+                        .used = use.inputs,
+                        .makesTokens = false,
+                        .fewestThreads = threadsToSplit(plan.functions.size()),
+                        .make = make});
+}
 
 OperatorSpec overSpec() {
   return {

@@ -114,7 +114,11 @@ class alignas(kPartAlignment) Over final : public Operator {
       do {
         together_.push_back(append(stored, row++));
       } while (plan_.mode != Mode::AtOnce && row < batch.size() && batch.start(row) == instant);
-      for (const KeyId key : together_) evaluate(key);
+      for (std::size_t index = 0; index < together_.size(); ++index) {
+        constexpr std::size_t kAhead = 8;
+        if (index + kAhead < together_.size()) prefetchPartition(together_[index + kAhead]);
+        evaluate(together_[index]);
+      }
       if (plan_.mode == Mode::WholePartitions) forgetBefore(kInfinity);
     }
     send(batch, output);
@@ -164,10 +168,18 @@ class alignas(kPartAlignment) Over final : public Operator {
     return true;
   }
 
+  /// It spans several cache lines.
+  [[gnu::always_inline]] void prefetchPartition(KeyId key) const {
+    if (key >= partitions_.size()) return;
+    __builtin_prefetch(&partitions_[key]);
+    __builtin_prefetch(&partitions_[key].at);
+    __builtin_prefetch(&partitions_[key].at.lastStart);
+  }
+
   KeyId append(const Batch& stored, std::size_t row) {
     constexpr std::size_t kAhead = 6;
     const KeyId soon = table_.guess(keys_, row + kAhead);
-    prefetch(partitions_, table_.guess(keys_, row + 2 * kAhead));
+    prefetchPartition(table_.guess(keys_, row + 2 * kAhead));
     if (soon < partitions_.size()) {
       partitions_[soon].rows.prefetchEnds();
       for (const FrameAggregates& frame : frames_) frame.prefetchExtent(soon);

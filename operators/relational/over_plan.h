@@ -68,6 +68,15 @@ struct OverPlan {
   }
 };
 
+/// OVER's `makeOperator`, by which a rule knows it.
+struct OverMaker {
+  std::unique_ptr<Operator> operator()(const ColumnUse& use) const;
+  OverPlan plan;
+};
+
+/// For aggregates alone, each over its whole partition.
+std::optional<PlanNode> overAsTotals(const PlanNode& node);
+
 /// Its input is in the plan's order within each partition.
 std::unique_ptr<Operator> makeOver(const OverPlan& plan, const ColumnUse& use, bool asPart);
 /// A faster form with the same results, or null if the plan has none.

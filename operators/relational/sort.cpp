@@ -143,22 +143,9 @@ class SortAtEnd final : public Operator {
   void takeSorted(std::size_t rowsOfPiece, const std::function<void(Batch)>& take) {
     Batch rows = held_.take();
     rows.ends = nullptr;
-    std::vector<std::pair<std::uint64_t, std::uint32_t>> entries(rows.size());
-    for (std::uint32_t row = 0; row < rows.size(); ++row) {
-      entries[row] = {order_[0].leadingWord(rows.column(order_[0].column), row), row};
-    }
-    std::ranges::sort(entries, [&](const auto& a, const auto& b) {
-      if (a.first != b.first) return a.first < b.first;
-      const auto result = compareRows(order_, rows, a.second, rows, b.second);
-      return std::is_eq(result) ? a.second < b.second : std::is_lt(result);
-    });
-    Selection piece;
-    for (const auto& entry : entries) {
-      piece.push_back(entry.second);
-      if (piece.size() < rowsOfPiece && &entry != &entries.back()) continue;
-      take(rows.gather(piece));
-      piece.clear();
-    }
+    const Selection sorted = sortedRows(order_, rows);
+    for (std::size_t first = 0; first < sorted.size(); first += rowsOfPiece)
+      take(rows.gather(std::span(sorted).subspan(first, std::min(rowsOfPiece, sorted.size() - first))));
   }
 
   void send(Batch piece, Output& output) const {

@@ -24,7 +24,6 @@ struct SortKey {
                    type == Type::String ? rows.text(slot, column) : "");
   }
 
- private:
   std::uint64_t wordFor(bool isNull, std::int64_t bits, std::string_view text) const {
     if (isNull) return nullsFirst ? 0 : ~std::uint64_t{0};
     const std::uint64_t word = type == Type::String   ? leadingBytes(text)
@@ -32,6 +31,8 @@ struct SortKey {
                                                       : bits ^ kSignBit;
     return descending ? ~word : word;
   }
+
+ private:
   static std::uint64_t leadingBytes(std::string_view text);
 };
 
@@ -43,6 +44,9 @@ inline constexpr const char* kSortOrderHelp =
 /// None if the parameter is absent.
 SortOrder sortOrderOf(const Call& call, std::string_view parameter);
 std::vector<std::size_t> columnsOf(const SortOrder& order);
+
+/// The positions of the rows in that order, ties as they came.
+Selection sortedRows(const SortOrder& order, const Batch& rows);
 
 std::strong_ordering compareRows(const SortOrder& order, const RowStore& rows, Slot a, Slot b);
 std::strong_ordering compareRows(const SortOrder& order, const Batch& first, std::size_t a, const Batch& second,

@@ -11,6 +11,7 @@
 #include "operators/catalogue/bound_arguments.h"
 #include "operators/combining/join_forms.h"
 #include "operators/expressions/expression.h"
+#include "operators/relational/over_plan.h"
 #include "operators/rows/building_blocks.h"
 #include "operators/state/exchange.h"
 #include "plans/physical/traced_values.h"
@@ -257,11 +258,12 @@ struct Form {
   std::optional<PlanNode> (*fit)(const PlanNode& node);
 };
 
-constexpr std::array<Form, 5> kForms{{{"aggregate-last-rows", ofAggregate<overLastRows>},
+constexpr std::array<Form, 6> kForms{{{"aggregate-last-rows", ofAggregate<overLastRows>},
                                       {"aggregate-in-a-queue", ofAggregate<overSlidingTime>},
                                       {"aggregate-sessions", ofAggregate<overSessions>},
                                       {"aggregate-value-sets", ofAggregate<overDistinctValues>},
-                                      {"join-in-queues", joinInQueues}}};
+                                      {"join-in-queues", joinInQueues},
+                                      {"over-as-totals", overAsTotals}}};
 
 }  // namespace
 

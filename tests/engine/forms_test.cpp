@@ -79,6 +79,13 @@ INSTANTIATE_TEST_SUITE_P(
                  "SELECT window_start, window_end, k, count(*), sum(x) "
                  "FROM s [PARTITION BY k SESSION 25 MILLISECONDS] GROUP BY k"},
         FormCase{"aggregate-sessions", "SELECT min(x), count(v) FROM s [SESSION 2 MILLISECONDS]"},
+        FormCase{"over-as-totals",
+                 "SELECT k, v, sum(x) OVER w, median(v) OVER w, count(*) OVER w FROM s "
+                 "WINDOW w AS (PARTITION BY k, time_bucket(INTERVAL 300 MILLISECONDS, ts))"},
+        FormCase{"over-as-totals", "SELECT x - avg(x) OVER (), max(k) OVER () FROM s"},
+        FormCase{"over-as-totals",
+                 "SELECT v, last_value(k) OVER (PARTITION BY v ORDER BY x "
+                 "ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING) FROM s"},
         FormCase{"aggregate-value-sets",
                  "SELECT k, count(DISTINCT v), sum(DISTINCT x), count(DISTINCT x) FILTER (WHERE v > 4), count(*) "
                  "FROM s [RANGE 200 MILLISECONDS SLIDE 200 MILLISECONDS] GROUP BY k"},
