@@ -72,6 +72,10 @@ def last_orders() -> Any:
     return pl.scan_csv("orders.csv").group_by("customer").agg(col("amount").last())
 
 
+def repeated_ids() -> Any:
+    return pl.scan_csv("orders.csv").group_by("id").agg(n=pl.len()).group_by("n").len()
+
+
 for _ in range(int(sys.argv[2])):
     wall, cpu = time.perf_counter(), time.process_time()
     result = globals()[sys.argv[1]]().collect()

@@ -45,14 +45,17 @@ class alignas(kPartAlignment) TumblingAggregate final : public Operator {
 
  private:
   using Kind = Aggregator::Kind;
-  static constexpr std::size_t kKeysAhead = 12;
+  static constexpr std::size_t kKeysAhead = 16;
 
   void reportBefore(Time limit) {
     while (!members_.empty() && window_.start < limit) {
       if (hasRows_) aggregator_.groups.sort(members_);
       const auto end = static_cast<std::uint64_t>(window_.end);
       for (std::size_t ahead = kKeysAhead; const KeyId group : members_) {
-        if (++ahead < members_.size()) aggregator_.groups.prefetchKey(members_[ahead]);
+        if (++ahead < members_.size()) {
+          aggregator_.groups.prefetchKey(members_[ahead]);
+          aggregator_.groups.prefetchBytes(members_[ahead - kKeysAhead / 2]);
+        }
         aggregator_.appendResult(group, group, end >> 32U, static_cast<std::uint32_t>(end));
         aggregator_.results.appendInterval(window_.start, window_.end);
       }

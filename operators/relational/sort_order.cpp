@@ -32,7 +32,11 @@ std::strong_ordering compareCells(const SortOrder& order, First first, Second se
 
 std::uint64_t SortKey::leadingBytes(std::string_view text) {
   std::uint64_t word = 0;
-  text.copy(reinterpret_cast<char*>(&word), sizeof word);
+  if (text.size() >= sizeof word) {
+    std::memcpy(&word, text.data(), sizeof word);
+  } else {
+    text.copy(reinterpret_cast<char*>(&word), text.size());
+  }
   return __builtin_bswap64(word);
 }
 

@@ -35,7 +35,13 @@ constexpr std::uint32_t kGoesOn = sizeof(std::uint64_t) + 1;
 constexpr std::uint32_t kLastRank = kGoesOn + 2;
 
 void load(const TiedRows& tied, const SortKey& key, const Column& values) {
-  for (SortEntry& entry : tied.entries) {
+  constexpr std::size_t kAhead = 8;
+  for (std::size_t index = 0; index < tied.entries.size(); ++index) {
+    if (index + 2 * kAhead < tied.entries.size())
+      __builtin_prefetch(&values.words[tied.entries[index + 2 * kAhead].row]);
+    if (index + kAhead < tied.entries.size() && key.type == Type::String)
+      __builtin_prefetch(values.text(tied.entries[index + kAhead].row).data());
+    SortEntry& entry = tied.entries[index];
     const bool isNull = values.isNull(entry.row);
     const std::string_view text = key.type == Type::String && !isNull ? values.text(entry.row).substr(tied.offset) : "";
     const auto length = static_cast<std::uint32_t>(std::min<std::size_t>(text.size(), kGoesOn));

@@ -92,7 +92,10 @@ class KeyTable {
       prefetch(bytes_, id);
     }
   }
-  /// Some rows after `prefetchKey`.
+  /// Both come some rows after `prefetchKey`.
+  [[gnu::always_inline]] void prefetchBytes(KeyId id) const {
+    if (id < bytes_.size()) __builtin_prefetch(bytes_[id].data());
+  }
   void prefetchSlot(KeyId id) const {
     if (id < codes_.size()) prefetch(slots_, home(codes_[id]));
   }
