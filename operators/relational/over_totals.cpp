@@ -28,23 +28,31 @@ class OverTotals final : public Operator {
         aggregator_(asAggregate(plan), usedResults(plan, use.outputs[0])) {}
 
   void process(const Input& input, Output& output) override {
-    instants_.feed(input, [&](Batch rows) {
+    instants_.feed(input, [&](const Batch& rows) {
       GatheredOutput totals;
       const Selection totalOfRow = aggregate(rows, totals);
       output.countFailures(totals.failures);
-      totals.rows.columns.erase(totals.rows.columns.begin(), totals.rows.columns.begin() + keys_);
-      for (const ColumnPtr& ofPartitions : totals.rows.columns) {
-        Column values(ofPartitions ? ofPartitions->type : Type::Long);
-        if (ofPartitions) values.appendRows(*ofPartitions, totalOfRow);
-        rows.columns.push_back(ofPartitions ? share(std::move(values)) : nullptr);
+      totals.rows.ends = nullptr;
+      for (std::size_t first = 0, end = 0; first < rows.size(); first = end) {
+        end = std::min(rows.size(), first + output.batchRows());
+        output.emit(withTotals(rows.slice(first, end), totals.rows, std::span(totalOfRow).subspan(first, end - first)));
       }
-      output.emit({std::move(rows.columns), rows.starts, nullptr});
     });
   }
 
-  void persist(Archive& archive) override { archive(instants_); }
+  void persist(Archive& archive) override {
+    archive(instants_);
+    // It is empty between calls, but keeps its room.
+    if (archive.measuring()) archive(aggregator_);
+  }
 
  private:
+  Batch withTotals(Batch rows, const Batch& totals, std::span<const std::uint32_t> totalOfRow) const {
+    const Batch own = totals.gather(totalOfRow);
+    rows.columns.insert(rows.columns.end(), own.columns.begin() + keys_, own.columns.end());
+    return {std::move(rows.columns), rows.starts, nullptr};
+  }
+
   static ColumnSet usedResults(const OverPlan& plan, const ColumnSet& used) {
     ColumnSet results(plan.partition.size());
     results.insert(results.end(), used.begin() + std::ssize(plan.input), used.end());
