@@ -14,7 +14,7 @@ class SinkNode final : public ReaderNode {
            const SinkNode* predecessor)
       : ReaderNode(std::move(spec.description), std::move(upstream), run, flowNode),
         sink_(predecessor != nullptr ? predecessor->sink_ : std::move(spec.sink)),
-        encoder_(predecessor != nullptr ? predecessor->encoder_ : std::move(spec.encoder)),
+        encoder_(predecessor != nullptr ? predecessor->encoder_ : spec.encoder),
         lane_(lane),
         paused_(spec.paused),
         upstreamKeys_(std::move(spec.upstream)) {}
