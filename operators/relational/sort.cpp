@@ -34,7 +34,7 @@ class SortInTime final : public Operator {
   Time heartbeat(Time /*inputHeartbeat*/) const override { return heartbeat_; }
   void persist(Archive& archive) override {
     archive(rows_, waiting_, seen_);
-    // Format 1 has them as a heap by all keys.
+    // Saved state may have them as a heap by all keys.
     if (archive.loading()) std::ranges::make_heap(waiting_, kIsLater);
   }
 

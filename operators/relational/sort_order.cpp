@@ -30,16 +30,6 @@ std::strong_ordering compareCells(const SortOrder& order, First first, Second se
 
 }  // namespace
 
-std::uint64_t SortKey::leadingBytes(std::string_view text) {
-  std::uint64_t word = 0;
-  if (text.size() >= sizeof word) {
-    std::memcpy(&word, text.data(), sizeof word);
-  } else {
-    text.copy(reinterpret_cast<char*>(&word), text.size());
-  }
-  return __builtin_bswap64(word);
-}
-
 SortOrder sortOrderOf(const Call& call, std::string_view parameter) {
   SortOrder order;
   const Literal* given = call.find(parameter);

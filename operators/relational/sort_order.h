@@ -31,9 +31,6 @@ struct SortKey {
                                                       : bits ^ kSignBit;
     return descending ? ~word : word;
   }
-
- private:
-  static std::uint64_t leadingBytes(std::string_view text);
 };
 
 using SortOrder = std::vector<SortKey>;

@@ -1,15 +1,10 @@
 #include "operators/state/key_table.h"
 
-#include <absl/container/inlined_vector.h>
-#include <absl/hash/hash.h>
-#include <absl/strings/string_view.h>
-
 #include <algorithm>
 #include <array>
-#include <cmath>
-#include <cstring>
 #include <numeric>
 
+#include "operators/state/key_bytes.h"
 #include "operators/state/sortable_word.h"
 
 namespace nostos {
@@ -17,121 +12,6 @@ namespace {
 
 constexpr std::size_t kFewestSlots = 16;
 constexpr std::size_t kWorthRadixSort = 256;
-
-bool isOneNumber(std::size_t parts, Type first) { return parts == 1 && first != Type::String; }
-
-void appendSortableWord(std::uint64_t word, Column& to) {
-  if (to.type == Type::Double) {
-    to.appendReal(realOfSortable(word));
-  } else {
-    to.appendInteger(word ^ kSignBit);
-  }
-}
-
-/// A null is one zero byte. A value is a one, then its big-endian word, or its text with each zero byte followed by a
-/// one and two zero bytes at the end.
-void encodePart(const Column& column, std::size_t row, Buffer<char>& to) {
-  const bool null = column.isNull(row);
-  to.push_back(null ? '\0' : '\1');
-  if (null) return;
-  if (column.type != Type::String) {
-    const std::uint64_t word = __builtin_bswap64(sortableWord(column, row));
-    return to.append(reinterpret_cast<const char*>(&word), sizeof word);
-  }
-  std::string_view text = column.text(row);
-  for (std::size_t zero = 0; (zero = text.find('\0')) != std::string_view::npos; text.remove_prefix(zero + 1)) {
-    const std::string_view piece = text.substr(0, zero + 1);
-    to.append(piece.data(), piece.size());
-    to.push_back('\1');
-  }
-  to.append(text.data(), text.size());
-  to.append("\0", 2);
-}
-
-/// As encodePart for each row and column, where no text has a zero byte.
-void encodePlainRows(std::span<const Column* const> columns, std::size_t rows, Column& to) {
-  std::size_t most = 0;
-  for (const Column* column : columns) most += rows * (1 + sizeof(std::uint64_t)) + column->chars.size();
-  to.chars.resize(most);
-  to.words.resize(rows);
-  char* at = to.chars.data();
-  for (std::size_t row = 0; row < rows; ++row) {
-    for (const Column* column : columns) {
-      *at++ = column->isNull(row) ? '\0' : '\1';
-      if (column->isNull(row)) continue;
-      if (column->type == Type::String) {
-        at += column->text(row).copy(at, std::string_view::npos);
-        at = std::fill_n(at, 2, '\0');
-      } else {
-        const std::uint64_t word = __builtin_bswap64(sortableWord(*column, row));
-        at = std::copy_n(reinterpret_cast<const char*>(&word), sizeof word, at);
-      }
-    }
-    to.words[row] = at - to.chars.data();
-  }
-}
-
-/// As encodePart, into a string. Says whether the text stands in it unchanged.
-bool encodeText(const Column& column, std::size_t row, std::string& to) {
-  const std::string_view text = column.text(row);
-  if (column.isNull(row) || text.find('\0') != std::string_view::npos) {
-    Buffer<char> bytes;
-    encodePart(column, row, bytes);
-    to.assign(bytes.data(), bytes.size());
-    return column.isNull(row);
-  }
-  to.assign(text.size() + 3, '\0');
-  to[0] = '\1';
-  text.copy(to.data() + 1, text.size());
-  return true;
-}
-
-void decodePart(std::string_view& bytes, Type type, Column* to) {
-  const bool null = bytes[0] == '\0';
-  bytes.remove_prefix(1);
-  if (null) return to != nullptr ? to->appendNull() : void();
-  if (type != Type::String) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, bytes.data(), sizeof word);
-    bytes.remove_prefix(sizeof word);
-    return to != nullptr ? appendSortableWord(__builtin_bswap64(word), *to) : void();
-  }
-  for (bool more = true; more;) {
-    const std::size_t zero = bytes.find('\0');
-    more = bytes[zero + 1] != '\0';
-    const std::string_view piece = bytes.substr(0, zero + (more ? 1 : 0));
-    if (to != nullptr) to->chars.append(piece.data(), piece.size());
-    bytes.remove_prefix(zero + 2);
-  }
-  if (to != nullptr) to->appendText({});
-}
-
-std::uint64_t hashOf(std::string_view bytes) { return absl::Hash<absl::string_view>()({bytes.data(), bytes.size()}); }
-
-constexpr std::size_t kLongestShortText = 11;
-constexpr std::size_t kTextPadding = 16;
-
-/// The first eight bytes of a short text are its code, and the other three and its length its tag. The tag is mixed
-/// into the code, which alone picks the slot. `text` is padded. Null's code and tag are zero.
-[[gnu::always_inline]] inline void codeText(std::string_view text, std::uint64_t& code, std::uint32_t& tag) {
-  static constexpr auto kOnesThenZeros = [] {
-    std::array<unsigned char, 2 * kTextPadding> bytes{};
-    std::fill_n(bytes.begin(), kTextPadding, 0xFF);
-    return bytes;
-  }();
-  if (text.size() > kLongestShortText) {
-    code = hashOf(text);
-    tag = kLongText;
-    return;
-  }
-  std::array<std::uint64_t, 2> words;
-  std::array<std::uint64_t, 2> masks;
-  std::memcpy(words.data(), text.data(), sizeof words);
-  std::memcpy(masks.data(), kOnesThenZeros.data() + kTextPadding - text.size(), sizeof masks);
-  const std::uint64_t rest = (words[1] & masks[1]) | (text.size() + 1) << 24U;
-  tag = static_cast<std::uint32_t>(rest);
-  code = (words[0] & masks[0]) ^ rest * 0xD6E8FEB86659FD93U;
-}
 
 using RankedKey = std::pair<std::uint64_t, KeyId>;
 
@@ -157,93 +37,6 @@ std::vector<Type> typesOf(const Schema& schema, std::span<const std::size_t> col
 }
 
 }  // namespace
-
-void Keys::assignTexts(const Column& texts, std::size_t rows) {
-  bytes_.truncate(0);
-  bytes_.nulls.clear();
-  bytes_.appendRange(texts, 0, rows);
-  bytes_.chars.reserve(bytes_.chars.size() + kTextPadding);
-  tags_.resize(rows);
-  const char* chars = bytes_.chars.data();
-  const std::int64_t* ends = bytes_.words.data();
-  std::uint64_t* __restrict codes = codes_.data();
-  std::uint32_t* __restrict tags = tags_.data();
-  std::int64_t begin = 0;
-  for (std::size_t row = 0; row < rows; begin = ends[row++])
-    codeText({chars + begin, static_cast<std::size_t>(ends[row] - begin)}, codes[row], tags[row]);
-  for (std::size_t row = 0; anyNull_ && row < rows; ++row) {
-    if (texts.isNull(row)) codes[row] = tags[row] = 0;
-  }
-}
-
-void Keys::assign(std::span<const Column* const> columns, std::size_t rows) {
-  oneText_ = columns.size() == 1 && columns[0]->type == Type::String;
-  oneNumber_ = columns.empty() || isOneNumber(columns.size(), columns[0]->type);
-  anyNull_ = false;
-  unmatchable_.clear();
-  codes_.clear();
-  codes_.resize(rows);
-  words_ = codes_;
-  flip_ = 0;
-  lender_.reset();
-  if (columns.empty()) return void(std::ranges::fill(codes_, 0));
-  for (const Column* column : columns) {
-    if (!column->hasNulls() && column->type != Type::Double) continue;
-    anyNull_ = anyNull_ || column->hasNulls();
-    unmatchable_.resize(rows, 0);
-    for (std::size_t row = 0; row < rows; ++row) {
-      if (column->type == Type::Double && std::isnan(column->real(row))) unmatchable_[row] = kNan;
-      if (column->isNull(row)) unmatchable_[row] = kNull;
-    }
-  }
-  if (oneNumber_ && unmatchable_.empty()) {
-    const std::int64_t* words = columns[0]->words.data();
-    std::transform(words, words + rows, codes_.data(), [](std::uint64_t word) { return word ^ kSignBit; });
-  } else if (oneNumber_) {
-    for (std::size_t row = 0; row < rows; ++row) codes_[row] = isWord(row) ? sortableWord(*columns[0], row) : 0;
-  } else if (oneText_) {
-    assignTexts(*columns[0], rows);
-  } else {
-    bytes_.truncate(0);
-    bytes_.nulls.clear();
-    const auto hasZero = [](const Column* column) {
-      return std::string_view(column->chars.data(), column->chars.size()).find('\0') != std::string_view::npos;
-    };
-    if (std::ranges::none_of(columns, hasZero)) encodePlainRows(columns, rows, bytes_);
-    for (std::size_t row = bytes_.size(); row < rows; ++row) {
-      for (const Column* column : columns) encodePart(*column, row, bytes_.chars);
-      bytes_.appendText({});
-    }
-    for (std::size_t row = 0; row < rows; ++row) codes_[row] = hashOf(bytes_.text(row));
-  }
-}
-
-void Keys::assign(std::span<const ColumnPtr> columns, std::size_t rows) {
-  const bool isPlainNumber = columns.size() == 1 && columns[0]->type != Type::String &&
-                             columns[0]->type != Type::Double && !columns[0]->hasNulls();
-  absl::InlinedVector<const Column*, 4> parts;
-  for (const ColumnPtr& column : columns) parts.push_back(column.get());
-  assign(parts, isPlainNumber ? 0 : rows);
-  if (!isPlainNumber) return;
-  lender_ = columns[0];
-  words_ = {reinterpret_cast<const std::uint64_t*>(lender_->words.data()), rows};
-  flip_ = kSignBit;
-}
-
-void Keys::assign(const Batch& batch, std::span<const std::size_t> columns) {
-  if (batch.empty()) return;
-  absl::InlinedVector<ColumnPtr, 4> parts;
-  for (const std::size_t column : columns) parts.push_back(batch.columns[column]);
-  assign(parts, batch.size());
-}
-
-void Keys::selectMatchable(Selection& rows) const {
-  rows.resize(words_.size());
-  std::iota(rows.begin(), rows.end(), 0);
-  if (unmatchable_.empty()) return;
-  rows.resize(std::remove_if(rows.begin(), rows.end(), [&](std::uint32_t row) { return unmatchable(row); }) -
-              rows.begin());
-}
 
 KeyTable::KeyTable(std::vector<Type> types)
     : types_(std::move(types)),
@@ -393,11 +186,7 @@ void KeyTable::sortByBytes(std::span<KeyId> ids) const {
   for (const KeyId id : ids) shared = shared.substr(0, std::ranges::mismatch(shared, bytes_[id]).in1 - shared.begin());
   std::vector<RankedKey> ranked;
   ranked.reserve(ids.size());
-  for (const KeyId id : ids) {
-    std::uint64_t word = 0;
-    bytes_[id].copy(reinterpret_cast<char*>(&word), sizeof word, shared.size());
-    ranked.emplace_back(__builtin_bswap64(word), id);
-  }
+  for (const KeyId id : ids) ranked.emplace_back(leadingBytes(std::string_view(bytes_[id]).substr(shared.size())), id);
   radixSort(ranked);
   std::ranges::transform(ranked, ids.begin(), &RankedKey::second);
   for (std::size_t begin = 0, end = 0; begin < ids.size(); begin = end) {

@@ -42,17 +42,8 @@ struct RowOrder {
     if (cursor.row == cursor.end) return absl::Uint128Max();
     const Column& tie = cursor.rows->column(firstTie);
     std::uint64_t word = 0;
-    if (tie.type == Type::String && !tie.isNull(cursor.row)) {
-      const std::string_view text = tie.text(cursor.row);
-      if (text.size() >= sizeof word) {
-        std::memcpy(&word, text.data(), sizeof word);
-      } else {
-        text.copy(reinterpret_cast<char*>(&word), text.size());
-      }
-      word = __builtin_bswap64(word);
-    } else if (!tie.isNull(cursor.row)) {
-      word = sortableWord(tie, cursor.row);
-    }
+    if (!tie.isNull(cursor.row))
+      word = tie.type == Type::String ? leadingBytes(tie.text(cursor.row)) : sortableWord(tie, cursor.row);
     return absl::MakeUint128(cursor.rows->start(cursor.row) ^ kSignBit, word);
   }
 

@@ -22,6 +22,17 @@ inline double realOfSortable(std::uint64_t word) {
   return std::bit_cast<double>((word & kSignBit) != 0 ? word ^ kSignBit : ~word);
 }
 
+/// A text's first eight bytes, the first the highest.
+inline std::uint64_t leadingBytes(std::string_view text) {
+  std::uint64_t word = 0;
+  if (text.size() >= sizeof word) {
+    std::memcpy(&word, text.data(), sizeof word);
+  } else {
+    text.copy(reinterpret_cast<char*>(&word), text.size());
+  }
+  return __builtin_bswap64(word);
+}
+
 inline std::uint64_t sortableWord(const Column& column, std::size_t row) {
   return column.type == Type::Double ? sortableReal(column.real(row)) : column.integer(row) ^ kSignBit;
 }
